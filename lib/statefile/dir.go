@@ -1,0 +1,61 @@
+// Package statefile gives the paths under the state directory, durable writes, locks, and the
+// error for a damaged file.
+package statefile
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"hypkit/lib/fault"
+)
+
+// Dir is the absolute path of a state directory.
+type Dir string
+
+// Path joins elements to the state directory.
+func (d Dir) Path(elements ...string) string {
+	return filepath.Join(append([]string{string(d)}, elements...)...)
+}
+
+// Own joins elements to the part of the state directory that only hypkit uses.
+func (d Dir) Own(elements ...string) string {
+	return d.Path(append([]string{"hypkit"}, elements...)...)
+}
+
+// Lock takes the named kernel lock, or reports Busy after wait.
+func (d Dir) Lock(ctx context.Context, name string, wait time.Duration) (unlock func(), err error) {
+	if err := MkdirAll(d.Own("locks")); err != nil {
+		return nil, err
+	}
+	type taken struct {
+		file *lockedfile.File
+		err  error
+	}
+	result, abandoned := make(chan taken), make(chan struct{})
+	defer close(abandoned)
+	go func() { // lockedfile can only block
+		file, err := lockedfile.OpenFile(d.Own("locks", name), os.O_RDWR|os.O_CREATE, 0o600)
+		select {
+		case result <- taken{file, err}:
+		case <-abandoned:
+			if err == nil {
+				_ = file.Close()
+			}
+		}
+	}()
+	select {
+	case got := <-result:
+		if got.err != nil {
+			return nil, got.err
+		}
+		return func() { _ = got.file.Close() }, nil
+	case <-time.After(wait):
+		return nil, fault.New(fault.Busy, "busy: another command holds the %s lock; try again later", name)
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
