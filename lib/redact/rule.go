@@ -1,0 +1,57 @@
+package redact
+
+// A Rule is the reason for a mask. Where matches overlap they become one mask,
+// counted under the rule that comes first here.
+type Rule uint8
+
+// The rules. Their numbers may change; store their names.
+const (
+	SensitiveFile Rule = iota // applied by the caller: see NamesSensitiveFile
+	PrivateKey
+	AnthropicKey
+	OpenAIKey
+	GitHubToken
+	AWSKey
+	SlackToken
+	GoogleKey
+	StripeKey
+	OtherVendorKey
+	JWT
+	BearerToken
+	URLPassword
+	CredentialField
+	CredentialAssignment
+	CustomPattern
+	RandomToken
+
+	// NumRules is one more than the highest Rule.
+	NumRules = iota
+)
+
+var ruleNames = [NumRules]string{
+	SensitiveFile:        "sensitive_file",
+	PrivateKey:           "private_key",
+	AnthropicKey:         "anthropic_key",
+	OpenAIKey:            "openai_key",
+	GitHubToken:          "github_token",
+	AWSKey:               "aws_key",
+	SlackToken:           "slack_token",
+	GoogleKey:            "google_key",
+	StripeKey:            "stripe_key",
+	OtherVendorKey:       "other_vendor_key",
+	JWT:                  "jwt",
+	BearerToken:          "bearer_token",
+	URLPassword:          "url_password",
+	CredentialField:      "credential_field",
+	CredentialAssignment: "credential_assignment",
+	CustomPattern:        "custom_pattern",
+	RandomToken:          "random_token",
+}
+
+// String returns the rule's stable name.
+func (r Rule) String() string {
+	if r >= NumRules {
+		return "unknown"
+	}
+	return ruleNames[r]
+}
