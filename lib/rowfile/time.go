@@ -1,0 +1,37 @@
+package rowfile
+
+import (
+	"strings"
+	"time"
+)
+
+// ParseTime returns the microseconds of an RFC 3339 time. It also takes the spellings that databases
+// write: a space for the T, lower case, and an offset such as +00, +0530 or UTC.
+func ParseTime(text string) (micros int64, ok bool) {
+	const clockEnd, longest = len("2006-01-02T15:04:05"), 64
+	if len(text) <= clockEnd || len(text) > longest || !strings.Contains("Tt ", text[10:11]) {
+		return 0, false
+	}
+	zone := strings.TrimLeft(text[clockEnd:], ".0123456789")
+	standard := append(make([]byte, 0, longest+8), text[:len(text)-len(zone)]...)
+	standard[10] = 'T'
+	switch zone = strings.TrimPrefix(zone, " "); {
+	case zone == "z" || zone == "UTC":
+		standard = append(standard, 'Z')
+	case len(zone) == len("+00"):
+		standard = append(append(standard, zone...), ":00"...)
+	case len(zone) == len("+0000"):
+		standard = append(append(append(standard, zone[:3]...), ':'), zone[3:]...)
+	default:
+		standard = append(standard, zone...)
+	}
+	if text[clockEnd-3:clockEnd] == ":60" { // a leap second counts as the one after it
+		copy(standard[clockEnd-2:], "59")
+		micros = 1e6
+	}
+	var t time.Time
+	if t.UnmarshalText(standard) != nil {
+		return 0, false
+	}
+	return micros + t.UnixMicro(), true
+}
