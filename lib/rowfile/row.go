@@ -54,7 +54,8 @@ func (r *Row) Parse(line []byte, place func(key, value gjson.Result) error) (err
 		return err == nil
 	})
 	if len(r.extra) > 0 {
-		r.extra[0], r.extra = '{', append(r.extra, '}')
+		r.extra[0] = '{' // in place of the first comma
+		r.extra = append(r.extra, '}')
 		r.Values[len(r.Values)-1] = r.extra
 	}
 	return err

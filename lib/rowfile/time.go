@@ -12,7 +12,7 @@ func ParseTime(text string) (micros int64, ok bool) {
 	if len(text) <= clockEnd || len(text) > longest || !strings.Contains("Tt ", text[10:11]) {
 		return 0, false
 	}
-	zone := strings.TrimLeft(text[clockEnd:], ".0123456789")
+	zone := strings.TrimLeftFunc(text[clockEnd:], func(r rune) bool { return r == '.' || '0' <= r && r <= '9' })
 	standard := append(make([]byte, 0, longest+8), text[:len(text)-len(zone)]...)
 	standard[10] = 'T'
 	switch zone = strings.TrimPrefix(zone, " "); {
