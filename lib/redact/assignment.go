@@ -58,7 +58,7 @@ func skipSpacing(s []byte, i int) int {
 // skipType skips the "string = " of password: string = "...".
 func skipType(s []byte, i int) int {
 	end := letter.skip(upTo(s, i+16), i)
-	if hasAt(s, end, " = ") && isOneOf(s[i:end], keywords) {
+	if hasAt(s, end, " = ") && keywords.has(s[i:end]) {
 		return end + len(" = ")
 	}
 	return i

@@ -91,9 +91,27 @@ func hasFoldAt(s []byte, i int, text string) bool {
 	return true
 }
 
-// isOneOf reports whether s is one of the lower-case words, in any ASCII case.
-func isOneOf(s []byte, words []string) bool {
+// A wordSet holds lower-case words, and matches them in any ASCII case.
+type wordSet struct {
+	words []string
+	// initials turns most other words away at once, by length and first byte.
+	initials [32]uint32
+}
+
+func wordsOf(words ...string) *wordSet {
+	set := &wordSet{words: words}
 	for _, word := range words {
+		set.initials[len(word)%32] |= 1 << (word[0] % 32)
+	}
+	return set
+}
+
+func (set *wordSet) has(s []byte) bool {
+	return len(s) > 0 && set.initials[len(s)%32]>>(s[0]%32)&1 != 0 && set.search(s)
+}
+
+func (set *wordSet) search(s []byte) bool {
+	for _, word := range set.words {
 		if len(word) == len(s) && hasFoldAt(s, 0, word) {
 			return true
 		}

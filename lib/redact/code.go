@@ -3,11 +3,11 @@ package redact
 import "bytes"
 
 // keywords stand where a secret would, in code and configuration.
-var keywords = []string{
+var keywords = wordsOf(
 	"null", "nil", "none", "undefined", "true", "false",
 	"string", "str", "&str", "bytes", "[]byte", "bool", "boolean", "int", "number", "any",
 	"await", "new", "func", "function", "lambda", "required", "optional",
-}
+)
 
 var (
 	variableByte = setOf(uppercase + numerals + "_")
@@ -44,8 +44,11 @@ func isPlaceholder(v []byte) bool {
 // type. A lone word can't be told from a password, so it isn't.
 func isCode(s []byte, start, end int, spaced bool) bool {
 	word := s[start:end]
-	if !alnum.any(word) && len(word) < 4 || isOneOf(word, keywords) {
+	if !alnum.any(word) && len(word) < 4 || keywords.has(word) {
 		return true
+	}
+	if spaced && (len(word) < 4 && digit.all(word) || (hasAt(word, 0, "0x") || hasAt(word, 0, "-0x")) && len(word) <= 11) {
+		return true // a constant
 	}
 	name := s[start:selectorByte.skip(s[:end], start)]
 	if len(name) == len(word) {
@@ -57,5 +60,5 @@ func isCode(s []byte, start, end int, spaced bool) bool {
 	}
 	// A call or an index, whole or up to its first space or quote.
 	last := word[len(word)-1]
-	return bracket[last] || last == ']' || last == '>' || afterCode[at(s, end)]
+	return keywords.has(name) || bracket[last] || last == ']' || last == '>' || afterCode[at(s, end)]
 }

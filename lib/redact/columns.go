@@ -24,7 +24,7 @@ func Exempt(column string) bool {
 }
 
 var (
-	identityWords = []string{"id", "uuid", "sha", "hash", "digest"}
+	identityWords = wordsOf("id", "uuid", "sha", "hash", "digest")
 	// Words that make an id or a hash a credential: secret_id, password_hash.
 	credentialWords = []string{"pass", "pwd", "secret", "key", "token", "auth", "credential", "cookie", "bearer", "jwt", "private"}
 )
@@ -38,7 +38,7 @@ func namesIdentity(column string) bool {
 			start = i
 		}
 	}
-	if !isOneOf(name[start:], identityWords) {
+	if !identityWords.has(name[start:]) {
 		return false
 	}
 	for i := range start {

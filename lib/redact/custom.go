@@ -26,10 +26,8 @@ const (
 	backtrackSlots = 8 << 20
 )
 
-type customPattern = *regexp2.Regexp
-
-func compilePatterns(patterns []Pattern) ([]customPattern, error) {
-	var compiled []customPattern
+func compilePatterns(patterns []Pattern) ([]*regexp2.Regexp, error) {
+	var compiled []*regexp2.Regexp
 	for i, p := range patterns {
 		re, err := p.compile()
 		if err != nil {
@@ -170,7 +168,7 @@ func (m *Masker) findCustomAcrossJSON(doc []byte, first int) {
 		item := span{start: i, end: scalarEnd(doc, i), rule: CustomPattern, quoting: 1}
 		if doc[i] == '"' {
 			item.start, item.quoting = i+1, 0
-			item.end, _ = stringEnd(doc, i+1)
+			item.end = stringEnd(doc, i+1)
 			i = item.end
 		}
 		i = max(i+1, item.end)

@@ -7,11 +7,13 @@ import (
 	"unicode/utf8"
 )
 
+var shortEscapes = [256]byte{'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f', '"': '"', '\\': '\\', '/': '/'}
+
 // decodeEscape reads the JSON escape at s[i]. A backslash that starts none
 // stands for itself.
 func decodeEscape(s []byte, i int) (r rune, width int) {
-	if k := strings.IndexByte(`nt"\/rbf`, at(s, i+1)); k >= 0 {
-		return rune("\n\t\"\\/\r\b\f"[k]), 2
+	if c := shortEscapes[at(s, i+1)]; c != 0 {
+		return rune(c), 2
 	}
 	r, ok := codeUnit(s, i)
 	if !ok {

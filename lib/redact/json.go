@@ -6,8 +6,9 @@ import "bytes"
 const maxLayers = 8
 
 var (
-	numberByte    = setOf(numerals + "+-.eE")
-	quoteOrEscape = setOf(`"\`)
+	numberByte = setOf(numerals + "+-.eE")
+	// inert bytes complete no trigger but that of a long run.
+	inert = setOf(alphanumeric + "_.")
 )
 
 func opensLikeJSON(s []byte) bool {
@@ -40,20 +41,23 @@ func (m *Masker) findInJSON(doc []byte, layer int, isRow bool) bool {
 			depth--
 			pairedName = plainName
 		case '"':
-			closing, escaped := stringEnd(doc, i+1)
-			if closing == len(doc) {
-				return false
+			// Most strings are short words, with nothing to decode or scan.
+			closing := inert.skip(upTo(doc, i+minRun), i+1)
+			raw, isWord := doc[i+1:closing], at(doc, closing) == '"' && len(m.custom) == 0
+			text := raw
+			if !isWord {
+				if closing = stringEnd(doc, closing); closing == len(doc) {
+					return false
+				}
+				raw = doc[i+1 : closing]
+				text = m.decode(raw, layer)
 			}
 			end = closing + 1
-			raw := doc[i+1 : closing]
-			text := raw
-			if escaped {
-				m.decoded[layer] = appendUnescaped(m.decoded[layer][:0], raw)
-				text = m.decoded[layer]
-			}
 			if at(doc, whitespace.skip(doc, end)) == ':' {
-				m.findInString(text, raw, i+1, layer)
-				if key, next = raw, kindOfKey(text); pairedName != plainName && isOneOf(text, pairValueKeys) {
+				if !isWord {
+					m.findInString(text, raw, i+1, layer)
+				}
+				if key, next = raw, kindOfKey(text); pairedName != plainName && pairValueKeys.has(text) {
 					next = pairedName
 				}
 				i = end
@@ -62,11 +66,11 @@ func (m *Masker) findInJSON(doc []byte, layer int, isRow bool) bool {
 			switch {
 			case next.covers(text):
 				m.spans = append(m.spans, span{start: i + 1, end: closing, rule: CredentialField})
-			case isRow && depth == 1 && Exempt(string(key)):
+			case isWord, isRow && depth == 1 && Exempt(string(key)):
 			default:
 				m.findInString(text, raw, i+1, layer)
 			}
-			if isOneOf(key, pairNameKeys) {
+			if pairNameKeys.has(key) {
 				pairedName = kindOfKey(text)
 			}
 		default:
@@ -84,8 +88,8 @@ func (m *Masker) findInJSON(doc []byte, layer int, isRow bool) bool {
 
 // Headers, environments and OTLP attributes are often lists of such pairs.
 var (
-	pairNameKeys  = []string{"name", "key"}
-	pairValueKeys = []string{"value"}
+	pairNameKeys  = wordsOf("name", "key")
+	pairValueKeys = wordsOf("value")
 )
 
 // findInString records the secrets of a JSON string whose contents, raw, are at
@@ -125,7 +129,7 @@ func containerEnd(doc []byte, start int) int {
 		case '\\':
 			i++
 		case '"':
-			i, _ = stringEnd(doc, i+1)
+			i = stringEnd(doc, i+1)
 		case '{', '[':
 			depth++
 		case '}', ']':
@@ -137,22 +141,27 @@ func containerEnd(doc []byte, start int) int {
 	return len(doc)
 }
 
-// stringEnd returns the position of the quote that closes the string whose
-// contents begin at start, or len(doc).
-func stringEnd(doc []byte, start int) (end int, escaped bool) {
-	// Most strings are too short to repay a call of IndexByte.
-	if end = quoteOrEscape.find(upTo(doc, start+16), start); at(doc, end) == '"' {
-		return end, false
-	}
-	for ; ; end++ {
-		n := bytes.IndexByte(doc[end:], '"')
+// stringEnd returns the position of the first unescaped quote from i on, or len(doc).
+func stringEnd(doc []byte, i int) int {
+	for ; ; i++ {
+		n := bytes.IndexByte(doc[i:], '"')
 		if n < 0 {
-			return len(doc), false
+			return len(doc)
 		}
-		if end += n; (end-backslash.skipBack(doc, end))%2 == 0 {
-			return end, bytes.IndexByte(doc[start:end], '\\') >= 0
+		if i += n; (i-backslash.skipBack(doc, i))%2 == 0 {
+			return i
 		}
 	}
+}
+
+// decode returns the value of a string's contents, valid until the next string
+// of the same layer.
+func (m *Masker) decode(raw []byte, layer int) []byte {
+	if bytes.IndexByte(raw, '\\') < 0 {
+		return raw
+	}
+	m.decoded[layer] = appendUnescaped(m.decoded[layer][:0], raw)
+	return m.decoded[layer]
 }
 
 // scalarEnd returns the end of the number or literal at i, or i if there is none.

@@ -161,7 +161,7 @@ var pathStart = setOf("/~.")
 func looksSecret(value []byte) bool {
 	value = upTo(value, maxJudged)
 	word := value[:whitespace.find(value, 0)]
-	if len(word) < 8 || pathStart[word[0]] || !letter.any(word) || isPlaceholder(word) {
+	if len(word) < 8 || pathStart[word[0]] || !letter.any(word) || bracket.any(word) || isPlaceholder(word) {
 		return false
 	}
 	return digit.any(word) || len(word) >= 20 && alnum.all(word)

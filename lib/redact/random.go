@@ -1,84 +1,97 @@
 package redact
 
-// minRandom is the shortest token that is masked for its looks alone.
-const minRandom = 30
+import "slices"
 
-// maxPublicID bounds what an id's prefix can shield.
-const maxPublicID = 96
+const (
+	// minRandom is the shortest token that is masked for its looks alone.
+	minRandom = 30
+	// maxPublicID bounds what an id's prefix can shield.
+	maxPublicID = 96
+	uuidLength  = 36
+)
 
-// publicPrefixes start providers' ids and base64 digests, which are random but no secret.
-var publicPrefixes = []string{
-	"toolu_", "srvtoolu_", "mcptoolu_", "tooluse_", "msg_", "msgbatch_", "req_", "container_",
-	"call_", "chatcmpl-", "cmpl-", "resp_", "fc_", "rs_", "ws_", "asst_", "thread_", "run_", "step_",
-	"file_", "file-", "batch_", "ses_", "prt_", "session_", "gen-",
-	"sha1-", "sha256-", "sha384-", "sha512-",
-}
+// These start things that are random but no secret.
+var (
+	providerIDPrefixes = []string{
+		"toolu_", "srvtoolu_", "mcptoolu_", "tooluse_", "msg_", "msgbatch_", "req_", "container_",
+		"call_", "chatcmpl-", "cmpl-", "resp_", "fc_", "rs_", "ws_", "asst_", "thread_", "run_", "step_",
+		"file_", "file-", "batch_", "ses_", "prt_", "gen-",
+	}
+	digestPrefixes = []string{"sha1-", "sha256-", "sha384-", "sha512-"}
+	publicRuns     = []struct{ before, start string }{
+		{"h1:", ""}, {"sha256:", ""}, // go.sum and SSH fingerprints
+		{"", "iVBORw0KGgo"}, {"", "/9j/4"}, {"", "/9j/2"}, {"", "R0lGOD"}, {"", "UklGR"}, // PNG, JPEG, GIF and WebP
+		{"docs.google.", "com/"}, {"drive.google.", "com/"}, {"groups.google.", "com/"}, // ids of documents
+	}
+)
 
 var vowel = setOf("aeiouy")
 
 // randomTokens masks the random stretches of a run of token bytes. The run may
-// be a path, so plain words and ids between its punctuation divide it.
+// be a path, so the words, digests and ids between its punctuation divide it.
 func (sc *scanner) randomTokens(start, end int) {
 	if end-start < minRandom {
 		return
 	}
 	s := sc.text[:end]
-	if hasAt(s, start-3, "h1:") || hasFoldAt(s, start-7, "sha256:") {
-		return
-	}
 	start += escapeTail(s, start)
-	for i := start; i < end; {
-		pieceEnd := alnum.skip(s, i)
-		if next, ok := skipHarmless(s, i, pieceEnd); ok {
-			sc.judgeStretch(start, i-1)
-			start, pieceEnd = next+1, next
+	for _, public := range publicRuns {
+		if hasAt(s, start, public.start) && hasFoldAt(s, start-len(public.before), public.before) {
+			return
 		}
-		i = pieceEnd + 1
+	}
+	for i := start; i < end; i++ {
+		next, harmless := readPiece(s, i)
+		if harmless {
+			sc.judgeStretch(start, i-1)
+			start = next + 1
+		}
+		i = next
 	}
 	sc.judgeStretch(start, end)
 }
 
-// skipHarmless returns the end of the word, digest or id whose first piece is s[i:end].
-func skipHarmless(s []byte, i, end int) (next int, ok bool) {
+// readPiece reads the letters and digits at i, or the whole id that they start.
+func readPiece(s []byte, i int) (end int, harmless bool) {
+	if isUUIDAt(s, i) {
+		return i + uuidLength, true
+	}
+	end = alnum.skip(s, i)
 	piece := s[i:end]
-	if len(piece) >= 12 && hexDigit.all(piece) {
-		return end, true
-	}
-	if len(piece) < 2 || !lower[piece[0]] {
-		return 0, false
-	}
 	if c := at(s, end); c == '_' || c == '-' {
-		for _, prefix := range publicPrefixes {
-			if len(prefix) == len(piece)+1 && hasAt(s, i, prefix) {
-				body := &identifier
-				if prefix[:3] == "sha" {
-					body = &base64Std
-				}
-				if next = body.skip(upTo(s, end+maxPublicID), end+1); next < end+maxPublicID {
-					return next, true
-				}
-			}
+		near, prefix := upTo(s, end+maxPublicID), string(s[i:min(end+1, i+16)])
+		next := end + maxPublicID
+		if slices.Contains(providerIDPrefixes, prefix) {
+			next = identifier.skip(near, end+1)
+		} else if slices.Contains(digestPrefixes, prefix) {
+			next = base64Std.skip(near, end+1)
+		}
+		if next < end+maxPublicID {
+			return next, true
 		}
 	}
-	return end, len(piece) >= 4 && lower.all(piece) && vowel.any(piece)
+	// A digest may have a short tag, like the 0x of an address.
+	hex := len(piece) - hexDigit.skipBack(piece, len(piece))
+	isDigest := hex >= 12 && hex == len(piece) || hex >= 24 && hex+8 >= len(piece)
+	isWord := len(piece) >= 4 && len(piece) < minRandom && lower.all(piece) && vowel.any(piece)
+	return end, isDigest || isWord
+}
+
+func isUUIDAt(s []byte, i int) bool {
+	if i+uuidLength > len(s) || alnum[at(s, i+uuidLength)] {
+		return false
+	}
+	u := s[i : i+uuidLength]
+	return u[8] == '-' && u[13] == '-' && u[18] == '-' && u[23] == '-' &&
+		hexDigit.all(u[:8]) && hexDigit.all(u[9:13]) && hexDigit.all(u[14:18]) && hexDigit.all(u[19:23]) && hexDigit.all(u[24:])
 }
 
 func (sc *scanner) judgeStretch(start, end int) {
-	if end-start >= minRandom && looksRandom(sc.text[start:end]) {
-		padded := upTo(sc.text, end+2)
-		for at(padded, end) == '=' {
-			end++
-		}
-		sc.add(start, end, RandomToken)
+	if end-start < minRandom || !looksRandom(sc.text[start:end]) {
+		return
 	}
-}
-
-func looksRandom(s []byte) bool {
-	changes := 0
-	for i := 1; i < len(s); i++ {
-		if lower[s[i-1]] != lower[s[i]] {
-			changes++
-		}
+	for padded := upTo(sc.text, end+2); at(padded, end) == '='; {
+		end++
 	}
-	return changes*5 > len(s)*2 && upper.any(s)
+	sc.add(start, end, RandomToken)
 }

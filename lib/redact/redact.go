@@ -2,16 +2,18 @@
 //
 // One pass over a text finds the few places where a secret could be (scan.go).
 // Hand-written matchers look there and record spans, which are merged and
-// replaced at the end, so every rule sees the original text. The built-in
+// replaced at the end, so no rule's mask hides text from another. The built-in
 // rules take linear time on any input.
 package redact
+
+import "github.com/dlclark/regexp2/v2"
 
 // Mask replaces each secret.
 const Mask = "[REDACTED]"
 
 // A Redactor holds the rules. It is safe for concurrent use.
 type Redactor struct {
-	custom []customPattern
+	custom []*regexp2.Regexp
 }
 
 // New returns a Redactor with the built-in rules and the given patterns.
@@ -25,7 +27,7 @@ func New(custom []Pattern) (*Redactor, error) {
 
 // Masker returns a Masker for one goroutine.
 func (r *Redactor) Masker() *Masker {
-	return &Masker{custom: r.custom}
+	return &Masker{redactor: r}
 }
 
 // A Masker applies a Redactor's rules, reusing its buffers.
@@ -35,42 +37,67 @@ func (r *Redactor) Masker() *Masker {
 // An error means that a custom pattern gave up and the value must not be sent.
 // It never quotes the value.
 type Masker struct {
-	custom []customPattern
+	redactor *Redactor
 
-	spans   []span
-	err     error
-	decoded [maxLayers + 1][]byte // the string being read in each layer of JSON
-	runes   []rune
-	out     []byte
-	hits    []Rule
+	custom     []*regexp2.Regexp // those of this pass
+	spans      []span
+	err        error
+	decoded    [maxLayers][]byte // the string being read in each layer of JSON
+	runes      []rune
+	out, spare []byte
+	hits       []Rule
 }
 
 // Text masks raw text, which need not be UTF-8. Text that is JSON stays JSON.
 func (m *Masker) Text(s []byte) (out []byte, hits []Rule, err error) {
-	m.spans, m.err = m.spans[:0], nil
-	m.findInText(s, 0)
-	return m.replace(s)
+	return m.mask(s, asText)
 }
 
 // JSON masks a JSON value: secrets in its strings and keys, and the values of
 // credential-named keys. The result is valid JSON.
 func (m *Masker) JSON(doc []byte) (out []byte, hits []Rule, err error) {
-	return m.maskDocument(doc, false)
+	return m.mask(doc, asJSON)
 }
 
 // Fields is JSON for an object whose members are a row's columns. It leaves
 // string members that are Exempt alone.
 func (m *Masker) Fields(object []byte) (out []byte, hits []Rule, err error) {
-	return m.maskDocument(object, true)
+	return m.mask(object, asRow)
 }
 
-func (m *Masker) maskDocument(doc []byte, isRow bool) ([]byte, []Rule, error) {
-	m.spans, m.err = m.spans[:0], nil
-	if !m.findInJSON(doc, 0, isRow) {
-		// The caller's mistake must not let the value through unread.
-		return m.Text(doc)
+type reading uint8
+
+const (
+	asText reading = iota
+	asJSON
+	asRow
+)
+
+// maxPasses bounds how often a value is read. A mask changes how its neighbours
+// read, so the built-in rules look again until they find nothing new.
+const maxPasses = 4
+
+func (m *Masker) mask(s []byte, as reading) ([]byte, []Rule, error) {
+	m.custom, m.hits, m.err = m.redactor.custom, m.hits[:0], nil
+	for range maxPasses {
+		m.spans = m.spans[:0]
+		// Malformed JSON is the caller's mistake, but must not get through unread.
+		if as == asText || !m.findInJSON(s, 0, as == asRow) {
+			m.spans = m.spans[:0]
+			m.findInText(s, 0)
+		}
+		if m.err != nil {
+			return nil, nil, m.err
+		}
+		if len(m.spans) == 0 || !m.replace(s) {
+			break
+		}
+		s, m.custom = m.out, nil
 	}
-	return m.replace(doc)
+	if len(m.hits) == 0 {
+		return s, nil, nil
+	}
+	return s, m.hits, nil
 }
 
 // findInText records the secrets of a text that lies inside layer JSON strings.

@@ -98,6 +98,7 @@ type scanner struct {
 	spans []span
 
 	runEnd, keyEnd, valueEnd, bearerEnd int
+	publicEnd                           int // of the last certificate or public key
 }
 
 // scan appends the secrets of text to spans.
@@ -112,6 +113,10 @@ func scan(text []byte, spans []span) []span {
 			meaning := candidates.meaning[bit]
 			sc.match(meaning.trigger, i-1-int(meaning.age))
 		}
+		// The rest of a long run holds nothing more, except perhaps at its end.
+		if resume := sc.runEnd - len("---BEGIN"); resume > i {
+			i, state = resume, candidates.partial
+		}
 	}
 	return sc.spans
 }
@@ -121,20 +126,28 @@ func (sc *scanner) match(t trigger, last int) {
 	switch t {
 	case onLongRun:
 		if last >= sc.runEnd {
-			start := last + 1 - minRun
-			sc.runEnd = token.skip(sc.text, last)
-			sc.vendorKeys(start, sc.runEnd)
-			sc.randomTokens(start, sc.runEnd)
+			sc.longRun(last + 1 - minRun)
 		}
 	case onSeparator:
 		sc.assignment(last)
 	case onURL:
 		sc.urlPassword(last - 2)
 	case onDashes:
-		sc.privateKey(last)
+		sc.armour(last)
 		sc.flag(last)
 	case onBearer:
 		sc.bearer(last)
+	}
+}
+
+func (sc *scanner) longRun(start int) {
+	sc.runEnd = token.skip(sc.text, start+minRun)
+	if sc.runEnd-start == uuidLength && isUUIDAt(sc.text, start) {
+		return // by far the most common run
+	}
+	sc.vendorKeys(start, sc.runEnd)
+	if start >= sc.publicEnd {
+		sc.randomTokens(start, sc.runEnd)
 	}
 }
 

@@ -3,27 +3,28 @@ package redact
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
 // Names are compared in any ASCII case, as they are on macOS and Windows.
 var (
-	sensitiveNames = []string{
+	sensitiveNames = wordsOf(
 		".env", ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd",
 		".git-credentials", ".vault-token", ".dockercfg", ".s3cfg", ".boto", ".dev.vars",
 		".credentials.json", "credentials.json", "credentials.toml", "credentials.tfrc.json",
 		"application_default_credentials.json", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml",
 		"terraform.tfstate", "terraform.tfvars", "kubeconfig.yaml",
 		"server.key", "client.key", "private.key", "tls.key", "ca.key", "master.key",
-	}
+	)
 	// sensitiveStems may go on after punctuation: .env.local, id_rsa_work.
 	sensitiveStems = []string{
 		".env", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519",
 	}
 	// Downloaded cloud keys: service-account-prod.json.
 	sensitiveJSONStems  = []string{"service-account", "service_account", "serviceaccount", "client_secret"}
-	sensitiveExtensions = []string{"p12", "pfx", "ppk", "jks", "keystore", "kdbx"}
-	// sensitiveIn lists the files of a directory; none means all but publicSSHFiles.
+	sensitiveExtensions = wordsOf("p12", "pfx", "ppk", "jks", "keystore", "kdbx")
+	// sensitiveIn lists the files of a directory; none means all but public and source files.
 	sensitiveIn = []struct {
 		dir   string
 		files []string
@@ -44,13 +45,14 @@ var (
 		{"self", []string{"environ"}},
 	}
 
-	publicSSHFiles   = []string{"config", "known_hosts", "authorized_keys"}
-	publicExtensions = []string{"pub", "example", "sample", "template", "tmpl", "dist", "md", "go", "py", "rs", "ts", "js"}
+	publicSSHFiles   = wordsOf("config", "known_hosts", "authorized_keys")
+	publicExtensions = wordsOf("pub", "example", "sample", "template", "tmpl", "dist", "md")
+	sourceExtensions = wordsOf("go", "py", "rs", "ts", "tsx", "js", "jsx", "java", "kt", "c", "h", "cpp", "cs", "rb", "php", "swift")
 	publicPEMWords   = []string{"cert", "chain", "pub", "bundle", "crt", "csr"}
 	// envOwners have a property called env: process.env is no file.
-	envOwners = []string{"process", "meta", "os", "this", "self", "deno", "bun", "rails", "ctx", "context", "req", "request", "cmd", "options", "opts"}
+	envOwners = wordsOf("process", "meta", "os", "this", "self", "deno", "bun", "rails", "ctx", "context", "req", "request", "cmd", "options", "opts")
 	// proseArguments hold what a tool writes or is told, not what it opens.
-	proseArguments = []string{"content", "contents", "file_text", "old_string", "new_string", "old_str", "new_str", "description", "prompt", "plan", "todos"}
+	proseArguments = wordsOf("content", "contents", "file_text", "old_string", "new_string", "old_str", "new_str", "description", "prompt", "plan", "todos")
 )
 
 var (
@@ -89,7 +91,7 @@ func argumentNamesSensitiveFile(arg any, layer int) bool {
 		}
 	case map[string]any:
 		for key, item := range arg {
-			if mentionsSensitiveFile([]byte(key)) || !isOneOf([]byte(key), proseArguments) && argumentNamesSensitiveFile(item, layer) {
+			if mentionsSensitiveFile([]byte(key)) || !proseArguments.has([]byte(key)) && argumentNamesSensitiveFile(item, layer) {
 				return true
 			}
 		}
@@ -107,7 +109,7 @@ func mentionsSensitiveFile(s []byte) bool {
 		}
 		start := fileNameByte.skipBack(s, i)
 		i = fileNameByte.skip(s, i)
-		if at(s, i) == '/' || i-start < 1 {
+		if at(s, i) == '/' || i == start {
 			continue
 		}
 		var dir []byte
@@ -128,27 +130,24 @@ func isSensitiveFile(dir, name []byte) bool {
 	name = name[:fullStop.skipBack(name, len(name))]
 	dot := bytes.LastIndexByte(name, '.')
 	stem, extension := name[:max(dot, 0)], name[dot+1:]
-	if len(name) == 0 || dot >= 0 && isOneOf(extension, publicExtensions) {
+	if len(name) == 0 || dot >= 0 && publicExtensions.has(extension) {
 		return false
 	}
-	for _, in := range sensitiveIn {
-		if len(dir) == len(in.dir) && hasFoldAt(dir, 0, in.dir) &&
-			(isOneOf(name, in.files) || in.files == nil && !isOneOf(name, publicSSHFiles)) {
-			return true
-		}
+	if len(dir) > 0 && isSensitiveIn(dir, name, extension) {
+		return true
 	}
 	for _, prefix := range sensitiveStems {
-		if hasFoldAt(name, 0, prefix) && !alnum[at(name, len(prefix))] {
+		if !alnum[at(name, len(prefix))] && hasFoldAt(name, 0, prefix) {
 			return true
 		}
 	}
 	if len(stem) == 0 {
-		return isOneOf(name, sensitiveNames)
+		return sensitiveNames.has(name)
 	}
 	switch string(extension) {
 	case "env":
 		owner := stem[bytes.LastIndexByte(stem, '.')+1:]
-		return !isOneOf(owner, envOwners) && !isOneOf(owner, publicExtensions) && (len(owner) > 1 || string(owner) == "*")
+		return !envOwners.has(owner) && !publicExtensions.has(owner) && (len(owner) > 1 || string(owner) == "*")
 	case "pem":
 		lowered := strings.ToLower(string(stem))
 		for _, word := range publicPEMWords {
@@ -168,5 +167,19 @@ func isSensitiveFile(dir, name []byte) bool {
 			}
 		}
 	}
-	return isOneOf(extension, sensitiveExtensions) || isOneOf(name, sensitiveNames)
+	return sensitiveExtensions.has(extension) || sensitiveNames.has(name)
+}
+
+func isSensitiveIn(dir, name, extension []byte) bool {
+	for i := range sensitiveIn {
+		in := &sensitiveIn[i]
+		if len(dir) != len(in.dir) || !hasFoldAt(dir, 0, in.dir) {
+			continue
+		}
+		if in.files == nil {
+			return !publicSSHFiles.has(name) && !sourceExtensions.has(extension)
+		}
+		return slices.Contains(in.files, strings.ToLower(string(name)))
+	}
+	return false
 }

@@ -42,15 +42,10 @@ func (m *Masker) mergeFrom(first int) []span {
 	return m.spans[first:]
 }
 
-// replace masks the recorded spans of s.
-func (m *Masker) replace(s []byte) ([]byte, []Rule, error) {
-	if m.err != nil {
-		return nil, nil, m.err
-	}
-	if len(m.spans) == 0 {
-		return s, nil, nil
-	}
-	out, hits, copied := m.out[:0], m.hits[:0], 0
+// replace puts s, with the recorded spans masked, in m.out, unless all of them
+// are masks already.
+func (m *Masker) replace(s []byte) (changed bool) {
+	out, copied := m.spare[:0], 0
 	for _, sp := range merge(m.spans) {
 		if string(s[sp.start:sp.end]) == Mask {
 			continue
@@ -59,13 +54,12 @@ func (m *Masker) replace(s []byte) ([]byte, []Rule, error) {
 		out = appendQuote(out, sp.quoting)
 		out = append(out, Mask...)
 		out = appendQuote(out, sp.quoting)
-		hits, copied = append(hits, sp.rule), sp.end
+		m.hits, copied = append(m.hits, sp.rule), sp.end
 	}
-	if len(hits) == 0 {
-		return s, nil, nil
+	if copied > 0 {
+		m.out, m.spare = append(out, s[copied:]...), m.out
 	}
-	m.out, m.hits = append(out, s[copied:]...), hits
-	return m.out, m.hits, nil
+	return copied > 0
 }
 
 func appendQuote(out []byte, quoting uint8) []byte {

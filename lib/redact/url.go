@@ -1,8 +1,11 @@
 package redact
 
+const maxHost = 260
+
 var (
-	urlStop = setOf(" \t\r\n\"`<>\x00")
-	slashes = setOf(`/\`)
+	hostByte = setOf(lowercase + numerals + "-_.:[]")
+	urlStop  = setOf(" \t\r\n\"`<>\x00")
+	slashes  = setOf(`/\`)
 )
 
 // urlPassword masks the credentials of the URL whose scheme ends at colon.
@@ -24,8 +27,7 @@ read:
 		case '@':
 			host = i + 1
 		case '/', '?', '#', '\\', ',', '\'':
-			inPassword := password > 0 && host < password && !isPort(s[password:i]) && s[user] != '['
-			if !inPassword {
+			if password == 0 || s[user] == '[' || endsAuthority(s[:i], password, host) {
 				break read
 			}
 		}
@@ -46,6 +48,15 @@ read:
 	}
 }
 
-func isPort(s []byte) bool {
-	return len(s) <= maxJudged && (len(s) > 0 && digit.all(s) || isPlaceholder(s))
+// endsAuthority reports whether s ends in a host or a port, and so not in the
+// middle of a password.
+func endsAuthority(s []byte, password, host int) bool {
+	last := s[max(password, host):]
+	if len(last) > maxHost {
+		return true
+	}
+	if host > password {
+		return len(last) >= 2 && hostByte.all(last) || isPlaceholder(last)
+	}
+	return len(last) >= 2 && digit.all(last) || isPlaceholder(last)
 }

@@ -16,12 +16,11 @@ const maxQuoteEscapes = 15
 
 var (
 	bareStop      = setOf(" \t\r\n\"'`\\&;,")
-	lineStop      = setOf("\r\n\"'`\\")
 	lineBreak     = setOf("\r\n")
 	trailing      = setOf(",;)}")
 	stringPrefix  = setOf("bfruBFRU@$")
-	authSchemes   = []string{"bearer", "basic", "token", "bot", "apikey", "api-key", "key", "negotiate", "ntlm", "dpop", "ssws", "splunk"}
-	paramsSchemes = []string{"digest", "oauth", "aws4-hmac-sha256"}
+	authSchemes   = wordsOf("bearer", "basic", "token", "bot", "apikey", "api-key", "key", "negotiate", "ntlm", "dpop", "ssws", "splunk")
+	paramsSchemes = wordsOf("digest", "oauth", "aws4-hmac-sha256")
 )
 
 func (sc *scanner) maskValue(v value) {
@@ -66,7 +65,7 @@ func (v value) bounds(s []byte) (start, end int) {
 		return 0, 0
 	}
 	if toLineEnd {
-		return start, blank.skipBack(s, lineStop.find(s, start))
+		return start, lineEnd(s, start)
 	}
 	return start, bareEnd(s, start)
 }
@@ -119,7 +118,7 @@ func (v value) afterScheme(s []byte, i int) (start int, toLineEnd bool) {
 		return i, v.kind == phraseName
 	}
 	end := base64URL.skip(s, i)
-	if hasParams := isOneOf(s[i:end], paramsSchemes); hasParams || isOneOf(s[i:end], authSchemes) {
+	if hasParams := paramsSchemes.has(s[i:end]); hasParams || authSchemes.has(s[i:end]) {
 		return blank.skip(s, end), hasParams
 	}
 	return i, at(s, end) == ' ' && letter.all(s[i:end]) && looksSecret(s[end+1:]) // a scheme we don't know
@@ -145,6 +144,14 @@ func endsBareValue(s []byte, i int) bool {
 		return next == 'n' || next == 'r' || next == 't' || quote[next] || whitespace[next]
 	}
 	return true
+}
+
+// lineEnd returns the position of the next line break, escaped or not.
+func lineEnd(s []byte, i int) int {
+	for i < len(s) && !lineBreak[s[i]] && !hasAt(s, i, `\n`) {
+		i++
+	}
+	return backslash.skipBack(s, i)
 }
 
 // indentedBlock returns the lines from i on that are indented as far as the

@@ -65,8 +65,11 @@ var keyFormats = [...]keyFormat{
 	{JWT, "eyJ", &dotted, 24, true},
 }
 
-// maxDottedPrefix is how far before a run of token bytes a key may start.
-const maxDottedPrefix = len("ya29.c.")
+const (
+	// maxDottedPrefix is how far before a run of token bytes a key may start.
+	maxDottedPrefix = len("ya29.c.")
+	maxKeyOverlap   = len("github")
+)
 
 // formatsByHead[n][c] has a bit for each of keyFormats whose prefix has c at n.
 var formatsByHead = func() (index [3][256]uint64) {
@@ -91,7 +94,9 @@ func (sc *scanner) vendorKeys(start, end int) {
 			format := &keyFormats[bits.TrailingZeros64(possible)]
 			if keyEnd, ok := format.match(s, i); ok {
 				sc.add(i, keyEnd, format.rule)
-				sc.keyEnd, i = keyEnd, keyEnd-1
+				// The key's last letters may be the prefix of the next.
+				sc.keyEnd = keyEnd - maxKeyOverlap
+				i = sc.keyEnd - 1
 				break
 			}
 		}
