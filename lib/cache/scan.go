@@ -1,0 +1,233 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"hypkit/lib/catalog"
+	"hypkit/lib/parq"
+	"hypkit/lib/wire"
+)
+
+// Workers returns how many goroutines decode at once. Each holds a batch, so it is capped.
+func Workers() int { return min(runtime.GOMAXPROCS(0), 4) }
+
+// Piece is a share of a file to scan: the row groups whose index is Part modulo Parts.
+type Piece struct {
+	File        *File
+	Part, Parts int
+}
+
+// Pieces divides files so that workers can share a large one.
+func Pieces(files []*File) (pieces []Piece) {
+	for _, file := range files {
+		parts := 1
+		if file.size > 8<<20 {
+			parts = Workers()
+		}
+		for part := range parts {
+			pieces = append(pieces, Piece{file, part, parts})
+		}
+	}
+	return pieces
+}
+
+// Scan runs workers at once, and gives each the live rows of the pieces that fall to it. A worker
+// may use a Row only until it asks for the next, and may panic with an error as parq does.
+func (t *Table) Scan(ctx context.Context, pieces []Piece, workers int, worker func(rows func(yield func(*Row) bool)) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var next atomic.Int64
+	for range min(workers, len(pieces)) {
+		group.Go(func() (err error) {
+			s := scanners.Get().(*scanner)
+			s.table, s.path = t, ""
+			defer func() {
+				if err != nil && s.path != "" {
+					err = fmt.Errorf("%s: %w", filepath.Join(t.dir, s.path), err)
+				}
+				scanners.Put(s)
+			}()
+			defer parq.Recover(&err)
+			return worker(func(yield func(*Row) bool) {
+				for more := true; more; s.path = "" {
+					i := int(next.Add(1)) - 1
+					more = i < len(pieces) && s.scan(ctx, pieces[i], yield)
+				}
+			})
+		})
+	}
+	return group.Wait()
+}
+
+// Visit calls visit for every live row of the partition, in one goroutine. Rows may be visited
+// again if the partition is rewritten meanwhile.
+func (p *Partition) Visit(ctx context.Context, visit func(*Row)) error {
+	return p.Read(nil, func(t *Table) error {
+		return t.Scan(ctx, Pieces(t.Files), 1, func(rows func(func(*Row) bool)) error {
+			for row := range rows {
+				visit(row)
+			}
+			return nil
+		})
+	})
+}
+
+var scanners = sync.Pool{New: func() any { return &scanner{byName: map[string]*parq.Field{}, byID: map[int32]*parq.Field{}} }}
+
+type scanner struct {
+	table   *Table
+	path    string // of the file being read, for errors
+	file    parq.File
+	byName  map[string]*parq.Field
+	byID    map[int32]*parq.Field
+	group   int
+	sources []wire.Source
+	row     Row
+}
+
+func (s *scanner) scan(ctx context.Context, piece Piece, yield func(*Row) bool) bool {
+	file := piece.File
+	s.path = file.path
+	source, err := os.OpenInRoot(s.table.dir, file.path)
+	if err != nil {
+		panic(err)
+	}
+	defer source.Close() //nolint:errcheck // only read
+	if err := s.open(source, file); err != nil {
+		panic(err)
+	}
+	var position uint64
+	for s.group = 0; s.group < s.file.Groups(); s.group++ {
+		rows := s.file.GroupRows(s.group)
+		if s.group%piece.Parts == piece.Part {
+			row := s.startGroup(file)
+			seq := s.column(SeqColumn, catalog.Int64)
+			for row.Index = 0; row.Index < rows; row.Index++ {
+				if row.Index%1024 == 0 && ctx.Err() != nil {
+					s.path = ""
+					panic(context.Cause(ctx))
+				}
+				at := position + uint64(row.Index)
+				if file.deleted != nil && file.deleted.Contains(at) {
+					continue
+				}
+				row.Key = file.firstKey + at
+				if number, ok := seq.Int64(row.Index); ok && number >= 0 {
+					row.Key = uint64(number)
+				}
+				if !yield(row) {
+					return false
+				}
+			}
+		}
+		position += uint64(rows)
+	}
+	return true
+}
+
+// open checks that the file is the one that the table describes, and finds its columns.
+func (s *scanner) open(source *os.File, file *File) error {
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	if err := s.file.Open(source, info.Size()); err != nil {
+		return err
+	}
+	clear(s.byName)
+	clear(s.byID)
+	for i := range s.file.Fields {
+		if field := &s.file.Fields[i]; s.table.Own {
+			s.byName[field.Name] = field
+		} else {
+			s.byID[field.ID] = field
+		}
+	}
+	if s.table.Own {
+		if s.file.Lookup(VersionKey) != SegmentVersion || s.byName[SeqColumn] == nil && s.file.Rows() != file.rows {
+			return errors.New("not a segment that this version of hyp-ingest wrote")
+		}
+		return nil
+	}
+	if info.Size() != file.size || s.file.Rows() != file.rows {
+		return errors.New("not the Parquet file that its manifest describes")
+	}
+	if s.byID[0] != nil { // every column would read as null, and no rule would apply
+		return errors.New("the Parquet file has no field ids")
+	}
+	for _, field := range s.table.fields {
+		s.byName[field.Name] = s.byID[field.ID]
+	}
+	return nil
+}
+
+// field returns the named column, or nil if the file lacks it. One of another type is a fault.
+func (s *scanner) field(name string, want catalog.Type) *parq.Field {
+	field := s.byName[name]
+	if field != nil && field.Type != want && (want != catalog.Int64 || field.Type != catalog.Int32 || name == SeqColumn) {
+		panic(fmt.Errorf("column %q is not of type %s", name, want))
+	}
+	return field
+}
+
+func (s *scanner) column(name string, want catalog.Type) *parq.Column {
+	if field := s.field(name, want); field != nil {
+		return s.file.Column(s.group, field.Value)
+	}
+	return nil
+}
+
+func (s *scanner) source(column catalog.Column) wire.Source {
+	source := wire.Source{Column: column, Values: s.column(column.Name, column.Type)}
+	if field := s.byName[column.Name]; field != nil && field.IsVariant() {
+		source.Metadata = s.file.Column(s.group, field.Metadata)
+	}
+	return source
+}
+
+// text returns a column that rules judge, or the copy that hyp-ingest keeps of such a field.
+func (s *scanner) text(name string) *parq.Column {
+	if s.byName[name] == nil {
+		name = HiddenPrefix + name
+	}
+	return s.column(name, catalog.String)
+}
+
+func (s *scanner) startGroup(file *File) *Row {
+	s.sources = s.sources[:0]
+	for _, column := range s.table.Columns {
+		s.sources = append(s.sources, s.source(column))
+	}
+	timeColumn := s.table.Dataset.TimeColumn
+	if s.table.Own {
+		extra := s.source(catalog.Column{Name: ExtraColumn, Type: catalog.JSON})
+		extra.Spread, timeColumn = true, TimeColumn
+		s.sources = append(s.sources, extra)
+	}
+	s.row = Row{
+		Group:     &Group{File: file, Sources: s.sources},
+		origins:   [...]*parq.Column{s.text("client_name"), s.text("entrypoint"), s.text("cwd"), s.text("session_id"), s.text("git_remote")},
+		partID:    s.text("part_id"),
+		callID:    s.text("tool_call_id"),
+		resultFor: s.text("tool_result_for"),
+		scratch:   s.row.scratch,
+	}
+	// A time that can't be read leaves the row undated, which the rules treat with most caution.
+	if field := s.byName[timeColumn]; field != nil && field.Type == catalog.Timestamp {
+		s.row.time = s.column(timeColumn, catalog.Timestamp)
+	}
+	for _, source := range s.sources {
+		if source.Name == "tool_args" || source.Spread && s.row.arguments.Values == nil {
+			s.row.arguments = source
+		}
+	}
+	return &s.row
+}

@@ -1,0 +1,108 @@
+package cache
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"hypkit/lib/statefile"
+)
+
+// The columns that never leave, and the version in a segment's key-value metadata.
+const (
+	HiddenPrefix = "_hyp_"
+	SeqColumn    = "_hyp_ingest_seq"
+	TimeColumn   = "_hyp_time"
+	ExtraColumn  = "_hyp_extra"
+
+	VersionKey     = "hypkit.version"
+	SegmentVersion = "1"
+)
+
+// Segment is a file that hyp-ingest wrote. Its name gives the range of its rows' numbers.
+type Segment struct {
+	First, Last uint64
+	Generation  int // a rewrite supersedes the lower generations in its range
+	Path        string
+	Size        int64
+}
+
+// SegmentDir returns the directory of a dataset's segments.
+func SegmentDir(state statefile.Dir, dataset string) string {
+	return state.Path("cache", "segments", dataset)
+}
+
+// SegmentName returns a segment's file name.
+func SegmentName(first, last uint64, generation int) string {
+	return fmt.Sprintf("%d-%d-%d.parquet", first, last, generation)
+}
+
+// ListSegments returns the segments in dir, in the order of their rows.
+func ListSegments(dir string) (live, superseded []Segment, err error) {
+	all, err := readSegments(dir)
+	// Reading a directory is not atomic, and could miss both sides of a merge.
+	for settled := false; err == nil && !settled; {
+		before := all
+		all, err = readSegments(dir)
+		settled = slices.Equal(before, all)
+	}
+	for _, segment := range all {
+		if len(live) > 0 && segment.Last <= live[len(live)-1].Last {
+			superseded = append(superseded, segment)
+		} else {
+			live = append(live, segment)
+		}
+	}
+	return live, superseded, err
+}
+
+func readSegments(dir string) (all []Segment, err error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if name[0] == '.' || !strings.HasSuffix(name, ".parquet") {
+			continue
+		}
+		s := Segment{Path: filepath.Join(dir, name)}
+		if _, _ = fmt.Sscanf(name, "%d-%d-%d", &s.First, &s.Last, &s.Generation); name != SegmentName(s.First, s.Last, s.Generation) {
+			return nil, fmt.Errorf("%s: hyp-ingest didn't write this file; move it out, then give it to hyp-ingest", s.Path)
+		}
+		info, err := entry.Info()
+		if errors.Is(err, fs.ErrNotExist) {
+			return readSegments(dir)
+		} else if err != nil {
+			return nil, err
+		}
+		s.Size = info.Size()
+		all = append(all, s)
+	}
+	slices.SortFunc(all, func(a, b Segment) int {
+		return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(b.Last, a.Last), cmp.Compare(b.Generation, a.Generation))
+	})
+	return all, err
+}
+
+func (s Segment) id() uint64 {
+	return xxh3.HashStringSeed(filepath.Base(s.Path), uint64(s.Size))
+}
+
+func (p *Partition) openSegments(skip func(uint64) bool) (*Table, error) {
+	live, _, err := ListSegments(p.Dir)
+	table := &Table{Partition: p, Columns: p.Dataset.Columns, dir: p.Dir}
+	for _, segment := range live {
+		if table.addUnit(segment.id(), skip) {
+			table.Files = append(table.Files, &File{path: filepath.Base(segment.Path), size: segment.Size, rows: int64(segment.Last-segment.First) + 1, firstKey: segment.First})
+		}
+	}
+	return table, err
+}

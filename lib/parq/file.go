@@ -1,0 +1,171 @@
+// Package parq reads the flat columns of a Parquet file a page at a time, leaving dictionaries
+// visible so that callers can do their work once for each distinct value. parquet-go supplies the
+// Thrift, compression and encoding layers; its own readers cost too much on many small files.
+//
+// A fault found while reading values is a panic, so that it can never pass for a null. Callers
+// defer Recover.
+package parq
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"hypkit/lib/catalog"
+)
+
+const (
+	magic          = "PAR1"
+	maxFooterBytes = 256 << 20
+)
+
+// File is an open Parquet file. Opening another with the same File reuses its buffers.
+type File struct {
+	Fields []Field
+
+	source  io.ReaderAt
+	size    int64
+	footer  footer
+	raw     []byte
+	thrift  thriftDecoder
+	columns []*Column // by leaf
+}
+
+// Field is a top-level column.
+type Field struct {
+	Name string
+	ID   int32
+	Type catalog.Type // "" for a type that can't be read
+	// Value and Metadata are leaves, for Column. Only a VARIANT has Metadata.
+	Value, Metadata Leaf
+}
+
+// Leaf locates a column's values.
+type Leaf struct {
+	index    int
+	physical format.Type
+	defined  byte // the definition level of a value that is present
+}
+
+// IsVariant reports whether the field has Metadata.
+func (f *Field) IsVariant() bool { return f.Metadata.physical == format.ByteArray }
+
+// Recover turns a panic from reading a bad file into an error.
+func Recover(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case error:
+		*err = cause
+	default:
+		*err = fmt.Errorf("%v", cause)
+	}
+}
+
+// Open reads the footer.
+func (f *File) Open(source io.ReaderAt, size int64) (err error) {
+	defer Recover(&err)
+	f.source, f.size = source, size
+	var tail [8]byte
+	if _, err := source.ReadAt(tail[:], max(size-8, 0)); err != nil || string(tail[4:]) != magic {
+		return errors.New("not a Parquet file, or cut short")
+	}
+	length := int64(binary.LittleEndian.Uint32(tail[:]))
+	if length > min(size-12, maxFooterBytes) {
+		return errors.New("the Parquet footer's length is wrong")
+	}
+	f.raw = f.read(f.raw, size-8-length, int(length))
+	f.footer.reset()
+	if _, err := f.thrift.decode(f.raw, &f.footer); err != nil {
+		return fmt.Errorf("unreadable Parquet footer: %w", err)
+	}
+	leaves := f.readSchema()
+	var rows int64
+	for _, group := range f.footer.RowGroups {
+		if len(group.Columns) != leaves || group.Rows < 0 {
+			return errors.New("a row group doesn't match the Parquet schema")
+		}
+		rows += group.Rows
+	}
+	if rows != f.footer.Rows {
+		return errors.New("the row groups don't add up to the Parquet file's rows")
+	}
+	for len(f.columns) < leaves {
+		f.columns = append(f.columns, &Column{file: f})
+	}
+	return nil
+}
+
+// Rows returns the number of rows in the file.
+func (f *File) Rows() int64 { return f.footer.Rows }
+
+// Groups returns the number of row groups.
+func (f *File) Groups() int { return len(f.footer.RowGroups) }
+
+// GroupRows returns the number of rows in a row group.
+func (f *File) GroupRows(group int) int { return int(f.footer.RowGroups[group].Rows) }
+
+// Lookup returns a value of the file's key-value metadata, or "".
+func (f *File) Lookup(key string) string {
+	for _, pair := range f.footer.Metadata {
+		if pair.Key == key {
+			return pair.Value
+		}
+	}
+	return ""
+}
+
+func (f *File) read(buffer []byte, offset int64, length int) []byte {
+	if offset < 0 || length < 0 || offset > f.size-int64(length) {
+		panic(errors.New("a Parquet page lies outside the file"))
+	}
+	buffer = slices.Grow(buffer[:0], length)[:length]
+	if _, err := f.source.ReadAt(buffer, offset); err != nil {
+		panic(err)
+	}
+	return buffer
+}
+
+// readSchema fills Fields from the flattened schema tree and returns the number of leaves.
+func (f *File) readSchema() (leaves int) {
+	f.Fields = f.Fields[:0]
+	elements := f.footer.Schema[1:]
+	for range f.footer.Schema[0].Children {
+		top := &elements[0]
+		field := Field{Name: top.Name, ID: top.ID}
+		if top.Children == 0 {
+			field.Type, field.Value = top.columnType(), Leaf{leaves, top.Physical, top.level()}
+		} else if top.Children == 2 && top.Repetition != format.Repeated {
+			field.readVariant(top, elements[1:3], leaves)
+		}
+		for open := int32(1); open > 0; elements = elements[1:] {
+			open += elements[0].Children - 1
+			if elements[0].Children == 0 {
+				leaves++
+			}
+		}
+		f.Fields = append(f.Fields, field)
+	}
+	return leaves
+}
+
+// readVariant recognises an unshredded VARIANT by its shape, since HypAware doesn't annotate it.
+func (f *Field) readVariant(group *schemaElement, children []schemaElement, firstLeaf int) {
+	for i, child := range children {
+		if child.Children != 0 || child.Physical != format.ByteArray || child.Repetition == format.Repeated {
+			return
+		}
+		switch leaf := (Leaf{firstLeaf + i, child.Physical, group.level() + child.level()}); child.Name {
+		case "metadata":
+			f.Metadata = leaf
+		case "value":
+			f.Value = leaf
+		}
+	}
+	if f.IsVariant() && f.Value.physical == format.ByteArray {
+		f.Type = catalog.JSON
+	}
+}
