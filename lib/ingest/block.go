@@ -1,8 +1,6 @@
 package ingest
 
 import (
-	"fmt"
-
 	"github.com/zeebo/xxh3"
 
 	"hypkit/lib/rowfile"
@@ -73,17 +71,4 @@ func (b *block) encode(policy Policy) error {
 		b.rows++
 	}
 	return b.group.Encode()
-}
-
-// withAdvice names the cure for the commonest ways in which a file isn't NDJSON.
-func withAdvice(err error, line []byte) error {
-	switch head := string(line[:min(len(line), 2)]); {
-	case head[0] == '[':
-		return fmt.Errorf("%w; each line must be one object, which `jq -c '.[]'` makes of an array", err)
-	case head == "{":
-		return fmt.Errorf("%w; each object must be on one line, as `jq -c .` puts it", err)
-	case head == "\x1f\x8b" || head == "\x28\xb5":
-		return fmt.Errorf("%w; pipe a compressed file through `gzip -dc` or `zstd -dc`", err)
-	}
-	return err
 }

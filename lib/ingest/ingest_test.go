@@ -41,10 +41,16 @@ func TestSegmentCanBeIngestedAgain(t *testing.T) {
 
 func TestBadLineIsNamedAndNothingIsKept(t *testing.T) {
 	for line, want := range map[string]string{
-		`{"part_id":"SECRET"`: "not valid JSON",
-		`["SECRET"]`:          "jq -c",
-		`{"role":"SECRET"}`:   "no part_id",
-		`{"part_id":""}`:      "no part_id",
+		`{"part_id":"SECRET"`:          "cut short",
+		`{"part_id":"SECRET","x":NaN}`: "byte 25; JSON has no NaN",
+		`{"part_id":"SECRET",}`:        "comma",
+		`{"part_id":"SECRET"},`:        "nothing may follow",
+		"{}\r{}":                       "CR alone",
+		"# SECRET":                     "no comments",
+		"\x1f\x8bSECRET":               "gzip -dc",
+		`["SECRET"]`:                   "jq -c",
+		`{"role":"SECRET"}`:            "no part_id",
+		`{"part_id":""}`:               "no part_id",
 		`{"part_id":"a","message_index":"SECRET"}`:                "message_index must be",
 		`{"part_id":"a","cwd":["SECRET"]}`:                        "cwd must be",
 		`{"part_id":"a","cwd":"SECRET","CWD":null}`:               "cwd is given twice",

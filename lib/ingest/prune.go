@@ -17,9 +17,10 @@ import (
 
 // PruneRequest describes a prune.
 type PruneRequest struct {
-	State  statefile.Dir
-	Before time.Time // rows dated up to this are old
-	DryRun bool
+	State   statefile.Dir
+	Dataset string    // "" for all
+	Before  time.Time // rows dated up to this are old
+	DryRun  bool
 	// Pending returns, by dataset, the numbers of the rows that a destination awaits. It is called
 	// under the ingest lock, so that it sees every row that the prune does.
 	Pending func(context.Context) (map[string]*roaring64.Bitmap, error)
@@ -57,7 +58,7 @@ func Prune(ctx context.Context, request PruneRequest) (PruneResult, error) {
 	}
 	var own []*cache.Partition
 	for _, partition := range listing.Partitions {
-		if partition.Own {
+		if partition.Own && (request.Dataset == "" || request.Dataset == partition.Dataset.Name) {
 			own = append(own, partition)
 		}
 	}

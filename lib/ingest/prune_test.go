@@ -64,6 +64,13 @@ func TestPruneRemovesNothingIfPendingRowsAreUnknown(t *testing.T) {
 	m.equal([]any{errors.Is(err, m.refusal), len(m.numbers())}, "[true 1]")
 }
 
+func TestPruneOfOneDatasetLeavesTheOthers(t *testing.T) {
+	m := newMachine(t, catalog.Messages)
+	m.ingest(oldPart("a"))
+	_, err := Prune(t.Context(), PruneRequest{State: m.state, Dataset: "evals", Before: time.Now()})
+	m.equal([]any{err, len(m.numbers())}, "[<nil> 1]")
+}
+
 func TestAges(t *testing.T) {
 	for text, want := range map[string]time.Duration{"0s": 0, "90m": 90 * time.Minute, "12h": 12 * time.Hour, "30d": 720 * time.Hour, "2w": 336 * time.Hour} {
 		if got, err := ParseAge(text); err != nil || got != want {
