@@ -49,7 +49,7 @@ const plainlyRandom = 90
 func looksRandom(s []byte) bool {
 	hasLower, piece := lower.any(s), longestPiece(s)
 	oneCase := !hasLower || !upper.any(s)
-	if piece < 8 || oneCase && piece < 20 || !oneCase && isCamelCase(s) {
+	if piece < 8 || oneCase && piece < 20 || !oneCase && isCamelCase(s) || isAlphabet(s) {
 		return false
 	}
 	total, streak := 0, 0
@@ -76,6 +76,17 @@ func isCamelCase(s []byte) bool {
 		}
 	}
 	return true
+}
+
+// isAlphabet reports whether s mostly counts upward, as abcdef does.
+func isAlphabet(s []byte) bool {
+	steps := 0
+	for i := 1; i < len(s); i++ {
+		if s[i] == s[i-1]+1 {
+			steps++
+		}
+	}
+	return steps > len(s)*3/4
 }
 
 func digitBoundaries(s []byte) (n int) {

@@ -161,7 +161,7 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 		"toolu_"+random(24), "msg_"+random(32), "chatcmpl-"+random(29), "/tmp/out/call_"+random(24)+".txt",
 		"h1:"+random(43)+"=", "sha512-"+random(40)+"+"+random(45)+"==", "data:image/png;base64,iVBORw0KGgo"+random(200),
 		marker("BEGIN", "CERTIFICATE")+"\n"+random(64)+"\n"+marker("END", "CERTIFICATE"),
-		"TestReplayLeavesTheCursorWhereItWas2", "OpAMD64VCVTTPD2UDQXMasked256load", "ETHTOOL_LINK_MODE_10000baseKX4_Full_BIT",
+		tokenBytes, "TestReplayLeavesTheCursorWhereItWas2", "OpAMD64VCVTTPD2UDQXMasked256load", "ETHTOOL_LINK_MODE_10000baseKX4_Full_BIT",
 		"/home/dev/src/main/java/com/acme/XMLHttpRequestFactoryImpl.java", "task-runner-for-the-disk-cleanup-job", "monkeyJumpsOverTheLazyDogAgainAndAgain",
 		"max_tokens: 4096", "token = lexer.next()", "token: IDENT", "--- PASS: TestX (0.01s)", "PWD=/home/dev2/work", "password_hint: pet",
 		"password: str", "password = None", "Password: password,", "password = cfg.Password", "password := read()", "if password == other {",
