@@ -59,7 +59,10 @@ func readMarker(s []byte, i int) (label []byte, end int) {
 
 func truncatedKeyEnd(s []byte, body int) int {
 	end := body
-	for i := body; i < len(s) && i-end <= maxKeyGap; {
+	if n := bytes.Index(upTo(s, body+maxArmourLabel+maxKeyGap)[body:], []byte("DEK-Info:")); n >= 0 {
+		end = lineEnd(s, body+n) // the last header of an encrypted key
+	}
+	for i := end; i < len(s) && i-end <= maxKeyGap; {
 		runEnd := base64Std.skip(s, i)
 		if runEnd-i >= minKeyLine || runEnd == len(s) && end > body && i-end <= 2 {
 			end = runEnd

@@ -33,6 +33,15 @@ func (sc *scanner) assignment(i int) {
 	if kind == weakName && s[i] == '=' && closed == i && isVariableEnding(s[:nameEnd], nameStart) {
 		kind = strongName
 	}
+	if next, ok := continuationLine(s, start); ok {
+		// An indented bare word is more often a statement or a nested key.
+		if start = next; !quote[at(s, backslash.skip(s, start))] {
+			kind = weakName
+		}
+		if isKey(s, start) {
+			return
+		}
+	}
 	v := value{start: start, kind: kind, inCode: closed < i || start > i+1}
 	if quote[s[closed-1]] && s[i] == ':' {
 		v.isMember = true
@@ -55,6 +64,23 @@ func skipSpacing(s []byte, i int) int {
 	return i
 }
 
+// continuationLine returns where the text of the next line starts, if i ends a
+// line and the next is indented. Formatters move a long value there.
+func continuationLine(s []byte, i int) (next int, ok bool) {
+	for _, lineBreak := range [...]string{"\n", "\r\n", `\n`, `\r\n`} {
+		if hasAt(s, i, lineBreak) {
+			next = skipSpacing(s, i+len(lineBreak))
+			return next, next > i+len(lineBreak)
+		}
+	}
+	return i, false
+}
+
+// isKey reports whether the word at i ends in a colon.
+func isKey(s []byte, i int) bool {
+	return at(s, whitespace.find(upTo(s, i+maxJudged), i)-1) == ':'
+}
+
 // skipType skips the "string = " of password: string = "...".
 func skipType(s []byte, i int) int {
 	end := letter.skip(upTo(s, i+16), i)
@@ -71,9 +97,13 @@ func (sc *scanner) flag(i int) {
 		return
 	}
 	end := flagByte.skip(upTo(s, i+32), i)
-	if at(s, end) != ' ' || at(s, end+1) == '-' || kindOfKey(s[i:end]) == plainName {
+	kind := kindOfKey(s[i:end])
+	if at(s, end) != ' ' || at(s, end+1) == '-' || kind == plainName {
 		return
 	}
 	// Prose mentions flags too: "the --password option".
-	sc.maskValue(value{start: end + 1, kind: weakName})
+	if word := s[end+1 : alnum.skip(upTo(s, end+maxJudged), end+1)]; !quote[at(s, end+1)] && !digit.any(word) {
+		kind = weakName
+	}
+	sc.maskValue(value{start: end + 1, kind: kind})
 }

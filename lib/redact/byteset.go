@@ -91,6 +91,8 @@ func hasFoldAt(s []byte, i int, text string) bool {
 	return true
 }
 
+func equalFold(s []byte, text string) bool { return len(s) == len(text) && hasFoldAt(s, 0, text) }
+
 // A wordSet holds lower-case words, and matches them in any ASCII case.
 type wordSet struct {
 	words []string
@@ -112,7 +114,7 @@ func (set *wordSet) has(s []byte) bool {
 
 func (set *wordSet) search(s []byte) bool {
 	for _, word := range set.words {
-		if len(word) == len(s) && hasFoldAt(s, 0, word) {
+		if equalFold(s, word) {
 			return true
 		}
 	}

@@ -7,6 +7,7 @@ type nameKind uint8
 
 const (
 	plainName  nameKind = iota
+	qualifier           // says nothing itself, so the word before it decides
 	weakName            // has harmless uses too, so the value must look like a secret
 	strongName          // the value is a secret
 	phraseName          // the value is a secret that may have spaces
@@ -63,9 +64,25 @@ var credentialNames = [...]struct {
 	{"cookie", weakName},
 	{"credential", weakName},
 	{"credentials", weakName},
+	{"^bearer", weakName},
+	{"jwt", weakName},
+	{"value", qualifier},
+	{"_string", qualifier},
+	{"_prod", qualifier},
+	{"_production", qualifier},
+	{"_staging", qualifier},
+	{"_dev", qualifier},
+	{"_live", qualifier},
+	{"_old", qualifier},
+	{"_new", qualifier},
 }
 
-var nameJoiner = setOf("_-. ")
+var (
+	nameJoiner = setOf("_-. ")
+	// pairGap parts the name from "value" in a list of names and values.
+	pairGap = setOf("_-., \t\r\n\"'\\")
+	keyTail = setOf(" ]:")
+)
 
 // namesByTail[n][c] has a bit for each of credentialNames that has the letter c
 // n places before its last.
@@ -95,6 +112,20 @@ func nameEndings(nth int) string {
 // kindOfName judges the name that s ends in, and says where the words that
 // decided it start.
 func kindOfName(s []byte) (kind nameKind, start int) {
+	if kind, start = kindOfEnding(s); kind != qualifier {
+		return kind, start
+	}
+	end := pairGap.skipBack(s, start)
+	if hasAt(s, end-2, `\n`) {
+		end = pairGap.skipBack(s, end-2)
+	}
+	if kind, start = kindOfEnding(s[:end]); kind == qualifier {
+		return plainName, 0
+	}
+	return kind, start
+}
+
+func kindOfEnding(s []byte) (kind nameKind, start int) {
 	end := len(s)
 	for end > len(s)-2 && digit[at(s, end-1)] {
 		end--
@@ -138,9 +169,9 @@ func matchEnding(s []byte, ending string) (start int, ok bool) {
 	return i, true
 }
 
-// kindOfKey judges a JSON key.
+// kindOfKey judges a whole name, which may be a form's: user[password].
 func kindOfKey(key []byte) nameKind {
-	kind, _ := kindOfName(key)
+	kind, _ := kindOfName(key[:keyTail.skipBack(key, len(key))])
 	return kind
 }
 

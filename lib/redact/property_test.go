@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 )
@@ -45,7 +47,6 @@ func drawJSON(t *rapid.T, depth int) string {
 
 // checkMasking holds what must be true of any input.
 func checkMasking(t interface{ Fatalf(string, ...any) }, m *Masker, in []byte) {
-	NamesSensitiveFile(in)
 	original := bytes.Clone(in)
 	for _, mask := range []maskFunc{m.Text, m.JSON, m.Fields} {
 		out, hits, err := mask(in)
@@ -111,6 +112,45 @@ func FuzzMask(f *testing.F) {
 	f.Fuzz(func(t *testing.T, in []byte) {
 		for _, m := range maskers {
 			checkMasking(t, m, in)
+		}
+	})
+}
+
+func FuzzUnescape(f *testing.F) {
+	f.Add(`a\n\"\\\/\u00e9\ud83d\ude00\ud800x\u12`)
+	f.Add(`\udc00\ud800\u0041é`)
+	f.Fuzz(func(t *testing.T, raw string) {
+		got, offsets := appendUnescaped(nil, []byte(raw)), offsetMap{raw: []byte(raw)}
+		if end := offsets.rawOffset(len(got)); end != len(raw) {
+			t.Fatalf("the end of %q maps to %d", raw, end)
+		}
+		var want string
+		if utf8.ValidString(raw) && json.Unmarshal([]byte(`"`+raw+`"`), &want) == nil && string(got) != want {
+			t.Fatalf("%q: got %q, want %q", raw, got, want)
+		}
+	})
+}
+
+func FuzzNamesSensitiveFile(f *testing.F) {
+	f.Add(`{"content":"x","a":["C:\\.ssh\\a.pub\n.env.md /proc/1/environ \u002e"]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		NamesSensitiveFile([]byte(text))
+		if args := `[` + quoted(text) + `,"cat .env"]`; !NamesSensitiveFile([]byte(args)) {
+			t.Fatalf("%s hides its file", args)
+		}
+	})
+}
+
+func FuzzPattern(f *testing.F) {
+	f.Add(`(?<=a)[\w-]+(?!\d)`, "iv")
+	f.Fuzz(func(t *testing.T, pattern, flags string) {
+		r, err := New([]Pattern{{pattern, flags}})
+		if err != nil {
+			return
+		}
+		r.custom[0].MatchTimeout = 50 * time.Millisecond
+		if out, _, err := r.Masker().Text([]byte(`{"ab":[12,"é\n[\"a-b\"]"]}`)); err == nil && !json.Valid(out) {
+			t.Fatalf("/%s/%s made the invalid %s", pattern, flags, out)
 		}
 	})
 }

@@ -3,6 +3,7 @@ package redact
 import (
 	"encoding/base64"
 	"encoding/json"
+	"flag"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -24,7 +25,14 @@ func keyKind(name string, rule Rule, alphabet string, length int, prefixes ...st
 	}}
 }
 
-const urlSafe = alphanumeric + "-_"
+const (
+	urlSafe       = alphanumeric + "-_"
+	passwordBytes = urlSafe + "!@#$%^&*()+=[]{}<>,.;:?/|~"
+)
+
+var credentialKeys = []string{"password", "DB_PASSWORD", "api_key", "apiKey", "access_token", "client-secret", "SECRET_KEY", "Authorization"}
+
+var trials = flag.Int("trials", 2000, "secrets to generate of each kind in each context")
 
 var secretKinds = []secretKind{
 	keyKind("anthropic", AnthropicKey, urlSafe, 95, "sk-ant-api03-", "sk-ant-oat01-"),
@@ -56,10 +64,15 @@ var secretKinds = []secretKind{
 	{"url password", URLPassword, func(d *rand.Rand) (_, _, _ string) {
 		return pick(d, "https", "postgres", "mongodb+srv") + "://app:", madeUp(d, urlSafe+"!$%&*+/=@#", 8+d.IntN(16)), "@db.example.com/x"
 	}},
+	{"git remote", URLPassword, func(d *rand.Rand) (_, _, _ string) {
+		return "https://" + pick(d, "", "oauth2:", "x-access-token:"), madeUp(d, "0123456789abcdef", 40), "@git.example.com/acme/api.git"
+	}},
+	{"named member", CredentialAssignment, func(d *rand.Rand) (_, _, _ string) {
+		return `body {"` + pick(d, credentialKeys...) + `": "`, madeUp(d, passwordBytes+" ", 8+d.IntN(16)), `"}`
+	}},
 	{"named value", CredentialAssignment, func(d *rand.Rand) (_, _, _ string) {
-		name := pick(d, "password", "DB_PASSWORD", "api_key", "apiKey", "access_token", "client-secret", "SECRET_KEY", "Authorization")
 		mark := pick(d, "", "'", `"`)
-		return name + pick(d, "=", ": ", " = ") + mark, madeUp(d, urlSafe+"!@#$%^&*()+", 8+d.IntN(16)), mark
+		return pick(d, credentialKeys...) + pick(d, "=", ": ", " = ") + mark, madeUp(d, passwordBytes, 8+d.IntN(16)), mark
 	}},
 }
 
@@ -82,8 +95,7 @@ func leaks(out, secret string) bool {
 }
 
 func TestGeneratedSecretsAreMasked(t *testing.T) {
-	const trials = 2000
-	m := newMasker(t)
+	m, trials := newMasker(t), *trials
 	for _, kind := range secretKinds {
 		worst := trials
 		for place, surround := range surroundings {
@@ -103,7 +115,16 @@ func TestGeneratedSecretsAreMasked(t *testing.T) {
 				t.Errorf("%s, %s: masked %d of %d", kind.name, place, masked, trials)
 			}
 		}
-		t.Logf("%-32s at worst %.2f%%", kind.name, 100*float64(worst)/trials)
+		t.Logf("%-32s at worst %.2f%%", kind.name, 100*float64(worst)/float64(trials))
+	}
+}
+
+func TestGeneratedCredentialFieldsAreMasked(t *testing.T) {
+	m, dice := newMasker(t), newDice()
+	for range *trials {
+		in, want := unmark(`{"a":[{"` + pick(dice, credentialKeys...) + `":"«` + madeUp(dice, passwordBytes+" ", 1+dice.IntN(24)) + `»"}]}`)
+		expect(t, m.JSON, in, want)
+		expect(t, m.JSON, quoted(in), quoted(want))
 	}
 }
 
@@ -122,6 +143,9 @@ func TestEachCredentialNameIsFound(t *testing.T) {
 	m := newMasker(t)
 	for _, name := range credentialNames {
 		key := "my_" + strings.ReplaceAll(strings.TrimLeft(name.ending, "^_"), " ", "_")
+		if name.kind == qualifier {
+			key = strings.Replace(key, "my", "secret", 1)
+		}
 		expectMarked(t, m, key+"=«hunter2hunter»", strings.ToUpper(key)+": «hunter2hunter»", `{"`+key+`":"«hunter2hunter»"}`)
 	}
 }

@@ -117,6 +117,17 @@ func TestOnlyTheValueOfAnAssignmentIsMasked(t *testing.T) {
 		`see "{\"password\":\"«hunter»\",\"n\":1}"`,
 		`see {"password": «["a", "b"]», "n": 1}`,
 		`see a\npassword=«hunter»\nb`,
+		`password=«hun'ter"2» x`,
+		`password=«hunter\ two» x`,
+		`password: '«it''s»' x`,
+		`PASSWORD='«a'\''b»' x`,
+		"const apiKey =\n  \"«hunter»\";",
+		"password:\r\n  «hunter2hunter»\r\nnext: 1",
+		"API_KEY_PROD=«hunter» secretValue: «hunter»",
+		"- name: DB_PASSWORD\n  value: «hunter»\n- name: PORT\n  value: eighty",
+		`see - name: DB_PASSWORD\n  value: «hunter»\n`,
+		`<add key="password" value="«hunter»"/>`,
+		`login --password «hunter2» --api-key "«hunter»"`,
 	)
 }
 
@@ -134,6 +145,7 @@ func TestOnlyTheCredentialsOfAURLOrHeaderAreMasked(t *testing.T) {
 		"https://«"+user+"»@github.com/acme/api.git",
 		"send Bearer «mF_9.B5f-4».",
 		"bearer%20«abcdef123»&x",
+		`send Bearer \"«abc\/def:123»\" and Bearer\t«abcdef123»`,
 	)
 }
 
@@ -145,6 +157,7 @@ func TestPrivateKeysAreMaskedWholeOrCutOff(t *testing.T) {
 			"a\n«"+begin+"\nProc-Type: 4,ENCRYPTED\n\n"+line+"\nab==\n"+end+"»\nb",
 			"1\t«"+begin+"\n2\t"+line+"\n3\t"+line+"»\n(cut off)",
 			"«"+begin+"\n"+line+"\nabc»",
+			"«"+begin+"\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n\n"+line+"»\n(cut off)",
 			"starts with "+begin+", as usual",
 		)
 	}
@@ -167,6 +180,7 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 		"password: str", "password = None", "Password: password,", "password = cfg.Password", "password := read()", "if password == other {",
 		`password = os.getenv("X")`, `apiKey = env["X"]`, "apiKey: process.env.API_KEY,", `input("Password: ")`, `password = ""`, "Password:\nnext",
 		"password=$DB_PASS", `password="${pass}"`, "password: ${{ secrets.X }}", "password=$(cat f)", "api_key=<your-key>", "password=%s",
+		"if not password:\n    return", "password:\n  \"type\": x", "value: 12", "NODE_PROD=1",
 		"Authorization: Bearer $TOKEN", "cat: /etc/passwd: denied", "Secret::new()",
 		"https://example.com:8443/a@b", "ssh://git@example.com:22/acme/api.git", "git@example.com:acme/api.git", "postgres://app:${PASS}@db/x",
 		"http://[::1]:80/@me", "https://example.com/a:b@c",
@@ -195,6 +209,7 @@ func TestCredentialFieldsAreMaskedWhateverTheyHold(t *testing.T) {
 		`["\ud83d\ude00\u00e9\ud800 p\u0061ssword=\u0078y z"]`:         `["\ud83d\ude00\u00e9\ud800 p\u0061ssword=# z"]`,
 		`{"password=x":1}`:                                             `{"password=#":1}`,
 		`{"name":"DB_PASSWORD","value":"x"}`:                           `{"name":"DB_PASSWORD","value":"#"}`,
+		`{"user[password]":"x","SecretString":"x"}`:                    `{"user[password]":"#","SecretString":"#"}`,
 		`{"token":"hunter2hunter"}`:                                    `{"token":"#"}`,
 		`["{\"secret\":12}"]`:                                          `["{\"secret\":\"#\"}"]`,
 		`[{"name":"password"},{"value":"x"}]`:                          ``,

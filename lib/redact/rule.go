@@ -4,7 +4,7 @@ package redact
 // counted under the rule that comes first here.
 type Rule uint8
 
-// The rules. Their numbers may change; store their names.
+// The rules, most specific first. Their numbers may change; store their names.
 const (
 	SensitiveFile Rule = iota // applied by the caller: see NamesSensitiveFile
 	PrivateKey

@@ -29,7 +29,7 @@ var triggers = [...][]string{
 	onSeparator: {nameEndings(2) + nameEndings(1) + afterName, nameEndings(1) + afterName, ":="},
 	onURL:       {":", `/\`, `/\`},
 	onDashes:    {"-", "- ", lowercase + "B"},
-	onBearer:    {"aA", "rR", "eE", "rR", " \t%"},
+	onBearer:    {"aA", "rR", "eE", "rR", " \t%\\"},
 }
 
 // An automaton looks for all triggers at once by the shift-or method. Each

@@ -9,11 +9,12 @@ func TestSensitiveFilesAreRecognisedInAnyArgument(t *testing.T) {
 			"docker run --env-file=prod.env x", "cat ~/.ssh/id_ed25519", "cat ~/.ssh/deploy", "cat ~/.ssh/*", "ssh -i id_rsa_work x",
 			"cat ~/.netrc", "cat $HOME/.aws/credentials", `type C:\Users\me\.aws\credentials`, "cat ~/.kube/config", "cat /etc/shadow",
 			"~/.config/gcloud/application_default_credentials.json", "service-account-prod.json", "privkey.pem", "tls/site.key", "a.p12",
-			"cat /run/secrets/db",
+			"cat /run/secrets/db", "cat ~/.aws/cred*", "cd ~/.aws && cat credentials", "grep -r . ~/.ssh/", "~/.ssh/work/deploy", `.ssh/"id"`,
+			"~/.aws/sso/cache/a.json", "/etc/ssh/ssh_host_rsa_key", ".netrc.bak", "/proc/12/environ", "prod.tfvars", "A.PEM",
 		},
 		false: {
 			"", "ls -la", "cat .env.example", "cat example.env", "node -p process.env.HOME", "import.meta.env", "c.env", "cmd.Env", ".environment",
-			".env/bin/python", "cat ~/.ssh/id_rsa.pub", "cat ~/.ssh/known_hosts", "ls ~/.ssh/", "grep credentials main.go", "item.key",
+			".env/bin/python", "cat ~/.ssh/id_rsa.pub", "cat ~/.ssh/known_hosts", "cat ~/.ssh/config", "os.environ", "grep credentials main.go", "item.key",
 			"fullchain.pem", "docs/config", "lib/secrets/Store.java",
 		},
 	} {
@@ -34,6 +35,8 @@ func TestArgumentsAreJudgedByWhatTheyOpen(t *testing.T) {
 		`{"file_path":".env","content":"A=1"}`:          true,
 		`{"file_path":"\u002eenv"}`:                     true,
 		`{"files":{".env":"A=1"}}`:                      true,
+		`{"content":{"path":".env"}}`:                   true,
+		`{"todos":[{"content":"add .env"}]}`:            false,
 		`{"command":"cat .env`:                          true,
 	} {
 		if got := NamesSensitiveFile([]byte(args)); got != want {

@@ -10,7 +10,7 @@ import (
 var hostileUnits = []string{
 	"a", "-", " ", `\`, `"`, `\"`, "[", ":", "a/", "a.", "0", "aB3", "eyJ-", "sk-", "AKIA", "toolu_", "sha1-", "ya29.",
 	"password=", "password=a(", "password: '", `token="`, `token=\"`, "token=a,", `"secret":[`, `x "secret":{`, "password: |\n ", "password=$",
-	"Authorization: Basic ", "Bearer ", "bearer%20", "--token ", "://", "://a:", "://a:1/", "://a:b@", `:\\`, "/.ssh", `\n.a`,
+	"Authorization: Basic ", "Bearer ", "bearer%20", "--token ", "://", "://a:", "://a:1/", "://a:b@", `:\\`, "/.ssh", ".ssh/a.pub/", "value:", "password:\n ", "token='a''", "Bearer a:", `\n.a`,
 	marker("BEGIN", "PRIVATE KEY"), "---BEGIN A KEY ", "-- BEGIN CERTIFICATE",
 }
 

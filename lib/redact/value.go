@@ -104,11 +104,27 @@ func closingQuote(s []byte, start int, mark byte, escapes int) int {
 		if s[i] != mark {
 			continue
 		}
-		if n := i - backslash.skipBack(s, i); n%(2*escapes+2) <= escapes {
+		if width := shieldedQuote(s, i); width > 0 {
+			i += width - 1
+		} else if n := i - backslash.skipBack(s, i); n%(2*escapes+2) <= escapes {
 			return max(start, i-n%(2*escapes+2))
 		}
 	}
 	return len(s)
+}
+
+// shieldedQuote returns the width of a single quote at i that is written as SQL,
+// YAML or a shell would inside single quotes, or 0.
+func shieldedQuote(s []byte, i int) int {
+	for _, form := range [...]string{`'\''`, `'\\''`, `'"'"'`} {
+		if hasAt(s, i, form) {
+			return len(form)
+		}
+	}
+	if hasAt(s, i, "''") && at(s, i+2) != '\'' && !whitespace[at(s, i+2)] {
+		return 2
+	}
+	return 0
 }
 
 // afterScheme skips the "Basic " of an Authorization header, and says whether
@@ -140,8 +156,15 @@ func endsBareValue(s []byte, i int) bool {
 		name := base64URL.skip(upTo(s, i+32), i+1)
 		return name > i+2 && at(s, name) == '=' || hasAt(s, i, "&& ")
 	case '\\':
-		next := at(s, backslash.skip(upTo(s, i+maxQuoteEscapes), i))
-		return next == 'n' || next == 'r' || next == 't' || quote[next] || whitespace[next]
+		after := backslash.skip(upTo(s, i+maxQuoteEscapes), i)
+		if next := at(s, after); !quote[next] && next != ' ' {
+			return next == 'n' || next == 'r' || next == 't' || whitespace[next]
+		}
+		return !alnum[at(s, after+1)]
+	case '"', '\'', '`':
+		return !alnum[at(s, i+1)] || bracket[at(s, i-1)]
+	case ' ':
+		return at(s, i-1) != '\\'
 	}
 	return true
 }

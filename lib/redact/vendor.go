@@ -55,6 +55,7 @@ var keyFormats = [...]keyFormat{
 	{StripeKey, "rk_test_", &alnum, 16, true},
 	{StripeKey, "whsec_", &base64Std, 20, false},
 	{OtherVendorKey, "sk-or-v1-", &alnum, 32, false},
+	{OtherVendorKey, "SG.", &dotted, 66, true},
 	{OtherVendorKey, "glpat-", &dotted, 20, false},
 	{OtherVendorKey, "npm_", &alnum, 36, true},
 	{OtherVendorKey, "pypi-AgE", &base64URL, 32, false},
