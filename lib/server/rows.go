@@ -1,0 +1,75 @@
+package server
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"hypkit/lib/catalog"
+	"hypkit/lib/server/store"
+)
+
+const (
+	maxRows   = 50_000 // ten times what a client sends
+	maxPartID = 1024   // PostgreSQL can't index much longer keys
+)
+
+// parseRows returns the rows of an NDJSON body, or refuses it at the first line that is not one.
+func parseRows(body string, dataset *catalog.Dataset) ([]store.Row, error) {
+	var rows []store.Row
+	number := 0
+	for line := range strings.Lines(body) {
+		number++
+		if line = strings.Trim(line, " \t\r\n"); line == "" {
+			continue
+		}
+		if len(rows) == maxRows {
+			return nil, errTooLarge
+		}
+		if !isObject(line) {
+			return nil, refusal{status: http.StatusUnprocessableEntity, Kind: "malformed_row", Line: number}
+		}
+		rows = append(rows, parseRow(line, dataset))
+	}
+	return rows, nil
+}
+
+// parseRow picks out the fields that have columns of their own.
+func parseRow(line string, dataset *catalog.Dataset) store.Row {
+	row := store.Row{Doc: queryable(line)}
+	if row.Doc != line {
+		row.Original = line
+	}
+	gjson.Parse(line).ForEach(func(key, value gjson.Result) bool {
+		switch {
+		case value.Type != gjson.String:
+		case key.Str == "part_id" && dataset.Name == catalog.Messages:
+			row.PartID = partKey(value)
+		case key.Str == "client_name":
+			row.Client = columnText(value)
+		case key.Str == "session_id":
+			row.Session = columnText(value)
+		case key.Str == dataset.TimeColumn:
+			if at, err := time.Parse(time.RFC3339, value.Str); err == nil {
+				row.OccurredAt = store.TimeOf(at)
+			}
+		}
+		return true
+	})
+	return row
+}
+
+func columnText(value gjson.Result) string { return gjson.Parse(queryable(value.Raw)).Str }
+
+// partKey returns the part id, or a digest of one that a column can't hold exactly, so that
+// different ids never pass for duplicates.
+func partKey(value gjson.Result) string {
+	if len(value.Str) <= maxPartID && queryable(value.Raw) == value.Raw {
+		return value.Str
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(value.Raw)))
+}

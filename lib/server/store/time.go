@@ -1,0 +1,32 @@
+package store
+
+import (
+	"database/sql"
+	"time"
+)
+
+// Time is an instant as the wire spells it, or empty for none. SQLite keeps that text, which
+// sorts by time, and PostgreSQL reads it as a timestamptz.
+type Time string
+
+// TimeOf returns t to the millisecond, or none if its year is not one that both databases take.
+func TimeOf(t time.Time) Time {
+	if t = t.UTC(); t.Year() < 1 || t.Year() > 9999 {
+		return ""
+	}
+	return Time(t.Format("2006-01-02T15:04:05.000Z"))
+}
+
+func now() Time { return TimeOf(time.Now()) }
+
+// Scan implements sql.Scanner.
+func (t *Time) Scan(value any) error {
+	if instant, ok := value.(time.Time); ok {
+		*t = TimeOf(instant)
+		return nil
+	}
+	var text sql.NullString
+	err := text.Scan(value)
+	*t = Time(text.String)
+	return err
+}
