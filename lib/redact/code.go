@@ -55,7 +55,7 @@ func isCode(s []byte, start, end int, spaced bool) bool {
 		// cfg.Password, or the variable in login(password=password)
 		return kindOfKey(name) != plainName && !digit.any(name) && (fullStop.any(name) || afterCode[at(s, end)])
 	}
-	if len(name) < 2 || !bracket[word[len(name)]] || digit.any(name) && !(spaced && fullStop.any(name)) {
+	if len(name) < 2 || !bracket[word[len(name)]] || digit.any(name) && (!spaced || !fullStop.any(name)) {
 		return false
 	}
 	// A call or an index, whole or up to its first space or quote.

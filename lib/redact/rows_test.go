@@ -38,6 +38,7 @@ func TestRowsWithoutSecretsAreUntouched(t *testing.T) {
 func BenchmarkRows(b *testing.B) {
 	m, rows := newMasker(b), rows(b)
 	text := func(s []byte) { _, _, _ = m.Text(s) }
+	withPattern := newMasker(b, Pattern{`(?<=ticket )acme-\d+`, "i"})
 	doc := func(s []byte) { _, _, _ = m.JSON(s) }
 	for _, c := range []struct {
 		name, column string
@@ -46,6 +47,7 @@ func BenchmarkRows(b *testing.B) {
 		{"text", "content_text", text},
 		{"json", "tool_args", doc},
 		{"json", "attributes", doc},
+		{"pattern", "content_text", func(s []byte) { _, _, _ = withPattern.Text(s) }},
 		{"files", "tool_args", func(s []byte) { NamesSensitiveFile(s) }},
 	} {
 		b.Run(c.name+"/"+c.column, func(b *testing.B) {

@@ -15,11 +15,11 @@ var (
 		"server.key", "client.key", "private.key", "tls.key", "ca.key", "master.key",
 	)
 	// sensitiveStems may go on after punctuation: .env.local, id_rsa_work.
-	sensitiveStems = []string{
+	sensitiveStems = wordsOf(
 		".env", ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd",
 		".git-credentials", ".vault-token", ".dockercfg", ".s3cfg", ".boto", ".dev.vars",
 		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host", "terraform.tfstate",
-	}
+	)
 	// Downloaded cloud keys: service-account-prod.json.
 	sensitiveJSONStems  = []string{"service-account", "service_account", "serviceaccount", "client_secret"}
 	sensitiveExtensions = wordsOf("p12", "pfx", "ppk", "jks", "keystore", "kdbx", "tfvars", "tfstate")
@@ -56,19 +56,20 @@ func isPublicFile(name []byte) bool {
 
 func isSensitiveFile(dir, name []byte) bool {
 	name = name[:fullStop.skipBack(name, len(name))]
+	return len(name) > 0 && matchesSensitiveName(dir, name) && !isPublicFile(name)
+}
+
+func matchesSensitiveName(dir, name []byte) bool {
 	dot := bytes.LastIndexByte(name, '.')
 	stem, extension := name[:max(dot, 0)], name[dot+1:]
-	if len(name) == 0 || isPublicFile(name) {
-		return false
-	}
 	if len(dir) > 0 && isSensitiveIn(dir, name, extension) {
 		return true
 	}
 	if string(name) == "environ" { // of /proc/PID
 		return len(dir) > 0 && digit.all(dir) || string(dir) == "self"
 	}
-	for _, prefix := range sensitiveStems {
-		if toLower(name[0]) == prefix[0] && hasFoldAt(name, 0, prefix) && !alnum[at(name, len(prefix))] {
+	for end := 0; end < len(name); {
+		if end = alnum.skip(name, end+1); sensitiveStems.has(name[:end]) {
 			return true
 		}
 	}
