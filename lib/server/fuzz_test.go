@@ -1,0 +1,67 @@
+package server
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"hypkit/lib/catalog"
+)
+
+// tokens returns the values in JSON text, with NUL as U+FFFD, and how deep they nest.
+func tokens(text string) (all []json.Token, deepest int) {
+	decoder, depth := json.NewDecoder(strings.NewReader(text)), 0
+	decoder.UseNumber()
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return all, deepest
+		}
+		switch value := token.(type) {
+		case string:
+			token = strings.ReplaceAll(value, "\x00", "\ufffd")
+		case json.Delim:
+			if depth--; value == '{' || value == '[' {
+				depth += 2
+			}
+		}
+		all, deepest = append(all, token), max(deepest, depth)
+	}
+}
+
+// FuzzRows compares the parser with encoding/json.
+func FuzzRows(f *testing.F) {
+	for _, seed := range []string{
+		`{"part_id":"a\u0000","client_name":"\\\u0000\\u0000","session_id":"\ud83d\ude00\ud83d"}`,
+		`{"a":["\udc00\ud800\udc00",-1.5e3,null],"message_created_at":"2026-11-02T09:00:00Z"}`,
+		`{"a":"\"` + strings.Repeat("[", maxDepth) + `"}`, `{"a":"\u00`, " {}\r",
+	} {
+		f.Add(seed)
+	}
+	dataset, _ := catalog.Lookup(catalog.Messages)
+	f.Fuzz(func(t *testing.T, body string) {
+		queryable(body) // a dataset's definition goes through it unchecked
+		line, _, _ := strings.Cut(body, "\n")
+		want, depth := tokens(line)
+		valid := json.Valid([]byte(line)) && utf8.ValidString(line) && depth <= maxDepth && len(want) > 0 && want[0] == json.Delim('{')
+		rows, err := parseRows(line, dataset)
+		if valid != (len(rows) == 1) {
+			t.Fatalf("valid is %v, but got %d rows and %v", valid, len(rows), err)
+		}
+		for _, row := range rows {
+			if got, _ := tokens(row.Doc); !reflect.DeepEqual(got, want) {
+				t.Fatalf("the value changed to %s", row.Doc)
+			}
+			if escapes := strings.ReplaceAll(row.Doc, `\\`, "//"); strings.Contains(escapes, `\u0000`) {
+				t.Fatalf("PostgreSQL can't query %s", row.Doc)
+			}
+			for _, column := range []string{row.PartID, row.Client, row.Session, row.Doc, row.Original} {
+				if !utf8.ValidString(column) || strings.Contains(column, "\x00") {
+					t.Fatalf("PostgreSQL can't store %q", column)
+				}
+			}
+		}
+	})
+}
