@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -126,15 +127,19 @@ func decodeGzip(plain io.Writer, packed io.Reader) error {
 	return err
 }
 
-// With a concurrency of 1 a decoder starts no goroutine, so it needs no closing.
-var zstdDecoders = sync.Pool{New: func() any {
-	reader, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
-	return reader
-}}
+// zstdDecoders holds a few idle decoders. Each keeps a window, which the backlog doesn't count.
+var zstdDecoders = sync.OnceValue(func() chan *zstd.Decoder {
+	idle := make(chan *zstd.Decoder, min(runtime.GOMAXPROCS(0), 8))
+	for range cap(idle) {
+		reader, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow)) // fails only on bad options
+		idle <- reader
+	}
+	return idle
+})
 
 func decodeZstd(plain io.Writer, packed io.Reader) error {
-	reader := zstdDecoders.Get().(*zstd.Decoder)
-	defer zstdDecoders.Put(reader)
+	reader := <-zstdDecoders()
+	defer func() { zstdDecoders() <- reader }()
 	err := reader.Reset(packed)
 	if err == nil {
 		_, err = io.Copy(plain, reader)

@@ -38,37 +38,26 @@ func parseRows(body string, dataset *catalog.Dataset) ([]store.Row, error) {
 	return rows, nil
 }
 
-// parseRow picks out the fields that have columns of their own.
+// parseRow picks out the fields that have columns of their own. One that is not a string has none.
 func parseRow(line string, dataset *catalog.Dataset) store.Row {
 	row := store.Row{Doc: queryable(line)}
 	if row.Doc != line {
 		row.Original = line
 	}
-	gjson.Parse(line).ForEach(func(key, value gjson.Result) bool {
-		switch {
-		case value.Type != gjson.String:
-		case key.Str == "part_id" && dataset.Name == catalog.Messages:
-			row.PartID = partKey(value)
-		case key.Str == "client_name":
-			row.Client = columnText(value)
-		case key.Str == "session_id":
-			row.Session = columnText(value)
-		case key.Str == dataset.TimeColumn:
-			if at, err := time.Parse(time.RFC3339, value.Str); err == nil {
-				row.OccurredAt = store.TimeOf(at)
-			}
-		}
-		return true
-	})
+	row.Client, row.Session = gjson.Get(row.Doc, "client_name").Str, gjson.Get(row.Doc, "session_id").Str
+	if dataset.Name == catalog.Messages {
+		row.PartID = partKey(gjson.Get(line, "part_id"))
+	}
+	if at, err := time.Parse(time.RFC3339, gjson.Get(row.Doc, gjson.Escape(dataset.TimeColumn)).Str); err == nil {
+		row.OccurredAt = store.TimeOf(at)
+	}
 	return row
 }
-
-func columnText(value gjson.Result) string { return gjson.Parse(queryable(value.Raw)).Str }
 
 // partKey returns the part id, or a digest of one that a column can't hold exactly, so that
 // different ids never pass for duplicates.
 func partKey(value gjson.Result) string {
-	if len(value.Str) <= maxPartID && queryable(value.Raw) == value.Raw {
+	if value.Str == "" || len(value.Str) <= maxPartID && queryable(value.Raw) == value.Raw {
 		return value.Str
 	}
 	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(value.Raw)))

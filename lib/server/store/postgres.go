@@ -47,15 +47,21 @@ func (postgresDialect) beginMigration(ctx context.Context, tx *sql.Tx) (*strings
 	if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(migrationLock)); err != nil {
 		return nil, err
 	}
-	var encoding string
-	if err := tx.QueryRowContext(ctx, `SHOW server_encoding`).Scan(&encoding); err != nil {
+	var isUTF8, hasLZ4 bool
+	err := tx.QueryRowContext(ctx, `
+		SELECT current_setting('server_encoding') = 'UTF8',
+			EXISTS (SELECT FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals))`).Scan(&isUTF8, &hasLZ4)
+	if err != nil {
 		return nil, err
 	}
-	if encoding != "UTF8" {
+	if !isUTF8 {
 		return nil, errors.New("its encoding is not UTF8, so it can't hold every row")
 	}
-	// Not jsonb, which reorders keys and refuses some numbers.
-	return strings.NewReplacer("{key}", `TEXT COLLATE "C"`, "{time}", "TIMESTAMPTZ", "{json}", "JSON"), nil
+	json := "JSON" // not jsonb, which reorders keys and refuses some numbers
+	if hasLZ4 {
+		json += " COMPRESSION lz4" // the default method would take much of an insert's time
+	}
+	return strings.NewReplacer("{key}", `TEXT COLLATE "C"`, "{time}", "TIMESTAMPTZ", "{json}", json), nil
 }
 
 // insert sends the rows as one array a column, in one round trip.

@@ -19,8 +19,10 @@ import (
 )
 
 // A commit is synced before it returns. A transaction takes the write lock at its start, where
-// it can wait for another process.
-const sqliteOptions = "_pragma=busy_timeout(30000)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_txlock=immediate"
+// it can wait for another process. Pages are large since rows are, and a checkpoint waits for
+// 64 MiB of them, so that an index page is copied once for many batches.
+const sqliteOptions = "_pragma=busy_timeout(30000)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_txlock=immediate" +
+	"&_pragma=page_size(16384)&_pragma=wal_autocheckpoint(4096)&_pragma=cache_size(-16384)"
 
 type sqliteDialect struct{}
 
