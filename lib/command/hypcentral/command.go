@@ -38,7 +38,7 @@ func Command() *cli.Command {
 		},
 		Flags: func(flags *flag.FlagSet) {
 			*db = database{}
-			flags.Func("db", "a SQLite file or a postgres:// URL, the database `DB` (default <state>/hypkit/central/central.db)", db.set)
+			flags.Func("db", "keep the data in `DB`, a SQLite file or a postgres:// URL (default <state>/hypkit/central/central.db)", db.set)
 		},
 		Settings: []string{"db"},
 		Sub:      []*cli.Command{serveCommand(db), tokenCommand(db), configCommand(db), rowsCommand(db)},
