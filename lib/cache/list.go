@@ -4,6 +4,7 @@ package cache
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -118,4 +119,12 @@ func spoolBytes(dir string) (total int64) {
 		}
 	}
 	return total
+}
+
+// Failed names the partition in an error from reading it, unless a path there already does.
+func (p *Partition) Failed(err error) error {
+	if strings.Contains(err.Error(), p.Dir) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", p.Name, err)
 }

@@ -35,6 +35,7 @@ type Row struct {
 
 // Group is a row group.
 type Group struct {
+	Dataset *catalog.Dataset
 	File    *File
 	Sources []wire.Source
 }
@@ -121,4 +122,12 @@ func (r *Row) ToolArguments() []byte {
 		panic(err)
 	}
 	return r.scratch
+}
+
+// SourceIn returns the client that answers for the row, or "" if no single one does.
+func (o *Origin) SourceIn(dataset *catalog.Dataset) string {
+	if o.Source == "" && len(dataset.Owners) == 1 {
+		return dataset.Owners[0]
+	}
+	return o.Source
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -42,7 +43,7 @@ func Pieces(files []*File) (pieces []Piece) {
 
 // Scan runs workers at once, and gives each the live rows of the pieces that fall to it. A worker
 // may use a Row only until it asks for the next, and may panic with an error as parq does.
-func (t *Table) Scan(ctx context.Context, pieces []Piece, workers int, worker func(rows func(yield func(*Row) bool)) error) error {
+func (t *Table) Scan(ctx context.Context, pieces []Piece, workers int, worker func(rows iter.Seq[*Row]) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
 	for range min(workers, len(pieces)) {
@@ -70,13 +71,15 @@ func (t *Table) Scan(ctx context.Context, pieces []Piece, workers int, worker fu
 // Visit calls visit for every live row of the partition, in one goroutine. Rows may be visited
 // again if the partition is rewritten meanwhile.
 func (p *Partition) Visit(ctx context.Context, visit func(*Row)) error {
-	return p.Read(nil, func(t *Table) error {
-		return t.Scan(ctx, Pieces(t.Files), 1, func(rows func(func(*Row) bool)) error {
-			for row := range rows {
-				visit(row)
-			}
-			return nil
-		})
+	return p.Read(nil, func(t *Table) error { return t.visit(ctx, t.Files, visit) })
+}
+
+func (t *Table) visit(ctx context.Context, files []*File, visit func(*Row)) error {
+	return t.Scan(ctx, Pieces(files), 1, func(rows iter.Seq[*Row]) error {
+		for row := range rows {
+			visit(row)
+		}
+		return nil
 	})
 }
 
@@ -213,7 +216,7 @@ func (s *scanner) startGroup(file *File) *Row {
 		s.sources = append(s.sources, extra)
 	}
 	s.row = Row{
-		Group:     &Group{File: file, Sources: s.sources},
+		Group:     &Group{Dataset: s.table.Dataset, File: file, Sources: s.sources},
 		origins:   [...]*parq.Column{s.text("client_name"), s.text("entrypoint"), s.text("cwd"), s.text("session_id"), s.text("git_remote")},
 		partID:    s.text("part_id"),
 		callID:    s.text("tool_call_id"),

@@ -44,8 +44,8 @@ type File struct {
 	deleted  *roaring64.Bitmap
 }
 
-// Rows returns about how many rows the file has.
-func (f *File) Rows() int64 { return min(f.rows, f.size) }
+// Size returns the file's size in bytes.
+func (f *File) Size() int64 { return f.size }
 
 var icebergTypes = map[string]catalog.Type{
 	"string": catalog.String, "int": catalog.Int32, "long": catalog.Int64, "double": catalog.Double, "boolean": catalog.Boolean,

@@ -11,16 +11,27 @@ import (
 	"hypkit/lib/fault"
 )
 
+// ErrCancelled is the refusal of a user who gave no answer.
+var ErrCancelled = fault.New(fault.Refused, "cancelled; nothing was changed")
+
 // Terminal is the controlling terminal. Prompts use it alone, so a pipe can't give consent.
 type Terminal struct{ *os.File }
 
 // OpenTerminal returns the controlling terminal, or a refusal that ends with otherwise.
-func OpenTerminal(otherwise string) (Terminal, error) {
+func (e *Env) OpenTerminal(otherwise string) (Terminal, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.clearProgress()
 	file, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
 		return Terminal{}, fault.New(fault.Refused, "this needs a terminal to ask on\n%s", otherwise)
 	}
 	return Terminal{file}, nil
+}
+
+// Attended reports whether a person seems to be watching, and so may be offered a choice.
+func (e *Env) Attended() bool {
+	return !e.JSON && !e.Quiet && (IsTerminal(e.Stdout) || IsTerminal(e.stderr))
 }
 
 // Show writes text to the terminal.
@@ -59,7 +70,7 @@ func (t Terminal) answer(ctx context.Context, prompt string, read func() ([]byte
 	line, err := Interruptible(ctx, read)
 	if err != nil {
 		_, _ = t.WriteString("\n")
-		return "", fault.New(fault.Refused, "cancelled; nothing was changed")
+		return "", ErrCancelled
 	}
 	return strings.TrimSpace(string(line)), nil
 }

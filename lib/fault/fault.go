@@ -4,6 +4,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Code is an exit code.
@@ -29,6 +30,12 @@ func (c coded) Unwrap() error { return c.error }
 // New formats an error that ends in code. Lines after the first give the next step.
 func New(code Code, format string, args ...any) error {
 	return coded{fmt.Errorf(format, args...), code}
+}
+
+// Headline returns an error's first line, which says what went wrong.
+func Headline(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
 }
 
 // urgency ranks codes, so that a failure is never hidden behind one that cron ignores.

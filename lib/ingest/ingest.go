@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"time"
 
 	"hypkit/lib/cache"
 	"hypkit/lib/catalog"
@@ -71,7 +70,7 @@ func Run(ctx context.Context, request Request) (Result, error) {
 		return result, fmt.Errorf("%w\nNothing was ingested.", err) //nolint:staticcheck // the second line is a sentence
 	}
 	defer batch.close()
-	unlock, err := lock(ctx, request.State)
+	unlock, err := request.State.Lock(ctx, statefile.IngestLock)
 	if err != nil {
 		return result, err
 	}
@@ -91,11 +90,6 @@ func Run(ctx context.Context, request Request) (Result, error) {
 		result.Notes = append(result.Notes, fmt.Sprintf("Small segments were left unmerged: %v", err))
 	}
 	return result, nil
-}
-
-// lock gives the sole right to add, replace and remove segments.
-func lock(ctx context.Context, state statefile.Dir) (unlock func(), err error) {
-	return state.Lock(ctx, "ingest", 10*time.Minute)
 }
 
 // publish numbers the batch's rows and makes them visible, by one rename.

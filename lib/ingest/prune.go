@@ -68,7 +68,7 @@ func Prune(ctx context.Context, request PruneRequest) (PruneResult, error) {
 	if len(own) == 0 {
 		return p.result, nil
 	}
-	unlock, err := lock(ctx, request.State)
+	unlock, err := request.State.Lock(ctx, statefile.IngestLock)
 	if err != nil {
 		return p.result, err
 	}

@@ -26,8 +26,23 @@ func (d Dir) Own(elements ...string) string {
 	return d.Path(append([]string{"hypkit"}, elements...)...)
 }
 
-// Lock takes the named kernel lock, or reports Busy after wait.
-func (d Dir) Lock(ctx context.Context, name string, wait time.Duration) (unlock func(), err error) {
+// Lock is a lock file, and how long a command waits for it.
+type Lock struct {
+	name string
+	wait time.Duration
+}
+
+// The locks. A command that holds several takes them in this order.
+var (
+	ExportLock = Lock{"export", time.Second}      // cursors and outcomes
+	ReplayLock = Lock{"replay", time.Second}      // replays' ledgers
+	IngestLock = Lock{"ingest", 10 * time.Minute} // segments
+	PolicyLock = Lock{"policy", 2 * time.Minute}  // policy, enrolment and their history
+	LogLock    = Lock{"log", 10 * time.Second}
+)
+
+// Lock takes a kernel lock, or reports Busy.
+func (d Dir) Lock(ctx context.Context, lock Lock) (unlock func(), err error) {
 	if err := MkdirAll(d.Own("locks")); err != nil {
 		return nil, err
 	}
@@ -38,7 +53,7 @@ func (d Dir) Lock(ctx context.Context, name string, wait time.Duration) (unlock 
 	result, abandoned := make(chan taken), make(chan struct{})
 	defer close(abandoned)
 	go func() { // lockedfile can only block
-		file, err := lockedfile.OpenFile(d.Own("locks", name), os.O_RDWR|os.O_CREATE, 0o600)
+		file, err := lockedfile.OpenFile(d.Own("locks", lock.name), os.O_RDWR|os.O_CREATE, 0o600)
 		select {
 		case result <- taken{file, err}:
 		case <-abandoned:
@@ -53,8 +68,8 @@ func (d Dir) Lock(ctx context.Context, name string, wait time.Duration) (unlock 
 			return nil, got.err
 		}
 		return func() { _ = got.file.Close() }, nil
-	case <-time.After(wait):
-		return nil, fault.New(fault.Busy, "busy: another command holds the %s lock; try again later", name)
+	case <-time.After(lock.wait):
+		return nil, fault.New(fault.Busy, "busy: another command holds the %s lock; try again later", lock.name)
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}

@@ -41,11 +41,16 @@ func writeSynced(path string, data []byte) error {
 
 // WriteJSON is Write for a document that people may read and edit.
 func WriteJSON(path string, document any) error {
-	data, err := json.MarshalIndent(document, "", "  ")
+	data, err := indented(document)
 	if err != nil {
 		return err
 	}
-	return Write(path, append(data, '\n'))
+	return Write(path, data)
+}
+
+func indented(document any) ([]byte, error) {
+	data, err := json.MarshalIndent(document, "", "  ")
+	return append(data, '\n'), err
 }
 
 // Rename moves a synced file into place durably.

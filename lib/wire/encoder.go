@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -173,7 +174,10 @@ func (e *Encoder) appendValue(dst []byte, c *cell, value, metadata []byte) []byt
 			}
 			value = e.scratch
 		}
-		return append(dst, e.masked(e.masker.JSON(value))...)
+		if !c.exempt || bytes.IndexByte(value, '{') >= 0 { // an id or a list of ids is exempt, but no more
+			value = e.masked(e.masker.JSON(value))
+		}
+		return append(dst, value...)
 	case c.Type == catalog.Double:
 		return AppendFloat(dst, math.Float64frombits(binary.LittleEndian.Uint64(value)))
 	case len(value) == 4:

@@ -1,0 +1,9 @@
+// Command hyp-export sends each destination its pending rows.
+package main
+
+import (
+	"hypkit/lib/cli"
+	"hypkit/lib/command/hypexport"
+)
+
+func main() { cli.Main(hypexport.Command()) }

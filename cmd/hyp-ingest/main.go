@@ -1,0 +1,9 @@
+// Command hyp-ingest adds rows to the cache, and prunes them.
+package main
+
+import (
+	"hypkit/lib/cli"
+	"hypkit/lib/command/hypingest"
+)
+
+func main() { cli.Main(hypingest.Command()) }

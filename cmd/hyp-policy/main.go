@@ -1,0 +1,9 @@
+// Command hyp-policy chooses what leaves this machine, and where it goes.
+package main
+
+import (
+	"hypkit/lib/cli"
+	"hypkit/lib/command/hyppolicy"
+)
+
+func main() { cli.Main(hyppolicy.Command()) }

@@ -1,0 +1,9 @@
+// Command hyp-replay sends a client's cached history to the org, with consent.
+package main
+
+import (
+	"hypkit/lib/cli"
+	"hypkit/lib/command/hypreplay"
+)
+
+func main() { cli.Main(hypreplay.Command()) }

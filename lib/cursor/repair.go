@@ -1,0 +1,53 @@
+package cursor
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"hypkit/lib/cache"
+	"hypkit/lib/enrol"
+	"hypkit/lib/ledger"
+	"hypkit/lib/seam"
+	"hypkit/lib/statefile"
+)
+
+// Repair mends the cursors, and HypAware's watermarks. The caller holds the export lock.
+func Repair(ctx context.Context, view *seam.View, report *statefile.Repairs) error {
+	const lost = "The destination will be sent every eligible row again, and a blob store will then hold some twice. Held-back history stays held back."
+	err := statefile.MendAll[ledger.File](report, Dir(view.State), lost)
+	if err != nil || view.Machine.By != enrol.ByHypAware || view.Machine.URL == "" {
+		return err
+	}
+	c, err := Open(view, enrol.Destination{Name: enrol.Central, URL: view.Machine.URL})
+	if err != nil {
+		return err
+	}
+	for _, partition := range view.Listing.Partitions {
+		if _, damage := statefile.Read(c.theirs.path(partition), &watermark{}); damage != nil && !partition.Own {
+			err = errors.Join(err, c.repairWatermark(ctx, partition, report))
+		}
+	}
+	return err
+}
+
+// repairWatermark never starts from zero, which would send what HypAware passed over as local-only.
+func (c *Cursor) repairWatermark(ctx context.Context, partition *cache.Partition, report *statefile.Repairs) error {
+	var seq uint64
+	path, outcome := c.theirs.path(partition), "Restored to its last known value."
+	if known := c.Of(partition.Name).Watermark; known != nil && len(known.Known) > 0 {
+		seq = slices.Max(known.Known)
+	} else {
+		outcome = "Its value was never seen, so the partition starts from now. `hyp-replay` can send earlier rows."
+		err := partition.Visit(ctx, func(row *cache.Row) {
+			if row.Key < cache.Unnumbered {
+				seq = max(seq, row.Key)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	report.Add(path, outcome)
+	return statefile.Replace(path, newWatermark(seq, 0))
+}

@@ -1,0 +1,22 @@
+package sink
+
+import (
+	"hypkit/lib/catalog"
+	"hypkit/lib/rowfile"
+	"hypkit/lib/seam"
+)
+
+// Columns returns the names and types of a batch's fields as they leave.
+func Columns(batch *seam.Batch) []catalog.Column {
+	known := batch.Columns()
+	if dataset := batch.Dataset(); known == nil && dataset.TimeColumn != "" {
+		known = []catalog.Column{{Name: dataset.TimeColumn, Type: catalog.Timestamp}}
+	}
+	return rowfile.Infer(func(yield func([]byte) bool) {
+		for _, line := range batch.Lines() {
+			if !yield(line) {
+				return
+			}
+		}
+	}, known)
+}

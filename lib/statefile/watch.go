@@ -1,0 +1,66 @@
+package statefile
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// Watch reads state and can later tell whether any of it has changed. It compares content, since
+// a file's times are too coarse to show two edits in a row. A nil Watch only reads.
+type Watch struct {
+	mu    sync.Mutex
+	files map[string][]byte // nil for an absent file
+	tests []func() bool
+}
+
+// Read is the package's Read, remembering what it saw.
+func (w *Watch) Read(path string, into Document) (found bool, err error) {
+	data, err := readFile(path)
+	if w != nil {
+		w.mu.Lock()
+		if w.files == nil {
+			w.files = map[string][]byte{}
+		}
+		w.files[path] = data
+		w.mu.Unlock()
+	}
+	if err == nil && data != nil {
+		err = Parse(data, into)
+	}
+	if err != nil {
+		return true, &Damaged{path, err}
+	}
+	return data != nil, nil
+}
+
+// Also adds a test for a change to something that is not one file's content.
+func (w *Watch) Also(changed func() bool) {
+	if w != nil {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.tests = append(w.tests, changed)
+	}
+}
+
+// Accept takes a file's present content as seen, after the watcher itself has written it.
+func (w *Watch) Accept(path string) {
+	data, _ := readFile(path)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.files[path] = data
+}
+
+// Changed reports whether anything is no longer as it was read.
+func (w *Watch) Changed() bool {
+	w.mu.Lock()
+	files, tests := maps.Clone(w.files), w.tests
+	w.mu.Unlock()
+	for path, before := range files {
+		if now, err := readFile(path); err != nil || (now == nil) != (before == nil) || !bytes.Equal(now, before) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(tests, func(changed func() bool) bool { return changed() })
+}
