@@ -1,0 +1,131 @@
+package fakehome
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"hypkit/lib/catalog"
+)
+
+// Shape describes a cache to generate.
+type Shape struct {
+	Rows, Files int
+	// Live rows each repeat a system prompt and a tool list, as a gateway captures them.
+	Live bool
+}
+
+// Clients are those whose rows are generated.
+var Clients = []string{"claude", "codex", "hermes"}
+
+// Generator makes the same rows from the same seed and text.
+type Generator struct {
+	dice  *rand.Rand
+	text  string
+	Next  int // the next row's sequence number
+	tools Variant
+}
+
+// NewGenerator takes its text from the Go files under a directory.
+func NewGenerator(seed uint64, sourceTree string) (*Generator, error) {
+	const enough = 48 << 20
+	var text strings.Builder
+	err := filepath.WalkDir(sourceTree+"/", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case text.Len() > enough:
+			return filepath.SkipAll
+		case entry.IsDir() && (entry.Name() == "testdata" || entry.Name() == "cmd"):
+			return filepath.SkipDir
+		case strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go"):
+			data, err := os.ReadFile(path)
+			text.Write(data[:min(len(data), 100<<10)]) // longer ones are mostly generated tables
+			return err
+		}
+		return nil
+	})
+	if err != nil || text.Len() < 1<<20 {
+		return nil, errors.Join(fmt.Errorf("%s has too little Go source", sourceTree), err)
+	}
+	g := &Generator{dice: rand.New(rand.NewPCG(seed, 0)), text: text.String(), Next: 1}
+	var tools []any
+	for i := range 20 {
+		tools = append(tools, map[string]any{"name": fmt.Sprint("tool_", i), "description": g.excerpt(900)})
+	}
+	g.tools, err = NewVariant(tools)
+	return g, err
+}
+
+func (g *Generator) excerpt(length int) string {
+	start := g.dice.IntN(len(g.text) - length)
+	return strings.ToValidUTF8(g.text[start:start+length], "")
+}
+
+// Rows yields sessions of messages, tool calls and their results.
+func (g *Generator) Rows(client string, count int, live bool) iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		var session, cwd, prompt, call string
+		for i := range count {
+			if i%240 == 0 {
+				session = fmt.Sprintf("%08x-%04x-4000-8000-%012x", g.dice.Uint32(), g.dice.IntN(1<<16), g.Next)
+				cwd, prompt = fmt.Sprint("/home/dev/work/project-", g.dice.IntN(40)), g.excerpt(24_000)
+			}
+			at := time.Date(2026, 10, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(g.Next) * 10 * time.Second)
+			message := fmt.Sprintf("%016x", g.dice.Uint64())
+			row := Row{
+				Seq: g.Next, "gateway_id": "local", "schema_version": 7, "session_id": session, "conversation_id": session,
+				"provider": "anthropic", "model": "model-1", "client_name": client, "cwd": cwd, "git_branch": "main",
+				"conversation_started_at": at.Truncate(time.Hour), "message_created_at": at, "date": at.Format(time.DateOnly),
+				"message_id": message, "message_index": i % 240, "part_id": message + "#0", "part_index": 0, "role": "assistant",
+				"attributes": map[string]any{"usage": map[string]any{"input_tokens": g.dice.IntN(90_000), "output_tokens": g.dice.IntN(900)}},
+			}
+			switch g.Next++; i % 3 {
+			case 0:
+				row["part_type"], row["content_text"] = "text", g.excerpt(min(int(g.dice.ExpFloat64()*500), 20_000))
+			case 1:
+				call = "toolu_" + message
+				row["part_type"], row["tool_name"], row["tool_call_id"] = "tool_call", "Edit", call
+				row["tool_args"] = map[string]any{"file_path": cwd + "/main.go", "new_string": g.excerpt(g.dice.IntN(600))}
+			default:
+				row["part_type"], row["role"], row["tool_result_for"] = "tool_result", "user", call
+				row["content_text"] = g.excerpt(min(int(g.dice.ExpFloat64()*3000), 200_000))
+			}
+			if live {
+				row["system_text"], row["tools"] = prompt, g.tools
+			}
+			if !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// Generate writes a cache with a partition for each client, and four files to a manifest.
+func (g *Generator) Generate(state string, shape Shape) error {
+	clients := Clients[:min(len(Clients), shape.Files)]
+	for c, client := range clients {
+		table, err := Open(state, catalog.Messages, "source="+client)
+		var files []File
+		for i := c; i < shape.Files && err == nil; i += len(clients) {
+			var file File
+			file, err = table.Write(g.Rows(client, shape.Rows/shape.Files, shape.Live))
+			if files = append(files, file); len(files) == 4 || i+len(clients) >= shape.Files {
+				files, err = nil, errors.Join(err, table.Add(files...))
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if err := table.Commit(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
