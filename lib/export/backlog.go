@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"golang.org/x/sync/errgroup"
 
 	"hypkit/lib/cache"
 	"hypkit/lib/cursor"
@@ -19,14 +20,21 @@ import (
 // survey reads what is new in each partition, before any is sent: a tool call in one decides how its
 // result in another is masked.
 func survey(ctx context.Context, view *seam.View, c *cursor.Cursor, partitions []*cache.Partition, retry bool) (backlogs []*cursor.Backlog, failed error) {
-	for _, partition := range partitions {
-		if backlog, err := c.Survey(ctx, view, partition, retry); err != nil {
-			failed = errors.Join(failed, partition.Failed(err))
-		} else if backlog != nil {
-			backlogs = append(backlogs, backlog)
-		}
+	backlogs, errs := make([]*cursor.Backlog, len(partitions)), make([]error, len(partitions))
+	var group errgroup.Group
+	group.SetLimit(2) // one's metadata is read while another's files are
+	for i, partition := range partitions {
+		group.Go(func() error {
+			if backlog, err := c.Survey(ctx, view, partition, retry); err != nil {
+				errs[i] = partition.Failed(err)
+			} else {
+				backlogs[i] = backlog
+			}
+			return nil
+		})
 	}
-	return backlogs, failed
+	_ = group.Wait()
+	return slices.DeleteFunc(backlogs, func(b *cursor.Backlog) bool { return b == nil }), errors.Join(errs...)
 }
 
 // account passes over withheld rows, and returns the backlogs for which that worked.

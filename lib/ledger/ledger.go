@@ -38,7 +38,7 @@ func (f *File) Validate() error {
 	return f.Version.Validate()
 }
 
-// Ledger is a File in use. The methods that record a batch are safe for concurrent use; a
+// Ledger is a File in use. Of and the methods that record a batch are safe for concurrent use; a
 // Partition is for use only while no batch is being sent.
 type Ledger struct {
 	File
@@ -70,6 +70,8 @@ func Open(path string) (*Ledger, error) {
 
 // Of returns a partition's record.
 func (l *Ledger) Of(partition string) *Partition {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if l.Partitions[partition] == nil {
 		l.Partitions[partition] = newPartition()
 	}
@@ -77,9 +79,10 @@ func (l *Ledger) Of(partition string) *Partition {
 }
 
 func (l *Ledger) change(partition string, edit func(*Partition)) {
+	record := l.Of(partition)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	edit(l.Of(partition))
+	edit(record)
 	l.changes++
 }
 

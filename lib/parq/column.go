@@ -1,6 +1,7 @@
 package parq
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 )
 
 const (
-	readAhead     = 32 << 10
 	maxPageBytes  = 1 << 30
 	maxPageValues = 1 << 24
 )
@@ -28,17 +28,14 @@ type Column struct {
 	rows      int
 	next, end int64 // of the pages not yet read
 
-	window       []byte // bytes of the file from windowOffset
-	windowOffset int64
-	header       pageHeader
+	header pageHeader
 
 	first, limit int     // the current page holds rows first to limit-1
-	slots        []int32 // for each of those rows: an index into current, or -1 for null
+	slots        []int32 // for each of those rows: an index into current, or -1 for null; empty if it is the row's own
+	uniform      bool    // the rows are all equal, and slots has only the first
 	current      *values
 	dictionary   values
 	plain        values
-	levels       []byte
-	indexes      []int32
 }
 
 // Column starts reading a leaf of a row group. It ends any earlier use of that leaf.
@@ -49,7 +46,7 @@ func (f *File) Column(group int, leaf Leaf) *Column {
 	if meta.DictionaryOffset > 0 && (meta.DictionaryOffset < c.next || c.next == 0) {
 		c.next = meta.DictionaryOffset
 	}
-	c.end, c.window = c.next+meta.Bytes, c.window[:0]
+	c.end = c.next + meta.Bytes
 	c.first, c.limit, c.dictionary.count = 0, 0, 0
 	return c
 }
@@ -63,7 +60,12 @@ func (c *Column) Get(row int) (value []byte, entry int) {
 	if row >= c.limit {
 		c.seek(row)
 	}
-	slot := c.slots[row-c.first]
+	slot := int32(row - c.first)
+	if c.uniform {
+		slot = c.slots[0]
+	} else if len(c.slots) > 0 {
+		slot = c.slots[slot]
+	}
 	if slot < 0 {
 		return nil, -1
 	}
@@ -87,14 +89,13 @@ func (c *Column) Int64(row int) (value int64, present bool) {
 	return 0, false
 }
 
-// Constant reports whether every row from this one to the end of the row group is sure to be equal.
+// Constant reports whether every row from this one to the end of the row group is known to be equal.
 func (c *Column) Constant(row int) bool {
 	if c == nil {
 		return true
 	}
 	c.Get(row)
-	slots := c.slots[row-c.first:]
-	return c.limit == c.rows && slices.Equal(slots[1:], slots[:len(slots)-1])
+	return c.limit == c.rows && c.uniform
 }
 
 // seek reads pages up to the one that holds row.
@@ -126,7 +127,7 @@ func (c *Column) readHeader() int64 {
 	for want := int64(256); ; want *= 16 { // statistics can make a header long
 		length := min(want, c.end-c.next)
 		c.header = pageHeader{}
-		used, err := c.file.thrift.decode(c.bytesAt(c.next, int(length)), &c.header)
+		used, err := c.file.thrift.decode(c.file.bytesAt(c.next, int(length)), &c.header)
 		if err != nil && length == want {
 			continue
 		}
@@ -139,17 +140,8 @@ func (c *Column) readHeader() int64 {
 	}
 }
 
-func (c *Column) bytesAt(offset int64, length int) []byte {
-	start := offset - c.windowOffset
-	if start < 0 || start+int64(length) > int64(len(c.window)) {
-		c.window = c.file.read(c.window, offset, int(min(int64(max(length, readAhead)), c.end-offset)))
-		c.windowOffset, start = offset, 0
-	}
-	return c.window[start:][:length]
-}
-
 func (c *Column) body(offset int64) []byte {
-	body := c.bytesAt(offset, int(c.header.Compressed))
+	body := c.file.bytesAt(offset, int(c.header.Compressed))
 	if c.header.CRC != 0 && uint32(c.header.CRC) != crc32.ChecksumIEEE(body) {
 		panic(errors.New("a Parquet page fails its checksum"))
 	}
@@ -189,48 +181,55 @@ func (c *Column) readDataPage(body []byte, count int) {
 		end := 4 + int(binary.LittleEndian.Uint32(data))
 		levels, data = data[4:end], data[end:]
 	}
-	present := c.numberSlots(levels, count)
-	if encoding != format.RLEDictionary && encoding != format.PlainDictionary {
-		c.current = &c.plain
+	present := c.readLevels(levels, count)
+	var indexes []int32 // nil if the values are the page's own
+	if c.current = &c.plain; encoding != format.RLEDictionary && encoding != format.PlainDictionary {
 		c.plain.decode(encoding, c.leaf.physical, data, present)
-		return
+	} else if present > 0 {
+		c.current, indexes = &c.dictionary, c.readIndexes(data, present)
 	}
-	c.current = &c.dictionary
-	if present == 0 {
-		return
+	// Most columns are null or constant for a whole page, and so need no memory for each row.
+	c.uniform = present == 0 || present == count && indexes != nil && slices.Equal(indexes[1:], indexes[:count-1])
+	if c.uniform {
+		count = min(count, 1)
+	} else if present == count && indexes == nil {
+		count = 0
 	}
-	var err error
-	c.indexes, err = new(rle.DictionaryEncoding).DecodeInt32(c.indexes[:0], data)
-	check(err)
-	for row, slot := range c.slots {
-		if slot >= 0 {
-			if c.slots[row] = c.indexes[slot]; uint32(c.slots[row]) >= uint32(c.dictionary.count) {
-				panic(errors.New("a Parquet page refers past its dictionary"))
-			}
+	c.slots = slices.Grow(c.slots[:0], count)[:count]
+	next := int32(0)
+	for row := range c.slots {
+		switch {
+		case c.leaf.defined > 0 && c.file.levels[row] != c.leaf.defined:
+			c.slots[row] = -1
+		case indexes != nil:
+			c.slots[row], next = indexes[next], next+1
+		default:
+			c.slots[row], next = next, next+1
 		}
 	}
 }
 
-// numberSlots gives each row that is not null its place among the page's values, and counts them.
-func (c *Column) numberSlots(levels []byte, count int) (present int) {
-	c.slots = slices.Grow(c.slots[:0], count)[:count]
+// readLevels decodes the definition levels, and counts the rows that are not null.
+func (c *Column) readLevels(data []byte, count int) (present int) {
 	if c.leaf.defined == 0 {
-		for row := range c.slots {
-			c.slots[row] = int32(row)
-		}
 		return count
 	}
-	var err error
-	c.levels, err = (&rle.Encoding{BitWidth: int(c.leaf.defined)}).DecodeLevels(c.levels, levels) // 1 or 2, as is its width
+	levels, err := (&rle.Encoding{BitWidth: int(c.leaf.defined)}).DecodeLevels(c.file.levels, data) // 1 or 2, as is its width
 	check(err)
-	for row, level := range c.levels[:count:len(c.levels)] {
-		c.slots[row] = -1
-		if level == c.leaf.defined {
-			c.slots[row] = int32(present)
-			present++
+	c.file.levels = levels
+	return bytes.Count(levels[:count:len(levels)], []byte{c.leaf.defined})
+}
+
+func (c *Column) readIndexes(data []byte, count int) []int32 {
+	indexes, err := new(rle.DictionaryEncoding).DecodeInt32(c.file.indexes[:0], data)
+	check(err)
+	c.file.indexes, indexes = indexes, indexes[:count:len(indexes)]
+	for _, index := range indexes {
+		if uint32(index) >= uint32(c.dictionary.count) {
+			panic(errors.New("a Parquet page refers past its dictionary"))
 		}
 	}
-	return present
+	return indexes
 }
 
 func check(err error) {

@@ -27,12 +27,16 @@ const (
 type File struct {
 	Fields []Field
 
-	source  io.ReaderAt
-	size    int64
-	footer  footer
-	raw     []byte
-	thrift  thriftDecoder
-	columns []*Column // by leaf
+	source       io.ReaderAt
+	size         int64
+	footer       footer
+	raw          []byte
+	thrift       thriftDecoder
+	columns      []*Column // by leaf
+	window       []byte    // bytes of the file from windowOffset
+	windowOffset int64
+	levels       []byte // of the page being decoded
+	indexes      []int32
 }
 
 // Field is a top-level column.
@@ -68,7 +72,7 @@ func Recover(err *error) {
 // Open reads the footer.
 func (f *File) Open(source io.ReaderAt, size int64) (err error) {
 	defer Recover(&err)
-	f.source, f.size = source, size
+	f.source, f.size, f.window = source, size, f.window[:0]
 	var tail [8]byte
 	if _, err := source.ReadAt(tail[:], max(size-8, 0)); err != nil || string(tail[4:]) != magic {
 		return errors.New("not a Parquet file, or cut short")
@@ -129,6 +133,17 @@ func (f *File) read(buffer []byte, offset int64, length int) []byte {
 	return buffer
 }
 
+// bytesAt is valid until the next call. It reads ahead, since small columns lie side by side.
+func (f *File) bytesAt(offset int64, length int) []byte {
+	const readAhead = 8 << 10
+	start := offset - f.windowOffset
+	if start < 0 || start+int64(length) > int64(len(f.window)) {
+		f.window = f.read(f.window, offset, max(length, int(min(readAhead, f.size-offset))))
+		f.windowOffset, start = offset, 0
+	}
+	return f.window[start:][:length]
+}
+
 // readSchema fills Fields from the flattened schema tree and returns the number of leaves.
 func (f *File) readSchema() (leaves int) {
 	f.Fields = f.Fields[:0]
@@ -152,7 +167,7 @@ func (f *File) readSchema() (leaves int) {
 	return leaves
 }
 
-// readVariant recognises an unshredded VARIANT by its shape, since HypAware doesn't annotate it.
+// readVariant recognises an unshredded VARIANT by its shape, whether or not it is annotated.
 func (f *Field) readVariant(group *schemaElement, children []schemaElement, firstLeaf int) {
 	for i, child := range children {
 		if child.Children != 0 || child.Physical != format.ByteArray || child.Repetition == format.Repeated {

@@ -16,11 +16,11 @@ import (
 
 // Batch is rows of one partition that passed the seam, redacted, as NDJSON.
 type Batch struct {
-	survey *Survey
-	body   []byte
-	lines  []line
-	masks  []redact.Rule
-	pooled bool
+	survey            *Survey
+	body              []byte
+	lines             []line
+	masks             []redact.Rule
+	pooled, irregular bool
 }
 
 type line struct {
@@ -61,6 +61,7 @@ func (b *Batch) add(encoder *wire.Encoder, row *cache.Row, source string, sensit
 	start := len(b.body)
 	body, masks := encoder.AppendRow(b.body, row.Index, sensitive)
 	b.body, b.masks = body, append(b.masks, masks...)
+	b.irregular = encoder.Irregular
 	b.lines = append(b.lines, line{row.Key, row.Time(), source, len(body) - start, len(masks)})
 }
 
@@ -76,8 +77,10 @@ func (b *Batch) Check() error {
 // Dataset returns the rows' dataset.
 func (b *Batch) Dataset() *catalog.Dataset { return b.survey.Dataset }
 
-// Columns returns the fields that every line has. Rows from hyp-ingest may have more.
-func (b *Batch) Columns() []catalog.Column { return b.survey.table.Columns }
+// Columns returns the fields that every line has. If exact, lines have no others and the types hold.
+func (b *Batch) Columns() (columns []catalog.Column, exact bool) {
+	return b.survey.table.Columns, !b.irregular
+}
 
 // Body returns the lines.
 func (b *Batch) Body() []byte { return b.body }
@@ -135,7 +138,7 @@ func (b *Batch) Halves() [2]*Batch {
 		bytes, masks = bytes+l.bytes, masks+l.masks
 	}
 	return [2]*Batch{
-		{survey: b.survey, body: b.body[:bytes], lines: b.lines[:middle], masks: b.masks[:masks]},
-		{survey: b.survey, body: b.body[bytes:], lines: b.lines[middle:], masks: b.masks[masks:]},
+		{survey: b.survey, irregular: b.irregular, body: b.body[:bytes], lines: b.lines[:middle], masks: b.masks[:masks]},
+		{survey: b.survey, irregular: b.irregular, body: b.body[bytes:], lines: b.lines[middle:], masks: b.masks[masks:]},
 	}
 }

@@ -8,7 +8,10 @@ import (
 
 // Columns returns the names and types of a batch's fields as they leave.
 func Columns(batch *seam.Batch) []catalog.Column {
-	known := batch.Columns()
+	known, exact := batch.Columns()
+	if exact {
+		return known
+	}
 	if dataset := batch.Dataset(); known == nil && dataset.TimeColumn != "" {
 		known = []catalog.Column{{Name: dataset.TimeColumn, Type: catalog.Timestamp}}
 	}

@@ -32,11 +32,10 @@ var ErrTimeout = errors.New("the server stopped answering")
 
 // NewTransport honours the proxy variables, and trusts caFile, if given, beside the system's roots.
 func NewTransport(caFile string) (*Transport, error) {
-	const connect = 5 * time.Second
 	t := &Transport{next: &http.Transport{
 		Proxy:                  http.ProxyFromEnvironment,
-		DialContext:            (&net.Dialer{Timeout: connect}).DialContext,
-		TLSHandshakeTimeout:    connect,
+		DialContext:            dial,
+		TLSHandshakeTimeout:    connectTimeout,
 		MaxIdleConnsPerHost:    Window,
 		MaxResponseHeaderBytes: 64 << 10,
 		DisableCompression:     true,
@@ -55,6 +54,26 @@ func NewTransport(caFile string) (*Transport, error) {
 	}
 	t.next.TLSClientConfig = &tls.Config{RootCAs: roots}
 	return t, nil
+}
+
+const connectTimeout = 5 * time.Second
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return &bulkConn{Conn: conn}, nil
+}
+
+// bulkConn sends a body in larger writes than net/http's 32 kB, whose system calls add up.
+type bulkConn struct {
+	net.Conn
+	buffer [256 << 10]byte
+}
+
+func (c *bulkConn) ReadFrom(body io.Reader) (int64, error) {
+	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, body, c.buffer[:])
 }
 
 // SetPatience sets how long an upload may stall, and how long the whole answer may then take.

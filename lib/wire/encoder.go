@@ -22,6 +22,9 @@ type Source struct {
 
 // Encoder writes the rows of one row group at a time. Like parq, it panics on a fault.
 type Encoder struct {
+	// Irregular is set once a line has a field that its sources don't name, or that is not of their type.
+	Irregular bool
+
 	masker  *redact.Masker
 	sources []Source
 	cells   []cell
@@ -158,8 +161,11 @@ func (e *Encoder) appendValue(dst []byte, c *cell, value, metadata []byte) []byt
 	case c.Type == catalog.Boolean:
 		return strconv.AppendBool(dst, value[0] != 0)
 	case c.Type == catalog.Timestamp:
-		return AppendTime(dst, int64(binary.LittleEndian.Uint64(value)))
+		out := AppendTime(dst, int64(binary.LittleEndian.Uint64(value)))
+		e.Irregular = e.Irregular || len(out)-len(dst) != len(`"2026-11-02T09:00:00.000Z"`)
+		return out
 	case c.credential:
+		e.Irregular = true
 		return e.appendMask(dst, redact.CredentialField)
 	case c.Type == catalog.String:
 		if !c.exempt {

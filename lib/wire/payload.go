@@ -16,7 +16,7 @@ func (e *Encoder) appendSpread(dst, object []byte, sensitive bool) []byte {
 	if len(object) <= len("{}") {
 		return dst
 	}
-	if sensitive {
+	if e.Irregular = true; sensitive {
 		object = e.withoutPayload(object)
 	}
 	object = e.masked(e.masker.Fields(object))

@@ -68,29 +68,38 @@ func (g *Generator) excerpt(length int) string {
 	return strings.ToValidUTF8(g.text[start:start+length], "")
 }
 
+func (g *Generator) uuid() string {
+	return fmt.Sprintf("%08x-%04x-4000-8000-%012x", g.dice.Uint32(), g.dice.IntN(1<<16), g.Next)
+}
+
 // Rows yields sessions of messages, tool calls and their results.
 func (g *Generator) Rows(client string, count int, live bool) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
-		var session, cwd, prompt, call string
+		var session, cwd, prompt, message, call string
 		for i := range count {
 			if i%240 == 0 {
-				session = fmt.Sprintf("%08x-%04x-4000-8000-%012x", g.dice.Uint32(), g.dice.IntN(1<<16), g.Next)
+				session = g.uuid()
 				cwd, prompt = fmt.Sprint("/home/dev/work/project-", g.dice.IntN(40)), g.excerpt(24_000)
 			}
 			at := time.Date(2026, 10, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(g.Next) * 10 * time.Second)
-			message := fmt.Sprintf("%016x", g.dice.Uint64())
+			previous := message
+			message = g.uuid()
 			row := Row{
 				Seq: g.Next, "gateway_id": "local", "schema_version": 7, "session_id": session, "conversation_id": session,
 				"provider": "anthropic", "model": "model-1", "client_name": client, "cwd": cwd, "git_branch": "main",
 				"conversation_started_at": at.Truncate(time.Hour), "message_created_at": at, "date": at.Format(time.DateOnly),
 				"message_id": message, "message_index": i % 240, "part_id": message + "#0", "part_index": 0, "role": "assistant",
-				"attributes": map[string]any{"usage": map[string]any{"input_tokens": g.dice.IntN(90_000), "output_tokens": g.dice.IntN(900)}},
+				"previous_message_id": []any{previous}, "provider_uuid": message, "parent_uuid": previous, "is_sidechain": false,
+				"git_remote": "git@git.example.com:acme/api.git", "repo_root": cwd, "entrypoint": "cli",
+				"attributes": map[string]any{
+					"client": map[string]any{"name": client, "version": "2.1.0"}, "timing": map[string]any{"latency_ms": float64(g.dice.IntN(50_000)) / 10},
+				},
 			}
 			switch g.Next++; i % 3 {
 			case 0:
 				row["part_type"], row["content_text"] = "text", g.excerpt(min(int(g.dice.ExpFloat64()*500), 20_000))
 			case 1:
-				call = "toolu_" + message
+				call = fmt.Sprintf("toolu_%08x%016x", g.Next, g.dice.Uint64())
 				row["part_type"], row["tool_name"], row["tool_call_id"] = "tool_call", "Edit", call
 				row["tool_args"] = map[string]any{"file_path": cwd + "/main.go", "new_string": g.excerpt(g.dice.IntN(600))}
 			default:

@@ -23,7 +23,10 @@ type Row map[string]any
 const rowGroupBytes = 128 << 20
 
 // HypAware's writer gives no dictionary to a column whose values are mostly distinct.
-var distinct = []string{"content_text", "part_id", "message_id", "tool_call_id", "tool_result_for", "tool_args"}
+var distinct = []string{
+	"content_text", "part_id", "message_id", "previous_message_id", "provider_uuid", "parent_uuid",
+	"tool_call_id", "tool_result_for", "tool_args", "attributes",
+}
 
 func (t *Table) schema() *parquet.Schema {
 	group := parquet.Group{}
@@ -44,10 +47,16 @@ func (t *Table) schema() *parquet.Schema {
 	return parquet.NewSchema("table", group)
 }
 
-// variantNode is unannotated, as HypAware writes it.
+// variantGroup is parquet.Variant with encodings of its own.
+type variantGroup struct{ parquet.Group }
+
+func (variantGroup) Type() parquet.Type { return parquet.Variant().Type() }
+
 func variantNode(like parquet.Node) parquet.Node {
 	bytes := parquet.Leaf(parquet.ByteArrayType)
-	return parquet.Group{"metadata": parquet.Encoded(bytes, &parquet.RLEDictionary), "value": parquet.Encoded(bytes, like.Encoding())}
+	return variantGroup{parquet.Group{
+		"metadata": parquet.Encoded(bytes, &parquet.RLEDictionary), "value": parquet.Optional(parquet.Encoded(bytes, like.Encoding())),
+	}}
 }
 
 // Write writes a data file, for Add.
@@ -135,7 +144,7 @@ func appendValues(values parquet.Row, schema *parquet.Schema, row Row) (_ parque
 				}
 			}
 			add(encoded.metadata)
-			add(encoded.value)
+			values = append(values, parquet.ValueOf(encoded.value).Level(0, 2, len(values)))
 		default:
 			add(physical(value, field.Type().Kind()))
 		}
