@@ -1,0 +1,50 @@
+// Package homes gives tests the sample caches, which HypAware 1.24.0 wrote from made-up text.
+package homes
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"embed"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+//go:embed testdata
+var archives embed.FS
+
+// Unpack writes a sample into dir, whose hypaware directory is then a state directory. It replaces
+// any tables there. "mixed" also has expected/<signal>.ndjson, and "lifecycle-1" to "lifecycle-4"
+// have rows.ndjson.
+func Unpack(t interface{ Fatalf(string, ...any) }, name, dir string) {
+	if err := unpack(name, dir); err != nil {
+		t.Fatalf("unpacking %s: %v", name, err)
+	}
+}
+
+func unpack(name, dir string) error {
+	file, err := archives.Open("testdata/" + name + ".tar.gz")
+	if err != nil {
+		return err
+	}
+	plain, err := gzip.NewReader(file)
+	if err = errors.Join(err, os.RemoveAll(filepath.Join(dir, "hypaware", "cache", "datasets"))); err != nil {
+		return err
+	}
+	for archive := tar.NewReader(plain); ; {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		} else if header.Typeflag != tar.TypeReg {
+			continue
+		}
+		path := filepath.Join(dir, header.Name)
+		data, err := io.ReadAll(archive)
+		if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600)); err != nil {
+			return err
+		}
+	}
+}
