@@ -52,7 +52,6 @@ type Machine struct {
 	Local, Central Layer
 	// Answered says that the org has answered a request for its config, which rows must wait for.
 	Answered bool
-	ETag     string
 	Stores   []Destination
 
 	SinkName       string // HypAware's name for its central sink
@@ -60,6 +59,7 @@ type Machine struct {
 
 	state        statefile.Dir
 	identityPath string
+	config       OrgConfig
 }
 
 func recordPath(state statefile.Dir) string    { return state.Own("enrolment.json") }
@@ -88,7 +88,7 @@ func (m *Machine) loadOwn(watch *statefile.Watch) error {
 	var config OrgConfig
 	found, err := watch.Load(orgConfigPath(m.state), &config)
 	if found && err == nil {
-		m.Answered, m.ETag, m.Central = true, config.ETag, config.layer
+		m.Answered, m.config, m.Central = true, config, config.Layer
 	}
 	return err
 }

@@ -2,9 +2,7 @@ package enrol
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -58,51 +56,4 @@ func (m *Machine) SyncRepos() []string {
 
 func localLayerPath(state statefile.Dir) string {
 	return cmp.Or(os.Getenv("HYP_CONFIG"), filepath.Join(filepath.Dir(string(state)), "hypaware-config.json"))
-}
-
-// OrgConfig is the org's answer to a request for its config.
-type OrgConfig struct {
-	statefile.Version
-	ETag     string          `json:"etag,omitempty"`
-	Document json.RawMessage `json:"config,omitempty"` // empty if the org has none
-
-	layer Layer
-}
-
-// Layer returns the config of a validated answer.
-func (c *OrgConfig) Layer() Layer { return c.layer }
-
-// Validate also parses the document.
-func (c *OrgConfig) Validate() error {
-	if len(c.Document) == 0 {
-		return c.Version.Validate()
-	}
-	return errors.Join(c.Version.Validate(), statefile.Parse(c.Document, &c.layer))
-}
-
-// save keeps the last config if the org now has none. It drops sinks, which may hold a token.
-func (c *OrgConfig) save(state statefile.Dir) error {
-	if len(c.Document) == 0 {
-		if found, err := (*statefile.Watch)(nil).Load(orgConfigPath(state), &OrgConfig{}); found {
-			return err
-		}
-		return statefile.Save(orgConfigPath(state), c)
-	}
-	var keys map[string]json.RawMessage
-	err := json.Unmarshal(statefile.Text(c.Document), &keys)
-	if delete(keys, "sinks"); err == nil {
-		c.Document, err = json.Marshal(keys)
-	}
-	if err != nil {
-		return err
-	}
-	return statefile.Save(orgConfigPath(state), c)
-}
-
-// SaveConfig stores the org's answer.
-func (m *Machine) SaveConfig(ctx context.Context, config *OrgConfig) error {
-	if m.Answered && len(config.Document) == 0 {
-		return nil
-	}
-	return m.whileEnrolled(ctx, func() error { return config.save(m.state) })
 }

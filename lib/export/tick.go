@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"hypkit/lib/cache"
@@ -127,15 +128,14 @@ func (t *tick) holdAdopted(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		backlogs, _ := survey(ctx, t.view, c, t.view.Listing.Partitions, false) // the pass reports a bad partition
+		for _, backlog := range backlogs {
+			c.Of(backlog.Name).Align(backlog.Survey) // or its numbers could be those of a cache since rebuilt
+		}
 		cursors = append(cursors, c)
 	}
 	err := t.view.HoldWithheld(ctx, func(partition *cache.Partition, key uint64) bool {
-		for _, c := range cursors {
-			if c.Of(partition.Name).Withheld.Contains(key) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(cursors, func(c *cursor.Cursor) bool { return c.Of(partition.Name).Withheld.Contains(key) })
 	})
 	return errors.Join(err, t.look(ctx))
 }

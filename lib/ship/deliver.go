@@ -84,7 +84,7 @@ func (p *pipeline) persist(id string, batch *seam.Batch) error {
 		switch {
 		case failure.Blame == sink.Throttled && failure.Wait > 0:
 			p.mu.Lock()
-			p.Link.Postpone(failure.Wait)
+			p.Link.postpone(failure.Wait)
 			p.mu.Unlock()
 			continue
 		case failure.Blame == sink.Throttled && failures < backoffs:

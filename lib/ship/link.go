@@ -55,9 +55,13 @@ func (l *Link) RefreshConfig(ctx context.Context, machine *enrol.Machine) (unans
 	if deadline, ok := ctx.Deadline(); ok && l.Outcome.NotBefore.After(deadline) {
 		return askedToWait(l.Outcome.NotBefore), nil
 	}
-	config, err := client.FetchConfig(ctx, machine.ETag)
+	config, err := client.FetchConfig(ctx, machine.ETag())
 	var damaged *statefile.Damaged
+	var failure *sink.Failure
 	switch {
+	case !machine.Answered && errors.As(err, &failure) && failure.Wait > 0:
+		l.postpone(failure.Wait)
+		return askedToWait(l.Outcome.NotBefore), nil
 	case errors.Is(err, central.ErrBadConfig), errors.As(err, &damaged):
 		return nil, err
 	case err != nil, config == nil:
@@ -79,8 +83,8 @@ func askedToWait(until time.Time) error {
 	return fault.New(fault.Busy, "the server asked for a wait until %s", until.Local().Format("2006-01-02 15:04:05 MST"))
 }
 
-// Postpone records that the destination asked to be left alone for a while.
-func (l *Link) Postpone(wait time.Duration) {
+// postpone records that the destination asked to be left alone for a while.
+func (l *Link) postpone(wait time.Duration) {
 	if until := time.Now().Add(wait); until.After(l.Outcome.NotBefore) {
 		l.Outcome.NotBefore = until
 	}

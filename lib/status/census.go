@@ -39,6 +39,7 @@ type Account struct {
 
 	cursor   *cursor.Cursor // nil if it is damaged
 	replayed *ledger.Ledger
+	counts   map[Tally]int64 // while the census runs
 }
 
 // Count adds up the tallies that keep accepts.
@@ -58,14 +59,14 @@ func Census(ctx context.Context, view *seam.View, pick func(*cache.Row) bool) (a
 	for _, destination := range view.Machine.Destinations() {
 		c, cursorErr := cursor.Open(view, destination)
 		replayed, replayErr := ledger.OpenReplayed(view.State, view.Key(destination))
-		account, at := &Account{destination, []Tally{}, c, replayed}, len(accounts)
+		account, at := &Account{destination, []Tally{}, c, replayed, map[Tally]int64{}}, len(accounts)
 		if destination.IsOrg() {
 			at = 0
 		}
 		accounts, err = slices.Insert(accounts, at, account), errors.Join(err, cursorErr, replayErr)
 	}
 	if len(accounts) == 0 {
-		accounts = []*Account{{Tallies: []Tally{}, cursor: cursor.Blank(), replayed: ledger.New("")}}
+		accounts = []*Account{{enrol.Destination{}, []Tally{}, cursor.Blank(), ledger.New(""), map[Tally]int64{}}}
 	}
 	for _, partition := range view.Listing.Partitions {
 		if failed := count(ctx, view, partition, pick, accounts); failed != nil {
@@ -73,6 +74,10 @@ func Census(ctx context.Context, view *seam.View, pick func(*cache.Row) bool) (a
 		}
 	}
 	for _, account := range accounts {
+		for tally, rows := range account.counts {
+			tally.Rows = rows
+			account.Tallies = append(account.Tallies, tally)
+		}
 		slices.SortFunc(account.Tallies, func(a, b Tally) int {
 			return cmp.Or(cmp.Compare(a.Dataset, b.Dataset), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Fate, b.Fate), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.By, b.By))
 		})
@@ -123,11 +128,7 @@ func (a *Account) add(tally Tally) {
 	} else if seam.AudienceOf(a.Destination).Admits(tally.Verdict) && (a.Name != "" || tally.Rule == policy.None) {
 		tally.Verdict = policy.Verdict{Rule: policy.EarlierPolicy}
 	}
-	for i, have := range a.Tallies {
-		if have.Dataset == tally.Dataset && have.Fate == tally.Fate && have.Class == tally.Class {
-			a.Tallies[i].Rows += tally.Rows
-			return
-		}
-	}
-	a.Tallies = append(a.Tallies, tally)
+	rows := tally.Rows
+	tally.Rows = 0
+	a.counts[tally] += rows
 }

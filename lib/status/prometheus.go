@@ -2,6 +2,8 @@ package status
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -11,7 +13,7 @@ import (
 
 // Prometheus returns the report in the text format that node_exporter's textfile collector reads.
 func (r *Report) Prometheus() string {
-	var m metrics
+	m := metrics{}
 	m.add("healthy", "Whether hyp-status --check passes.", flag(len(r.Problems) == 0))
 	m.add("damaged_files", "State files and partitions that can't be read.", int64(len(r.Damage)))
 	m.add("enrolled", "Whether the machine has joined an org.", flag(r.Enrolment.Enrolled))
@@ -31,27 +33,24 @@ func (r *Report) Prometheus() string {
 		m.add("last_success_timestamp_seconds", "When an export to it last succeeded, or 0.", seconds(d.LastSuccess), "destination", d.Name)
 	}
 	var text strings.Builder
-	for _, family := range m {
-		text.WriteString(family.text)
+	for _, name := range slices.Sorted(maps.Keys(m)) {
+		text.Write(m[name])
 	}
 	return text.String()
 }
 
-// metrics keeps each metric's samples together, as the format requires.
-type metrics []struct{ name, text string }
+// metrics keeps each metric's lines together, as the format requires.
+type metrics map[string][]byte
 
-func (m *metrics) add(name, help string, value int64, label ...string) {
-	name, i := "hypkit_"+name, 0
-	for i < len(*m) && (*m)[i].name != name {
-		i++
+func (m metrics) add(name, help string, value int64, label ...string) {
+	if name = "hypkit_" + name; m[name] == nil {
+		m[name] = fmt.Appendf(nil, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help)
 	}
-	if i == len(*m) {
-		*m = append(*m, struct{ name, text string }{name, fmt.Sprintf("# HELP %s %s\n# TYPE %[1]s gauge\n", name, help)})
-	}
+	labels := ""
 	if len(label) > 0 {
-		name += fmt.Sprintf(`{%s="%s"}`, label[0], labelValue(label[1]))
+		labels = fmt.Sprintf(`{%s="%s"}`, label[0], labelValue(label[1]))
 	}
-	(*m)[i].text += fmt.Sprintf("%s %d\n", name, value)
+	m[name] = fmt.Appendf(m[name], "%s%s %d\n", name, labels, value)
 }
 
 // labelValue keeps distinct names distinct, and spells out what the format has no escape for.

@@ -82,9 +82,8 @@ func (j *join) run(ctx context.Context, env *cli.Env, args []string) (err error)
 		return err
 	}
 	var choices map[string]bool
-	if j.config != nil && len(j.config.Document) > 0 {
-		layer := j.config.Layer()
-		before.Managed = layer.Sources()
+	if j.config != nil && j.config.Document != nil {
+		before.Managed = j.config.Layer.Sources()
 	}
 	if terminal, err := env.OpenTerminal(""); err == nil && env.Attended() {
 		defer terminal.Close() //nolint:errcheck // nothing is buffered

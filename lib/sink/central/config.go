@@ -44,8 +44,8 @@ func (c *Client) FetchConfig(ctx context.Context, etag string) (*enrol.OrgConfig
 	case !gjson.ValidBytes(statefile.Text(a.body)) || !gjson.GetBytes(a.body, "version").Exists():
 		return nil, errors.New("the answer to GET /v1/config is not a config") // a captive portal, say
 	}
-	config := &enrol.OrgConfig{Version: statefile.V1, ETag: a.header.Get("ETag"), Document: a.body}
-	if err := config.Validate(); err != nil {
+	config, err := enrol.NewOrgConfig(a.header.Get("ETag"), statefile.Text(a.body))
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w\nNothing is sent until your org mends it.", ErrBadConfig, err)
 	}
 	return config, nil

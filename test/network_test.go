@@ -1,0 +1,200 @@
+package test
+
+import (
+	"encoding/pem"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"hypkit/lib/catalog"
+	"hypkit/lib/fault"
+	"hypkit/scripts/fakehome"
+)
+
+// onPosts lets answer deal with each batch, or pass it on by returning false.
+func (m *machine) onPosts(answer func(w http.ResponseWriter, r *http.Request, p *post) bool) {
+	m.server.locked(func() {
+		m.server.intercept = func(w http.ResponseWriter, r *http.Request, p *post) bool {
+			return p != nil && answer != nil && answer(w, r, p)
+		}
+	})
+}
+
+// raw answers with bytes that never end, a pause apart.
+func raw(w http.ResponseWriter, head string, chunk []byte, pause time.Duration) {
+	conn, _, _ := http.NewResponseController(w).Hijack()
+	defer conn.Close() //nolint:errcheck // the client has gone
+	for _, err := io.WriteString(conn, head); err == nil; _, err = conn.Write(chunk) {
+		time.Sleep(pause)
+	}
+}
+
+func TestIllServerLosesNothing(t *testing.T) {
+	megabyte := []byte(strings.Repeat("x", 1<<20))
+	for name, ill := range map[string]struct {
+		answer func(w http.ResponseWriter, r *http.Request)
+		exit   fault.Code
+	}{
+		"hangs":  {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, fault.Failed},
+		"resets": {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, fault.Failed},
+		"trickles its headers": {func(w http.ResponseWriter, _ *http.Request) {
+			raw(w, "HTTP/1.1 202 Accepted\r\nX: ", []byte("x"), 10*time.Millisecond)
+		}, fault.Failed},
+		"trickles after acknowledging": {func(w http.ResponseWriter, _ *http.Request) {
+			raw(w, "HTTP/1.1 202 Accepted\r\nContent-Length: 99999\r\n\r\n", []byte("x"), 10*time.Millisecond)
+		}, fault.OK},
+		"answers without end":   {func(w http.ResponseWriter, _ *http.Request) { raw(w, "HTTP/1.1 403 Forbidden\r\n\r\n", megabyte, 0) }, fault.Failed},
+		"sends endless headers": {func(w http.ResponseWriter, _ *http.Request) { raw(w, "HTTP/1.1 202 Accepted\r\nX: ", megabyte, 0) }, fault.Failed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m := newMachine(t)
+			ids := m.ingest("row", "claude", 3, 10)
+			m.onPosts(func(w http.ResponseWriter, r *http.Request, p *post) bool {
+				m.server.store(p)
+				ill.answer(w, r)
+				return true
+			})
+			if code, _, said := inProcess(m.state, "", "hyp-export", "--max-time", "3s"); code != ill.exit || len(said) > 1000 {
+				t.Fatalf("exit %d: %.1000s", code, said)
+			}
+			m.onPosts(nil)
+			succeed(t, m.state, "", "hyp-export")
+			holdsOnce(t, "the server", m.server.lines(""), ids)
+		})
+	}
+}
+
+// The server may acknowledge a batch that it knows before it has read the body.
+func TestEarlyAcknowledgement(t *testing.T) {
+	var fake *fakeServer
+	fake = newFakeServer(func(next http.Handler) *httptest.Server {
+		return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			known := false
+			fake.locked(func() { known = fake.stored[r.Header.Get("X-Hyp-Batch-Id")] != nil })
+			if known {
+				w.WriteHeader(http.StatusAccepted)
+			} else {
+				next.ServeHTTP(w, r)
+			}
+		}))
+	})
+	defer fake.Close()
+	m := &machine{t: t, state: t.TempDir(), server: fake}
+	succeed(t, m.state, "acme", "hyp-policy", "join", fake.URL, "--no-review")
+	ids := m.ingest("row", "claude", 200, 100_000)
+	m.onPosts(func(_ http.ResponseWriter, _ *http.Request, p *post) bool { fake.store(p); panic(http.ErrAbortHandler) })
+	succeed(t, m.state, "", "hyp-export")
+	holdsOnce(t, "the server", fake.lines(""), ids)
+}
+
+func TestSignalSavesProgress(t *testing.T) {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		m := newMachine(t)
+		ids, stalled := m.ingest("row", "claude", 100, 100_000), make(chan bool, 10)
+		var posts atomic.Int32
+		m.onPosts(func(_ http.ResponseWriter, r *http.Request, _ *post) bool {
+			if posts.Add(1) == 1 {
+				return false
+			}
+			stalled <- true
+			<-r.Context().Done()
+			return true
+		})
+		export := m.command("", "hyp-export")
+		check(t, export.Start())
+		<-stalled
+		check(t, export.Process.Signal(signal))
+		if _ = export.Wait(); export.ProcessState.ExitCode() != int(fault.Failed) {
+			t.Fatalf("after %v: %v", signal, export.ProcessState)
+		}
+		acknowledged := m.server.lines("")[0]
+		m.onPosts(func(_ http.ResponseWriter, _ *http.Request, p *post) bool {
+			if slices.Contains(p.lines(), acknowledged) {
+				t.Error("an acknowledged batch was sent again")
+			}
+			return false
+		})
+		succeed(t, m.state, "", "hyp-export")
+		holdsOnce(t, "the server", m.server.lines(""), ids)
+	}
+}
+
+func TestBatchesOverlap(t *testing.T) {
+	m := newMachine(t)
+	ids := m.ingest("row", "claude", 200, 100_000)
+	var posts atomic.Int32
+	var three sync.WaitGroup
+	three.Add(3)
+	m.onPosts(func(http.ResponseWriter, *http.Request, *post) bool {
+		if n := posts.Add(1); n >= 2 && n <= 4 { // none is answered until all three have come
+			three.Done()
+			three.Wait()
+		}
+		return false
+	})
+	succeed(t, m.state, "", "hyp-export", "--max-time", "20s")
+	holdsOnce(t, "the server", m.server.lines(""), ids)
+}
+
+func TestCompactionDuringAnExport(t *testing.T) {
+	m := newMachine(t)
+	table, err := fakehome.Open(m.state, catalog.Messages, "source=claude")
+	check(t, err)
+	var all []fakehome.Row
+	var ids []string
+	for seq := range 14 { // more batches than are made ahead
+		ids = append(ids, "row-"+strings.Repeat("i", seq))
+		all = append(all, fakehome.Row{fakehome.Seq: seq, "part_id": ids[seq], "content_text": strings.Repeat("text ", 900_000)})
+		check(t, table.Append(all[seq:]))
+	}
+	var once sync.Once
+	m.onPosts(func(http.ResponseWriter, *http.Request, *post) bool {
+		once.Do(func() {
+			expire := table.Clear()
+			if err := errors.Join(table.Append(all), expire()); err != nil {
+				t.Error(err)
+			}
+		})
+		return false
+	})
+	succeed(t, m.state, "", "hyp-export")
+	holdsOnce(t, "the server", m.server.lines(""), ids)
+}
+
+func TestOwnCA(t *testing.T) {
+	m := &machine{t: t, state: t.TempDir(), server: newFakeServer(httptest.NewTLSServer)}
+	defer m.server.Close()
+	if code, _, said := inProcess(m.state, "acme", "hyp-policy", "join", m.server.URL); code != fault.Failed || !strings.Contains(said, "--ca-file") {
+		t.Fatalf("an unknown CA gave exit %d: %s", code, said)
+	}
+	ca := t.TempDir() + "/ca.pem"
+	check(t, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: m.server.Certificate().Raw}), 0o600))
+	succeed(t, m.state, "acme", "hyp-policy", "join", m.server.URL, "--no-review", "--ca-file", ca)
+	ids := m.ingest("row", "claude", 2, 10)
+	succeed(t, m.state, "", "hyp-export")
+	holdsOnce(t, "the server", m.server.lines(""), ids)
+}
+
+// The fake server stands in for the proxy, and the name that it is asked for can't resolve.
+func TestProxyVariable(t *testing.T) {
+	m := newMachine(t)
+	succeed(t, m.state, "", "hyp-policy", "leave")
+	for _, line := range []string{"hyp-policy join http://hyp.example.invalid --allow-http --no-review", "hyp-ingest", "hyp-export"} {
+		command := m.command(map[bool]string{false: "acme", true: `{"part_id":"row"}`}[line == "hyp-ingest"], strings.Fields(line)...)
+		command.Env = append(command.Env, "HTTP_PROXY="+m.server.URL)
+		if said, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v: %s", line, err, said)
+		}
+	}
+	holdsOnce(t, "the proxy", m.server.lines(""), []string{"row"})
+}
