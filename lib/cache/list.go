@@ -99,7 +99,7 @@ func subdirectories(dir string) ([]string, error) {
 		isDir := entry.IsDir()
 		if entry.Type() == fs.ModeSymlink {
 			info, err := os.Stat(filepath.Join(dir, entry.Name()))
-			isDir = err == nil && info.IsDir()
+			isDir = err == nil && info.IsDir() || errors.Is(err, fs.ErrPermission)
 		}
 		if isDir && entry.Name()[0] != '.' {
 			names = append(names, entry.Name())

@@ -2,7 +2,6 @@ package cache
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"os"
@@ -134,74 +133,6 @@ func (s *scanner) scan(ctx context.Context, piece Piece, yield func(*Row) bool) 
 		position += uint64(rows)
 	}
 	return true
-}
-
-// open checks that the file is the one that the table describes, and finds its columns.
-func (s *scanner) open(source *os.File, file *File) error {
-	info, err := source.Stat()
-	if err != nil {
-		return err
-	}
-	if err := s.file.Open(source, info.Size()); err != nil {
-		return err
-	}
-	clear(s.byName)
-	clear(s.byID)
-	for i := range s.file.Fields {
-		if field := &s.file.Fields[i]; s.table.Own {
-			s.byName[field.Name] = field
-		} else {
-			s.byID[field.ID] = field
-		}
-	}
-	if s.table.Own {
-		if s.file.Lookup(VersionKey) != SegmentVersion || s.byName[SeqColumn] == nil && s.file.Rows() != file.rows {
-			return errors.New("not a segment that this version of hyp-ingest wrote")
-		}
-		return nil
-	}
-	if info.Size() != file.size || s.file.Rows() != file.rows {
-		return errors.New("not the Parquet file that its manifest describes")
-	}
-	if s.byID[0] != nil { // every column would read as null, and no rule would apply
-		return errors.New("the Parquet file has no field ids")
-	}
-	for _, field := range s.table.fields {
-		s.byName[field.Name] = s.byID[field.ID]
-	}
-	return nil
-}
-
-// field returns the named column, or nil if the file lacks it. One of another type is a fault.
-func (s *scanner) field(name string, want catalog.Type) *parq.Field {
-	field := s.byName[name]
-	if field != nil && field.Type != want && (want != catalog.Int64 || field.Type != catalog.Int32 || name == SeqColumn) {
-		panic(fmt.Errorf("column %q is not of type %s", name, want))
-	}
-	return field
-}
-
-func (s *scanner) column(name string, want catalog.Type) *parq.Column {
-	if field := s.field(name, want); field != nil {
-		return s.file.Column(s.group, field.Value)
-	}
-	return nil
-}
-
-func (s *scanner) source(column catalog.Column) wire.Source {
-	source := wire.Source{Column: column, Values: s.column(column.Name, column.Type)}
-	if field := s.byName[column.Name]; field != nil && field.IsVariant() {
-		source.Metadata = s.file.Column(s.group, field.Metadata)
-	}
-	return source
-}
-
-// text returns a column that rules judge, or the copy that hyp-ingest keeps of such a field.
-func (s *scanner) text(name string) *parq.Column {
-	if s.byName[name] == nil {
-		name = HiddenPrefix + name
-	}
-	return s.column(name, catalog.String)
 }
 
 func (s *scanner) startGroup(file *File) *Row {

@@ -42,6 +42,7 @@ type File struct {
 	rows     int64 // at most, for a segment that was rewritten
 	firstKey uint64
 	deleted  *roaring64.Bitmap
+	keyedBy  ruleSet // columns that its manifest gives a value
 }
 
 // Size returns the file's size in bytes.
@@ -112,23 +113,33 @@ func (t *Table) addUnit(id uint64, skip func(uint64) bool) (wanted bool) {
 
 func (t *Table) addFiles(source *iceberg.Table, manifests []iceberg.Manifest) error {
 	var deletes iceberg.Deletes
-	lists := make([][]iceberg.File, len(manifests))
+	lists := make([][]*File, len(manifests))
 	var group errgroup.Group
 	group.SetLimit(Workers())
 	group.Go(func() (err error) { deletes, err = source.Deletes(); return err })
 	for i, manifest := range manifests {
-		group.Go(func() (err error) { lists[i], err = source.Files(manifest); return err })
+		group.Go(func() (err error) { lists[i], err = filesOf(source, manifest); return err })
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	for _, file := range slices.Concat(lists...) {
-		t.Files = append(t.Files, &File{
-			path: file.Path, size: file.Size, rows: file.Rows, deleted: deletes[file.Path],
-			firstKey: Unnumbered | xxh3.HashString(file.Path)<<28,
-		})
+	t.Files = slices.Concat(lists...)
+	for _, file := range t.Files {
+		file.deleted = deletes[file.path]
 	}
 	return nil
+}
+
+func filesOf(source *iceberg.Table, manifest iceberg.Manifest) (files []*File, err error) {
+	entries, err := source.Files(manifest)
+	for _, entry := range entries {
+		file := &File{path: entry.Path, size: entry.Size, rows: entry.Rows, firstKey: Unnumbered | xxh3.HashString(entry.Path)<<28}
+		for i, name := range ruleColumns {
+			file.keyedBy[i] = entry.Partition[name] != nil
+		}
+		files = append(files, file)
+	}
+	return files, err
 }
 
 // liveTable follows the partition's cursor.json, and also returns the row count that it claims.

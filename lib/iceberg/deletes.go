@@ -2,15 +2,15 @@ package iceberg
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"hypkit/lib/catalog"
 	"hypkit/lib/parq"
 )
 
@@ -27,7 +27,7 @@ func (t *Table) Deletes() (Deletes, error) {
 		}
 		for _, file := range files {
 			if err := t.readDeletes(file, deletes); err != nil {
-				return nil, fmt.Errorf("%s: %w", filepath.Join(t.dir, file.Path), err)
+				return nil, fmt.Errorf("%s, listed in %s: %w", filepath.Join(t.dir, file.Path), manifest.Path, err)
 			}
 		}
 	}
@@ -43,66 +43,57 @@ func (t *Table) readDeletes(file File, deletes Deletes) (err error) {
 	if err != nil {
 		return err
 	}
-	positionsOf := func(location string) *roaring64.Bitmap {
-		path, err := t.relative(location)
-		if err != nil {
-			panic(err)
-		}
-		if deletes[path] == nil {
-			deletes[path] = roaring64.New()
-		}
-		return deletes[path]
-	}
 	if strings.EqualFold(file.Format, "parquet") {
-		return readPositionFile(data, file.Rows, positionsOf)
+		return t.readPositionFile(data, file.Rows, deletes)
 	}
 	if file.Target == nil || file.Offset == nil || file.Length == nil {
 		return errors.New("its manifest entry doesn't locate a deletion vector")
 	}
-	vector, err := readVector(data, *file.Offset, *file.Length)
+	blobs, err := openPuffin(data)
 	if err != nil {
 		return err
 	}
-	if vector.GetCardinality() != uint64(file.Rows) {
+	vector, target, err := blobs.vector(*file.Offset, *file.Length)
+	if err != nil {
+		return err
+	}
+	// A vector that went to the wrong file would let its own file's purged rows out.
+	path, err := t.relative(*file.Target)
+	if own, _ := t.relative(target); err != nil || own != path || vector.GetCardinality() != uint64(file.Rows) {
 		return errors.New("the deletion vector doesn't match its manifest entry")
 	}
-	positionsOf(*file.Target).Or(vector)
+	deletes.of(path).Or(vector)
 	return nil
 }
 
-// readVector decodes a deletion-vector-v1 blob: length, magic, a portable roaring bitmap, CRC-32.
-func readVector(puffin []byte, offset, length int64) (*roaring64.Bitmap, error) {
-	const fileMagic, vectorMagic = "PFA1", "\xd1\xd3\x39\x64"
-	if !bytes.HasPrefix(puffin, []byte(fileMagic)) || !bytes.HasSuffix(puffin, []byte(fileMagic)) ||
-		offset < 4 || length < 20 || length > int64(len(puffin))-offset {
-		return nil, errors.New("not a Puffin file, or cut short")
+func (d Deletes) of(path string) *roaring64.Bitmap {
+	if d[path] == nil {
+		d[path] = roaring64.New()
 	}
-	blob := puffin[offset:][:length]
-	body, checksum := blob[4:length-4], binary.BigEndian.Uint32(blob[length-4:])
-	if int(binary.BigEndian.Uint32(blob)) != len(body) || string(body[:4]) != vectorMagic ||
-		crc32.ChecksumIEEE(body) != checksum || binary.LittleEndian.Uint64(body[4:]) > uint64(len(body)) {
-		return nil, errors.New("the deletion vector is damaged")
-	}
-	vector := roaring64.New()
-	_, err := vector.ReadFrom(bytes.NewReader(body[4:]))
-	return vector, err
+	return d[path]
 }
 
 // readPositionFile reads the Parquet form of position deletes, which upgraded tables still have.
-func readPositionFile(data []byte, rows int64, positionsOf func(string) *roaring64.Bitmap) error {
+func (t *Table) readPositionFile(data []byte, rows int64, deletes Deletes) error {
 	const pathID, positionID = 2147483546, 2147483545
 	var file parq.File
 	if err := file.Open(bytes.NewReader(data), int64(len(data))); err != nil {
 		return err
 	}
-	if len(file.Fields) < 2 || file.Fields[0].ID != pathID || file.Fields[1].ID != positionID || file.Rows() != rows {
+	pathField := slices.IndexFunc(file.Fields, func(f parq.Field) bool { return f.ID == pathID && f.Type == catalog.String })
+	positionField := slices.IndexFunc(file.Fields, func(f parq.Field) bool { return f.ID == positionID && f.Type == catalog.Int64 })
+	if pathField < 0 || positionField < 0 || file.Rows() != rows {
 		return errors.New("not the position delete file that its manifest describes")
 	}
 	for group := range file.Groups() {
-		paths, positions := file.Column(group, file.Fields[0].Value), file.Column(group, file.Fields[1].Value)
+		paths, positions := file.Column(group, file.Fields[pathField].Value), file.Column(group, file.Fields[positionField].Value)
 		for row := range file.GroupRows(group) {
-			position, _ := positions.Int64(row)
-			positionsOf(string(paths.Bytes(row))).Add(uint64(position))
+			position, present := positions.Int64(row)
+			path, err := t.relative(string(paths.Bytes(row)))
+			if err != nil || !present || position < 0 {
+				return errors.New("a position delete names no row of the table")
+			}
+			deletes.of(path).Add(uint64(position))
 		}
 	}
 	return nil

@@ -11,6 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
+
+	"hypkit/lib/parq"
 )
 
 // Manifest is an entry of the manifest list.
@@ -29,6 +31,9 @@ type File struct {
 	Rows    int64  `avro:"record_count"`
 	Size    int64  `avro:"file_size_in_bytes"`
 
+	// Partition has the values that all the file's rows share, by partition field.
+	Partition map[string]any `avro:"partition"`
+
 	Target *string `avro:"referenced_data_file"`
 	Offset *int64  `avro:"content_offset"`
 	Length *int64  `avro:"content_size_in_bytes"`
@@ -40,13 +45,9 @@ const (
 	statusDeleted          = 2
 )
 
-func (t *Table) readManifestList(snapshot gjson.Result) error {
-	path, err := t.relative(snapshot.Get("manifest-list").Str)
-	if err != nil {
-		return err
-	}
+func (t *Table) readManifestList(path string, summary gjson.Result) error {
 	var dataFiles, deleteFiles int64
-	err = readAvro(t, path, func(manifest Manifest) (err error) {
+	err := readAvro(t, path, "manifest_path", func(manifest Manifest) (err error) {
 		files := int64(manifest.Added) + int64(manifest.Existing)
 		if manifest.Path, err = t.relative(manifest.Path); manifest.Content == contentData {
 			t.Manifests, dataFiles = append(t.Manifests, manifest), dataFiles+files
@@ -56,8 +57,7 @@ func (t *Table) readManifestList(snapshot gjson.Result) error {
 		return err
 	})
 	// A list that is cut between blocks still parses, but falls short of the snapshot's totals.
-	summary := snapshot.Get("summary")
-	if err == nil && (dataFiles < summary.Get("total-data-files").Int() || deleteFiles == 0 && summary.Get("total-delete-files").Int() > 0) {
+	if err == nil && (dataFiles < summary.Get("total-data-files").Int() || deleteFiles < summary.Get("total-delete-files").Int()) {
 		err = fmt.Errorf("%s: it lists fewer files than its snapshot has", filepath.Join(t.dir, path))
 	}
 	return err
@@ -70,7 +70,7 @@ func (t *Table) Files(manifest Manifest) ([]File, error) {
 		File   File  `avro:"data_file"`
 	}
 	var files []File
-	err := readAvro(t, manifest.Path, func(e entry) (err error) {
+	err := readAvro(t, manifest.Path, "data_file", func(e entry) (err error) {
 		if e.Status == statusDeleted {
 			return nil
 		}
@@ -88,12 +88,14 @@ func (t *Table) Files(manifest Manifest) ([]File, error) {
 	return files, err
 }
 
-func readAvro[T any](t *Table, path string, visit func(T) error) (err error) {
+// readAvro visits the records of a file whose schema has the given field, as a foreign one wouldn't.
+func readAvro[T any](t *Table, path, field string, visit func(T) error) (err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("%s: %w", filepath.Join(t.dir, path), err)
 		}
 	}()
+	defer parq.Recover(&err)
 	data, err := t.read(path)
 	if err != nil {
 		return err
@@ -103,6 +105,9 @@ func readAvro[T any](t *Table, path string, visit func(T) error) (err error) {
 		return err
 	}
 	defer reader.Close() //nolint:errcheck // only read
+	if !bytes.Contains(reader.Metadata()["avro.schema"], []byte(`"`+field+`"`)) {
+		return errors.New("not the kind of Avro file that the table says")
+	}
 	for {
 		var record T
 		if err := reader.Decode(&record); errors.Is(err, io.EOF) {

@@ -19,6 +19,8 @@ import (
 // ErrNoMetadata means that the table has not had its first commit, or has lost its metadata.
 var ErrNoMetadata = errors.New("the table has no metadata")
 
+const maxFileBytes = 256 << 20
+
 // Table is the current snapshot of a table.
 type Table struct {
 	Fields []Field
@@ -52,10 +54,17 @@ func Open(dir string) (*Table, error) {
 	if !snapshot.Exists() {
 		return t, nil
 	}
-	return t, t.readManifestList(snapshot)
+	list, err := t.relative(snapshot.Get("manifest-list").Str)
+	if err != nil {
+		return nil, fmt.Errorf("%s: its manifest list: %w", filepath.Join(dir, name), err)
+	}
+	return t, t.readManifestList(list, snapshot.Get("summary"))
 }
 
 func currentMetadata(dir string) (string, error) {
+	// The hint can lag but not lead, so it is read first. Older metadata would bring purged rows back.
+	hint, _ := (&Table{dir: dir}).read("metadata/version-hint.text")
+	hinted, _ := strconv.Atoi(strings.TrimSpace(string(hint)))
 	file, err := os.Open(filepath.Join(dir, "metadata"))
 	if errors.Is(err, os.ErrNotExist) {
 		return "", fmt.Errorf("%w: %w", ErrNoMetadata, err)
@@ -75,6 +84,9 @@ func currentMetadata(dir string) (string, error) {
 			}
 		}
 	}
+	if hinted > max(highest, 0) {
+		return "", fmt.Errorf("%s: it is missing, though version-hint.text names it", filepath.Join(dir, "metadata", fmt.Sprintf("v%d.metadata.json", hinted)))
+	}
 	if current == "" {
 		return "", fmt.Errorf("%s: %w", dir, ErrNoMetadata)
 	}
@@ -87,7 +99,7 @@ func (t *Table) readMetadata(name string) (snapshot gjson.Result, err error) {
 	if err != nil {
 		return snapshot, err
 	}
-	if !gjson.ValidBytes(data) {
+	if !json.Valid(data) { // unlike gjson, it bounds nesting
 		return snapshot, errors.New("not valid JSON")
 	}
 	doc := gjson.ParseBytes(data).Map()
@@ -99,20 +111,32 @@ func (t *Table) readMetadata(name string) (snapshot gjson.Result, err error) {
 	if err := json.Unmarshal([]byte(schema.Get("fields").Raw), &t.Fields); err != nil || len(t.Fields) == 0 {
 		return snapshot, errors.New("the current schema is missing")
 	}
-	current := doc["current-snapshot-id"]
-	if current.Type == gjson.Null || current.Raw == "-1" {
+	if !distinct(t.Fields) {
+		return snapshot, errors.New("the current schema repeats or lacks a column's id or name")
+	}
+	current, main := doc["current-snapshot-id"], doc["refs"].Get("main.snapshot-id")
+	if (current.Type == gjson.Null || current.Raw == "-1") && !main.Exists() && !doc["snapshots"].Get("0").Exists() {
 		return snapshot, nil
 	}
-	if snapshot = findByID(doc["snapshots"], "snapshot-id", current); !snapshot.Exists() {
+	snapshot = findByID(doc["snapshots"], "snapshot-id", current)
+	if !snapshot.Exists() || main.Exists() && main.Raw != current.Raw {
 		return snapshot, errors.New("the current snapshot is missing")
 	}
 	return snapshot, nil
 }
 
+func distinct(fields []Field) bool {
+	ids, names := map[int32]bool{0: true}, map[string]bool{"": true}
+	for _, field := range fields {
+		ids[field.ID], names[field.Name] = true, true
+	}
+	return len(ids) > len(fields) && len(names) > len(fields)
+}
+
 // findByID compares ids as text, since they don't fit a float.
 func findByID(list gjson.Result, key string, id gjson.Result) (found gjson.Result) {
 	list.ForEach(func(_, item gjson.Result) bool {
-		if item.Get(key).Raw == id.Raw {
+		if id.Exists() && item.Get(key).Raw == id.Raw {
 			found = item
 		}
 		return !found.Exists()
@@ -134,7 +158,7 @@ func (t *Table) relative(location string) (string, error) {
 	if !ok || !filepath.IsLocal(path) {
 		return "", fmt.Errorf("%q is outside the table", location)
 	}
-	return path, nil
+	return filepath.Clean(path), nil
 }
 
 func (t *Table) read(path string) ([]byte, error) {
@@ -146,6 +170,9 @@ func (t *Table) read(path string) ([]byte, error) {
 	info, err := file.Stat()
 	if err != nil {
 		return nil, err
+	}
+	if info.Size() > maxFileBytes {
+		return nil, errors.New("too large for a table's metadata")
 	}
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)

@@ -11,8 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 
 	"hypkit/lib/catalog"
@@ -20,7 +22,7 @@ import (
 
 const (
 	magic          = "PAR1"
-	maxFooterBytes = 256 << 20
+	maxFooterBytes = 64 << 20
 )
 
 // File is an open Parquet file. Opening another with the same File reuses its buffers.
@@ -37,6 +39,7 @@ type File struct {
 	windowOffset int64
 	levels       []byte // of the page being decoded
 	indexes      []int32
+	zstd         *zstd.Decoder
 }
 
 // Field is a top-level column.
@@ -62,6 +65,8 @@ func (f *Field) IsVariant() bool { return f.Metadata.physical == format.ByteArra
 func Recover(err *error) {
 	switch cause := recover().(type) {
 	case nil:
+	case runtime.Error: // an offset or a length in the file was out of range
+		*err = fmt.Errorf("the file is damaged: %w", cause)
 	case error:
 		*err = cause
 	default:
@@ -89,7 +94,7 @@ func (f *File) Open(source io.ReaderAt, size int64) (err error) {
 	leaves := f.readSchema()
 	var rows int64
 	for _, group := range f.footer.RowGroups {
-		if len(group.Columns) != leaves || group.Rows < 0 {
+		if len(group.Columns) != leaves || group.Rows < 0 || group.Rows > f.footer.Rows-rows {
 			return errors.New("a row group doesn't match the Parquet schema")
 		}
 		rows += group.Rows
@@ -127,8 +132,8 @@ func (f *File) read(buffer []byte, offset int64, length int) []byte {
 		panic(errors.New("a Parquet page lies outside the file"))
 	}
 	buffer = slices.Grow(buffer[:0], length)[:length]
-	if _, err := f.source.ReadAt(buffer, offset); err != nil {
-		panic(err)
+	if n, err := f.source.ReadAt(buffer, offset); n < length {
+		panic(fmt.Errorf("the Parquet file can't be read to its end: %w", err))
 	}
 	return buffer
 }
@@ -163,6 +168,9 @@ func (f *File) readSchema() (leaves int) {
 			}
 		}
 		f.Fields = append(f.Fields, field)
+	}
+	if len(elements) > 0 {
+		panic(errors.New("the Parquet schema has columns outside its root"))
 	}
 	return leaves
 }

@@ -1,8 +1,6 @@
 package parq
 
 import (
-	"io"
-
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -101,45 +99,10 @@ type pageHeader struct {
 	} `thrift:"7,optional"`
 	V2 struct {
 		Values          int32             `thrift:"1,required"`
+		Nulls           int32             `thrift:"2,required"`
 		Encoding        format.Encoding   `thrift:"4,required"`
 		DefinitionBytes int32             `thrift:"5,required"`
 		RepetitionBytes int32             `thrift:"6,required"`
 		IsCompressed    thrift.Null[bool] `thrift:"7,optional"`
 	} `thrift:"8,optional"`
-}
-
-type thriftDecoder struct {
-	reader  boundedReader
-	decoder *thrift.Decoder
-}
-
-// decode returns the number of bytes read. Strings in into may alias data.
-func (d *thriftDecoder) decode(data []byte, into any) (int, error) {
-	if d.decoder == nil {
-		d.reader.BytesReader = new(thrift.CompactProtocol).NewReaderFromBytes(nil)
-		d.decoder = thrift.NewDecoder(&d.reader)
-	}
-	d.reader.ResetBytes(data)
-	d.reader.size = len(data)
-	err := d.decoder.Decode(into)
-	return d.reader.BytesRead(), err
-}
-
-// boundedReader stops a damaged list length from becoming a huge allocation.
-type boundedReader struct {
-	thrift.BytesReader
-	size int
-}
-
-func (r *boundedReader) ReadList() (thrift.List, error) {
-	list, err := r.BytesReader.ReadList()
-	if err == nil && int(list.Size) > r.size-r.BytesRead() {
-		err = io.ErrUnexpectedEOF
-	}
-	return list, err
-}
-
-// Discard is how the decoder skips a string in place.
-func (r *boundedReader) Discard(n int) (int, error) {
-	return r.BytesReader.(interface{ Discard(int) (int, error) }).Discard(n)
 }

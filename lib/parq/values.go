@@ -20,7 +20,10 @@ type values struct {
 	gap     uint32
 }
 
-var errShortPage = errors.New("a Parquet page has fewer values than it claims")
+var (
+	errShortPage = errors.New("a Parquet page has fewer values than it claims")
+	errEncoding  = errors.New("a Parquet page's encoding doesn't fit its values")
+)
 
 func (v *values) at(i int32) []byte {
 	if v.width > 0 {
@@ -49,14 +52,19 @@ func (v *values) decode(encoding format.Encoding, physical format.Type, page []b
 	case format.Double:
 		decodeNumbers(v, encoding, parquet.LookupEncoding(encoding).DecodeDouble)
 	}
-	if len(v.data) < count*v.width {
-		panic(errShortPage)
+	if len(v.data) != count*v.width {
+		panic(errCount)
 	}
 }
 
 func decodeNumbers[N int32 | int64 | float64](v *values, encoding format.Encoding, decode func([]N, []byte) ([]N, error)) {
 	if encoding == format.Plain {
 		return
+	}
+	if encoding == format.DeltaBinaryPacked {
+		skipDeltas(v.data, 8*v.width, v.count)
+	} else if encoding != format.ByteStreamSplit || len(v.data) != v.count*v.width {
+		panic(errEncoding)
 	}
 	numbers, err := decode(nil, v.data)
 	check(err)
@@ -66,6 +74,12 @@ func decodeNumbers[N int32 | int64 | float64](v *values, encoding format.Encodin
 }
 
 func (v *values) decodeBooleans(encoding format.Encoding, page []byte) {
+	if encoding == format.RLE {
+		runs, _ := cutPrefixed(page)
+		if len(runsOf(runs, 1, v.count)) != len(runs) {
+			panic(errCount)
+		}
+	}
 	bits, err := parquet.LookupEncoding(encoding).DecodeBoolean(nil, page)
 	check(err)
 	v.decoded = v.decoded[:0]
@@ -78,6 +92,7 @@ func (v *values) decodeBooleans(encoding format.Encoding, page []byte) {
 func (v *values) decodeByteArrays(encoding format.Encoding, page []byte) {
 	v.width = 0
 	if encoding != format.Plain {
+		checkDeltaArrays(encoding, page, v.count)
 		var err error
 		// Grow keeps data non-nil, so that an empty string is never taken for null.
 		v.decoded, v.offsets, err = parquet.LookupEncoding(encoding).DecodeByteArray(v.decoded[:0], page, v.offsets[:0])
@@ -96,5 +111,8 @@ func (v *values) decodeByteArrays(encoding format.Encoding, page []byte) {
 		if end += 4 + int(binary.LittleEndian.Uint32(page[end:])); end > len(page) {
 			panic(errShortPage)
 		}
+	}
+	if int(v.offsets[v.count]) != len(page) { // as when damage to the schema has levels taken for values
+		panic(errCount)
 	}
 }

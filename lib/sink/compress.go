@@ -21,8 +21,8 @@ const (
 // BestEncoding picks from the values of an Accept-Encoding header, or returns "".
 func BestEncoding(header []string) (best string) {
 	for offer := range strings.SplitSeq(strings.ToLower(strings.Join(header, ",")), ",") {
-		name, weight, _ := strings.Cut(strings.ReplaceAll(offer, " ", ""), ";q=")
-		if q, err := strconv.ParseFloat(weight, 64); err == nil && q <= 0 {
+		name, weight, weighted := strings.Cut(strings.Join(strings.Fields(offer), ""), ";q=")
+		if q, _ := strconv.ParseFloat(weight, 64); weighted && !(0 < q && q <= 1) {
 			continue
 		}
 		if name == Zstd || name == Gzip && best == "" {

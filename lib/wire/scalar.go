@@ -3,6 +3,7 @@ package wire
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"math/bits"
 	"slices"
@@ -112,6 +113,9 @@ func AppendFloat(dst []byte, f float64) []byte {
 // AppendTime appends a time as a JSON string, in UTC and to the millisecond.
 func AppendTime(dst []byte, micros int64) []byte {
 	t := time.UnixMicro(micros).UTC()
+	if year := t.Year(); year < 0 || year > 9999 { // ISO 8601's expanded form, as JavaScript writes it
+		return t.AppendFormat(fmt.Appendf(dst, `"%+07d`, year), `-01-02T15:04:05.000Z"`)
+	}
 	dst = t.AppendFormat(append(dst, '"'), time.RFC3339) // the one layout with a fast path
 	ms := t.Nanosecond() / 1e6
 	return append(dst[:len(dst)-1], '.', '0'+byte(ms/100), '0'+byte(ms/10%10), '0'+byte(ms%10), 'Z', '"')

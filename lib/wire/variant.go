@@ -13,8 +13,9 @@ import (
 )
 
 const (
+	maxDecimalScale = 38
 	maxVariantDepth = 10_000
-	maxVariantJSON  = 1 << 30
+	maxVariantJSON  = 256 << 20 // keys can repeat without limit, and no destination takes such a row
 )
 
 var errVariant = errors.New("a VARIANT value is damaged")
@@ -122,6 +123,9 @@ func (v *variant) appendPrimitive(dst []byte, kind int, body []byte) []byte {
 	case 7:
 		return AppendFloat(dst, math.Float64frombits(le.Uint64(body)))
 	case 8, 9, 10:
+		if body[0] > maxDecimalScale {
+			break
+		}
 		bigEndian := slices.Clone(body[1:][:4<<(kind-8)])
 		slices.Reverse(bigEndian)
 		return AppendDecimal(dst, bigEndian, int(body[0]))
