@@ -33,7 +33,11 @@ type File struct {
 
 // NewFile starts a file.
 func NewFile(out io.Writer, columns []catalog.Column) *File {
-	f := &File{out: out, columns: columns, open: NewGroup(columns)}
+	return startFile(out, columns, NewGroup(columns))
+}
+
+func startFile(out io.Writer, columns []catalog.Column, open *Group) *File {
+	f := &File{out: out, columns: columns, open: open}
 	f.write([]byte(Magic), nil)
 	return f
 }

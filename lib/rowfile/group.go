@@ -66,19 +66,32 @@ func (g *Group) Add(values [][]byte) {
 	g.size += len(values)
 }
 
+func (g *Group) empty() {
+	for i := range g.chunks {
+		g.chunks[i].empty()
+	}
+	g.rows, g.size = 0, 0
+}
+
+func (c *chunk) empty() { c.levels, c.values, c.present = c.levels[:0], c.values[:0], 0 }
+
 // Encode compresses the rows for File.WriteGroup.
 func (g *Group) Encode() error {
 	g.encoded, g.metadata = g.encoded[:0], g.metadata[:0]
+	room := 0
+	for i := range g.chunks {
+		room += cap(g.chunks[i].values)
+	}
 	for i := range g.chunks {
 		c := &g.chunks[i]
 		if err := g.encodeChunk(c); err != nil {
 			return err
 		}
 		// Room that is kept for columns which take turns at being large would add up.
-		if cap(c.values) > 4*len(c.values)+(16<<10) {
+		if room > 2*GroupBytes && cap(c.values) > 4*len(c.values)+(16<<10) {
 			c.values = nil
 		}
-		c.levels, c.values, c.present = c.levels[:0], c.values[:0], 0
+		c.empty()
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package rowfile
 
 import (
+	"strconv"
 	"strings"
 	"time"
 )
@@ -8,6 +9,9 @@ import (
 // ParseTime returns the microseconds of an RFC 3339 time. It also takes the spellings that databases
 // write: a space for the T, lower case, and an offset such as +00, +0530 or UTC.
 func ParseTime(text string) (micros int64, ok bool) {
+	if len(text) > len("+012026") && (text[0] == '+' || text[0] == '-') {
+		return parseExpandedYear(text)
+	}
 	const clockEnd, longest = len("2006-01-02T15:04:05"), 64
 	if len(text) <= clockEnd || len(text) > longest || !strings.Contains("Tt ", text[10:11]) {
 		return 0, false
@@ -34,4 +38,15 @@ func ParseTime(text string) (micros int64, ok bool) {
 		return 0, false
 	}
 	return micros + t.UnixMicro(), true
+}
+
+// parseExpandedYear reads the signed six-digit year that the wire gives a time outside 0000 to 9999.
+func parseExpandedYear(text string) (micros int64, ok bool) {
+	const cycleYears, cycleMicros = 400, 146097 * 86400 * 1_000_000 // the calendar repeats
+	year, err := strconv.Atoi(text[:7])
+	if err != nil || year < -290_000 || year > 290_000 { // past 64 bits of microseconds
+		return 0, false
+	}
+	micros, ok = ParseTime(strconv.Itoa(2000+year%cycleYears) + text[7:])
+	return micros + int64(year/cycleYears-2000/cycleYears)*cycleMicros, ok
 }

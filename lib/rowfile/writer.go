@@ -15,9 +15,10 @@ const ExtraColumn = "_hyp_extra"
 
 // Writer writes JSON rows to a Parquet file.
 type Writer struct {
-	file  *File
-	row   *Row
-	index map[string]int
+	file    *File
+	row     *Row
+	ordered *orderedRow
+	index   map[string]int
 }
 
 // NewWriter starts a file with the given columns and ExtraColumn.
@@ -27,11 +28,20 @@ func NewWriter(w io.Writer, columns []catalog.Column) *Writer {
 	for i, column := range columns {
 		index[column.Name] = i
 	}
-	return &Writer{file: NewFile(w, row.Columns), row: row, index: index}
+	return &Writer{file: NewFile(w, row.Columns), row: row, ordered: newOrderedRow(columns), index: index}
+}
+
+// Reset starts another file with the same columns, and keeps the memory.
+func (w *Writer) Reset(out io.Writer) {
+	w.file.open.empty()
+	w.file = startFile(out, w.file.columns, w.file.open)
 }
 
 // Append adds one JSON object. A line that is refused leaves the file as it was.
 func (w *Writer) Append(line []byte) error {
+	if w.ordered.parse(line) {
+		return w.file.Add(w.ordered.values)
+	}
 	err := w.row.Parse(line, func(key, value gjson.Result) error {
 		if i, known := w.index[key.Str]; known {
 			return w.row.Set(i, value)

@@ -18,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"hypkit/lib/catalog"
+	"hypkit/lib/wire"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") } // the command line may choose another
@@ -173,6 +174,16 @@ func TestTimeSpellings(t *testing.T) {
 	for _, text := range []string{"", "2026-07-01", "2026-07-01T00:00:00", "2026-07-01 00:00:00.123", "2026-02-30T00:00:00Z", "2026-07-01 00:00:00 EST", "01/07/2026 00:00:00Z"} {
 		if _, ok := ParseTime(text); ok {
 			t.Errorf("%q was taken for a time", text)
+		}
+	}
+}
+
+func TestEveryTimeOnTheWireReadsBack(t *testing.T) {
+	for year := -289_999; year < 290_000; year += 997 {
+		want := time.Date(year, 2, 29, 23, 0, 0, 5e6, time.UTC).UnixMicro()
+		text := strings.Trim(string(wire.AppendTime(nil, want)), `"`)
+		if got, ok := ParseTime(text); !ok || got != want {
+			t.Fatalf("%s: got %d, %t", text, got, ok)
 		}
 	}
 }

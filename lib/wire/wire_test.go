@@ -62,6 +62,9 @@ func checkString(t interface{ Fatalf(string, ...any) }, text string) {
 	if value, err := decode(got[1:]); err != nil || got[0] != 'x' || !isOneValidLine(got[1:]) || value != string([]rune(text)) {
 		t.Fatalf("%q became %s (%v)", text, got, err)
 	}
+	if back, rest, ok := CutString(nil, append(got[1:], ",1"...)); !ok || string(back) != string([]rune(text)) || string(rest) != ",1" {
+		t.Fatalf("%s was cut into %q and %q", got, back, rest)
+	}
 }
 
 func TestStringsReadBack(t *testing.T) {

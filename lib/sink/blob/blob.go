@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"hypkit/lib/enrol"
-	"hypkit/lib/rowfile"
 	"hypkit/lib/seam"
 	"hypkit/lib/sink"
 )
@@ -22,8 +21,8 @@ type store interface {
 
 // Sink is a blob destination. It doesn't deduplicate rows, so it can't replay.
 type Sink struct {
-	store  store
-	format string
+	store   store
+	parquet chan *parquetEncoder // the idle ones; nil for NDJSON
 }
 
 // New returns the sink of a checked destination. It touches neither disk nor network.
@@ -32,10 +31,20 @@ func New(destination enrol.Destination, transport *sink.Transport) (*Sink, error
 	if err != nil {
 		return nil, err
 	}
-	if location.Scheme == "file" {
-		return &Sink{directory(location.Path), destination.Format}, nil
+	s := &Sink{store: directory(location.Path)}
+	if location.Scheme != "file" {
+		s.store = newBucket(location, transport)
 	}
-	return &Sink{newBucket(location, transport), destination.Format}, nil
+	if destination.Format == enrol.Parquet {
+		s.parquet = newParquetEncoders()
+	}
+	return s, nil
+}
+
+// object is the rows of one day in a batch.
+type object struct {
+	name  string // less its extension
+	lines [][]byte
 }
 
 // Send writes one object for each day in the batch. Each is named by the batch's id, which is random
@@ -46,12 +55,15 @@ func (s *Sink) Send(ctx context.Context, id string, batch *seam.Batch) error {
 		day := dayOf(date)
 		days[day] = append(days[day], line)
 	}
-	put := s.putNDJSON
-	if s.format == enrol.Parquet {
-		put = s.parquetWriter(batch)
-	}
+	var objects []object
 	for _, day := range slices.Sorted(maps.Keys(days)) {
-		if err := put(ctx, url.PathEscape(batch.Dataset().Name)+"/date="+day+"/"+id, days[day], batch); err != nil {
+		objects = append(objects, object{url.PathEscape(batch.Dataset().Name) + "/date=" + day + "/" + id, days[day]})
+	}
+	if s.parquet != nil {
+		return s.putParquet(ctx, objects, batch)
+	}
+	for _, o := range objects {
+		if err := s.putNDJSON(ctx, o, batch); err != nil {
 			return err
 		}
 	}
@@ -67,32 +79,30 @@ func dayOf(date time.Time) string {
 	return date.Format(time.DateOnly)
 }
 
-func (s *Sink) putNDJSON(ctx context.Context, name string, lines [][]byte, batch *seam.Batch) error {
+func (s *Sink) putNDJSON(ctx context.Context, o object, batch *seam.Batch) error {
 	body := batch.Body()
-	if len(lines) < batch.Len() {
-		body = bytes.Join(lines, nil)
+	if len(o.lines) < batch.Len() {
+		body = bytes.Join(o.lines, nil)
 	}
 	packed, release, err := sink.Compress(sink.Zstd, body)
 	if err != nil {
 		return err
 	}
 	defer release()
-	return s.store.put(ctx, name+".ndjson.zst", packed, batch)
+	return s.store.put(ctx, o.name+".ndjson.zst", packed, batch)
 }
 
-func (s *Sink) parquetWriter(batch *seam.Batch) func(context.Context, string, [][]byte, *seam.Batch) error {
-	columns := sink.Columns(batch)
-	return func(ctx context.Context, name string, lines [][]byte, batch *seam.Batch) error {
-		var file bytes.Buffer
-		writer := rowfile.NewWriter(&file, columns)
-		for _, line := range lines {
-			if err := writer.Append(line); err != nil {
-				return &sink.Failure{Blame: sink.Refused, Err: err}
-			}
-		}
-		if err := writer.Close(); err != nil {
-			return err
-		}
-		return s.store.put(ctx, name+".parquet", file.Bytes(), batch)
+// putParquet encodes every object before it puts any. A refused batch comes again in halves, under
+// new ids, so an object already put would hold its rows twice.
+func (s *Sink) putParquet(ctx context.Context, objects []object, batch *seam.Batch) (err error) {
+	columns, files := sink.Columns(batch), make([][]byte, len(objects))
+	encoder := <-s.parquet
+	for i := 0; i < len(objects) && err == nil; i++ {
+		files[i], err = encoder.encode(columns, objects[i].lines)
 	}
+	s.parquet <- encoder
+	for i := 0; i < len(objects) && err == nil; i++ {
+		err = s.store.put(ctx, objects[i].name+".parquet", files[i], batch)
+	}
+	return err
 }

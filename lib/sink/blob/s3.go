@@ -2,22 +2,16 @@ package blob
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
-	"gopkg.in/ini.v1"
 
 	"hypkit/lib/seam"
 	"hypkit/lib/sink"
@@ -32,38 +26,20 @@ func newBucket(location *url.URL, transport *sink.Transport) *bucket {
 	return &bucket{location.Host, strings.TrimPrefix(location.Path, "/"), sync.OnceValues(func() (*minio.Client, error) { return connect(transport) })}
 }
 
-// connect takes its settings from the AWS variables, and then from the profile. Nothing is stored.
 func connect(transport *sink.Transport) (*minio.Client, error) {
-	profile := awsProfile()
-	endpoint, err := url.Parse(cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), profile["endpoint_url"], "https://s3.amazonaws.com"))
-	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || strings.Trim(endpoint.Path, "/") != "" {
-		return nil, errors.New("the S3 endpoint must be https://host or http://host, with a port if need be")
+	settings := loadAWSSettings()
+	endpoint, err := settings.endpoint()
+	if err != nil {
+		return nil, err
 	}
-	providers := []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}
-	if !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
-		providers = append(providers, &credentials.IAM{Client: &http.Client{Timeout: 5 * time.Second}})
-	}
-	chain := credentials.NewChainCredentials(providers)
-	if value, err := chain.GetWithContext(nil); err != nil || value.AccessKeyID == "" {
-		return nil, errors.New("no S3 credentials were found\nSet AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE.")
+	credentials, err := settings.credentials()
+	if err != nil {
+		return nil, err
 	}
 	return minio.New(endpoint.Host, &minio.Options{
-		Creds: chain, Secure: endpoint.Scheme == "https", Transport: transport,
-		Region:     cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile["region"]),
+		Creds: credentials, Secure: endpoint.Scheme == "https", Transport: transport, Region: settings.region(),
 		MaxRetries: 1, // one attempt: ship does the retrying
 	})
-}
-
-// awsProfile returns the profile's settings from the AWS config file, if there is one.
-func awsProfile() map[string]string {
-	file, err := ini.LoadSources(ini.LoadOptions{AllowNestedValues: true}, cmp.Or(os.Getenv("AWS_CONFIG_FILE"), filepath.Join(os.Getenv("HOME"), ".aws", "config")))
-	if err != nil {
-		return nil
-	}
-	if name := os.Getenv("AWS_PROFILE"); name != "" && name != "default" {
-		return file.Section("profile " + name).KeysHash()
-	}
-	return file.Section("default").KeysHash()
 }
 
 func (b *bucket) put(ctx context.Context, name string, data []byte, batch *seam.Batch) error {
@@ -73,7 +49,10 @@ func (b *bucket) put(ctx context.Context, name string, data []byte, batch *seam.
 	}
 	// Content-MD5 is the integrity check that every S3 server has.
 	options := minio.PutObjectOptions{DisableMultipart: true, DisableContentSha256: true, SendContentMd5: true}
-	if _, err = client.PutObject(sink.Carrying(ctx, batch), b.name, path.Join(b.prefix, name), bytes.NewReader(data), int64(len(data)), options); err == nil {
+	stored, err := client.PutObject(sink.Carrying(ctx, batch), b.name, path.Join(b.prefix, name), bytes.NewReader(data), int64(len(data)), options)
+	if err == nil && stored.ETag == "" { // as a login page or the wrong server would answer
+		return errors.New("the S3 endpoint answered 200 with no ETag, so nothing is known to be stored")
+	} else if err == nil {
 		return nil
 	}
 	answer := minio.ToErrorResponse(err)
@@ -83,8 +62,10 @@ func (b *bucket) put(ctx context.Context, name string, data []byte, batch *seam.
 		return sink.Classify(ctx, err)
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable:
 		return &sink.Failure{Blame: sink.Throttled, Err: refusal}
-	case status >= http.StatusInternalServerError:
+	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout, answer.Code == "RequestTimeout":
 		return &sink.Failure{Blame: sink.Dropped, Err: refusal}
+	case status/100 == 3, answer.Code == "AuthorizationHeaderMalformed":
+		return fmt.Errorf("%w\nCheck that AWS_REGION is the bucket's region.", refusal)
 	}
 	return refusal
 }
