@@ -236,8 +236,8 @@ func TestVectorsDecode(t *testing.T) {
 	data, err := roaring64.BitmapOf(1, 2, 3).ToBytes()
 	must(t, err)
 	data[len(data)-6] = 9
-	if _, err := decodeVector(blobOf(data)); err == nil {
-		t.Error("positions out of order were accepted")
+	if got, err := decodeVector(blobOf(data)); err == nil && !got.Contains(9) {
+		t.Error("a position out of order would not be deleted")
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"hypkit/lib/parq"
 )
 
 const puffinMagic, vectorMagic = "PFA1", "\xd1\xd3\x39\x64"
@@ -58,7 +60,8 @@ func (p *puffin) vector(offset, length int64) (_ *roaring64.Bitmap, target strin
 var errVector = errors.New("the deletion vector is damaged")
 
 // decodeVector decodes a deletion-vector-v1 blob: length, magic, a portable roaring bitmap, CRC-32.
-func decodeVector(blob []byte) (*roaring64.Bitmap, error) {
+func decodeVector(blob []byte) (_ *roaring64.Bitmap, err error) {
+	defer parq.Recover(&err)
 	if len(blob) < 20 {
 		return nil, errVector
 	}
@@ -68,26 +71,25 @@ func decodeVector(blob []byte) (*roaring64.Bitmap, error) {
 		return nil, errVector
 	}
 	vector, rest := roaring64.New(), bytes.NewReader(body[4:])
-	if _, err := vector.ReadFrom(rest); err != nil || rest.Len() > 0 || !ascends(vector) {
+	if _, err := vector.ReadFrom(rest); err != nil || rest.Len() > 0 {
 		return nil, errVector
 	}
-	return vector, nil
+	return rebuilt(vector)
 }
 
-// ascends catches positions out of order, which a lookup would miss. Validate would also refuse
-// containers that are sound but larger than need be.
-func ascends(vector *roaring64.Bitmap) bool {
+// rebuilt copies a bitmap that was read unchecked, in which a lookup could miss a position. Validate
+// would also refuse containers that are sound but larger than need be.
+func rebuilt(unchecked *roaring64.Bitmap) (*roaring64.Bitmap, error) {
 	const mostRows = 1 << 26 // of one file; it bounds this loop
-	if vector.GetCardinality() > mostRows {
-		return false
+	sound, left := roaring64.New(), unchecked.GetCardinality()
+	if left > mostRows {
+		return nil, errVector
 	}
-	var least uint64
-	for positions := vector.Iterator(); positions.HasNext(); {
-		position := positions.Next()
-		if position < least {
-			return false
-		}
-		least = position + 1
+	for positions := unchecked.Iterator(); positions.HasNext() && left > 0; left-- {
+		sound.Add(positions.Next())
 	}
-	return true
+	if sound.GetCardinality() != unchecked.GetCardinality() {
+		return nil, errVector
+	}
+	return sound, nil
 }

@@ -108,7 +108,7 @@ func (c *Column) readDataPage(body []byte, count int) {
 		panic(errCount)
 	}
 	var indexes []int32 // nil if the values are the page's own
-	if c.current = &c.plain; encoding != format.RLEDictionary && encoding != format.PlainDictionary {
+	if c.current = &c.plain; encoding != format.RLEDictionary && encoding != format.PlainDictionary { //nolint:staticcheck // older files have it
 		c.plain.decode(encoding, c.leaf.physical, data, present)
 	} else if present > 0 {
 		c.current, indexes = &c.dictionary, c.readIndexes(data, present)

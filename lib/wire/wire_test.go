@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"flag"
 	"math"
 	"math/big"
@@ -107,7 +108,7 @@ func TestFloatsReadBackExactly(t *testing.T) {
 
 func checkJSON(t interface{ Fatalf(string, ...any) }, doc []byte) {
 	got, err := AppendJSON(nil, doc)
-	if err == errDepth {
+	if errors.Is(err, errDepth) {
 		return
 	} else if (err == nil) != json.Valid(doc) {
 		t.Fatalf("%q: got %v", doc, err)
