@@ -4,6 +4,9 @@ package catalog
 import (
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Names that rules refer to.
@@ -31,8 +34,13 @@ func Plugin(source string) string {
 	return "@hypaware/" + source
 }
 
-// ClientID returns the form in which client ids compare.
-func ClientID(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+// ClientID returns the form in which client ids compare. It forgives what typing adds, since an
+// opt-out that matches no row protects nothing.
+func ClientID(name string) string {
+	return strings.ToLower(strings.TrimRightFunc(strings.TrimSpace(norm.NFKC.String(name)), isStray))
+}
+
+func isStray(r rune) bool { return r == '.' || r == ',' || unicode.IsSpace(r) }
 
 // Source returns whose row this is: the client, except that Claude Desktop writes its live rows
 // under Claude Code's name.

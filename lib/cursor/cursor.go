@@ -20,7 +20,7 @@ import (
 type Cursor struct {
 	*ledger.Ledger
 	audience seam.Audience
-	theirs   *watermarks // nil unless HypAware exports to the same destination
+	theirs   *watermarks // nil unless HypAware exports to the org, or did
 }
 
 // Dir returns the directory of the cursors.
@@ -33,18 +33,16 @@ func Open(view *seam.View, destination enrol.Destination) (*Cursor, error) {
 		return nil, err
 	}
 	c := &Cursor{Ledger: book, audience: seam.AudienceOf(destination)}
-	if destination.IsOrg() && view.Machine.By == enrol.ByHypAware {
-		c.theirs = &watermarks{view.Machine}
-		for _, partition := range view.Listing.Partitions {
-			if book.IsNew && c.shares(partition) && partition.Dataset.Open && !c.theirs.hasAny(partition) {
-				c.Of(partition.Name).Watermark = &ledger.Watermark{FromNow: true}
-			}
+	if destination.IsOrg() {
+		c.theirs = findWatermarks(view.Machine)
+	}
+	for _, partition := range view.Listing.Partitions {
+		if book.IsNew && c.theirs != nil && !partition.Own {
+			c.Of(partition.Name).Watermark = &ledger.Watermark{FromNow: c.theirs.shared && partition.Dataset.Open && !c.theirs.hasAny(partition)}
 		}
 	}
 	return c, nil
 }
-
-func (c *Cursor) shares(partition *cache.Partition) bool { return c.theirs != nil && !partition.Own }
 
 // Backlog is what a survey holds for one destination.
 type Backlog struct {

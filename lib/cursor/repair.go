@@ -16,11 +16,11 @@ import (
 func Repair(ctx context.Context, view *seam.View, report *statefile.Repairs) error {
 	const lost = "The destination will be sent every eligible row again, and a blob store will then hold some twice. Held-back history stays held back."
 	err := statefile.MendAll[ledger.File](report, Dir(view.State), lost)
-	if err != nil || view.Machine.By != enrol.ByHypAware || view.Machine.URL == "" {
+	if err != nil || view.Machine.URL == "" {
 		return err
 	}
 	c, err := Open(view, enrol.Destination{Name: enrol.Central, URL: view.Machine.URL})
-	if err != nil {
+	if err != nil || c.theirs == nil {
 		return err
 	}
 	for _, partition := range view.Listing.Partitions {

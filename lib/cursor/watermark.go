@@ -21,7 +21,34 @@ import (
 )
 
 // watermarks are the files by which HypAware's exporter knows how far it has got.
-type watermarks struct{ machine *enrol.Machine }
+type watermarks struct {
+	root string
+	// shared says that HypAware is still enrolled. Otherwise they are what `hyp leave` left behind, and
+	// are heeded once: the rows that they passed were sent, or were withheld and must stay so.
+	shared bool
+}
+
+func findWatermarks(machine *enrol.Machine) *watermarks {
+	instances := machine.PluginPath("sink-instances")
+	if machine.By == enrol.ByHypAware {
+		return &watermarks{filepath.Join(instances, filepath.Base("/"+machine.SinkName), "watermarks"), true}
+	}
+	names := []string{enrol.Central}
+	entries, _ := os.ReadDir(instances)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	for _, name := range names {
+		if info, err := os.Stat(filepath.Join(instances, name, "watermarks")); err == nil && info.IsDir() {
+			return &watermarks{root: filepath.Join(instances, name, "watermarks")}
+		}
+	}
+	return nil
+}
+
+func (c *Cursor) shares(partition *cache.Partition) bool {
+	return c.theirs != nil && c.theirs.shared && !partition.Own
+}
 
 type watermark struct {
 	V            int `json:"v"`
@@ -51,7 +78,7 @@ func newWatermark(seq, exported uint64) *watermark {
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._=,/-]`)
 
 func (w *watermarks) dir(partition *cache.Partition) string {
-	return w.machine.PluginPath("sink-instances", filepath.Base("/"+w.machine.SinkName), "watermarks", partition.Dataset.Name)
+	return filepath.Join(w.root, partition.Dataset.Name)
 }
 
 func (w *watermarks) path(partition *cache.Partition) string {
@@ -70,7 +97,9 @@ func (w *watermarks) hasAny(partition *cache.Partition) bool {
 // inherit passes the rows at or below a watermark that HypAware has moved. One that hypkit wrote
 // says nothing new, and would hide rows that were committed late.
 func (c *Cursor) inherit(partition *cache.Partition, present *roaring64.Bitmap) error {
-	if !c.shares(partition) {
+	record := c.Of(partition.Name)
+	before := record.Watermark
+	if !c.shares(partition) && (c.theirs == nil || before == nil) {
 		return nil
 	}
 	var theirs watermark
@@ -78,9 +107,7 @@ func (c *Cursor) inherit(partition *cache.Partition, present *roaring64.Bitmap) 
 	if err != nil {
 		return err
 	}
-	record := c.Of(partition.Name)
-	before := record.Watermark
-	if record.Watermark = nil; found {
+	if record.Watermark = nil; found && c.theirs.shared {
 		record.Watermark = &ledger.Watermark{Known: []uint64{theirs.seq}}
 	}
 	switch {

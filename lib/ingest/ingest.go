@@ -67,7 +67,7 @@ func Run(ctx context.Context, request Request) (Result, error) {
 	result := Result{Dataset: request.Dataset.Name}
 	batch, err := stage(ctx, &request)
 	if err != nil {
-		return result, fmt.Errorf("%w\nNothing was ingested.", err) //nolint:staticcheck // the second line is a sentence
+		return result, fmt.Errorf("%w\nNothing was ingested.", err)
 	}
 	defer batch.close()
 	unlock, err := request.State.Lock(ctx, statefile.IngestLock)

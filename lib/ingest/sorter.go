@@ -79,7 +79,7 @@ func (s *sorter) drain(visit func(*entry) error) error {
 		if err := visit(&runs[0].head); err != nil {
 			return err
 		}
-		switch _, err := io.ReadFull(runs[0].source, runs[0].head[:]); err { //nolint:errorlint // ReadFull returns EOF itself
+		switch _, err := io.ReadFull(runs[0].source, runs[0].head[:]); err {
 		case nil:
 			heap.Fix(&runs, 0)
 		case io.EOF:

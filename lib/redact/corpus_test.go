@@ -13,7 +13,7 @@ func corpus(t testing.TB) (paths []string, texts [][]byte, size int) {
 	t.Helper()
 	root := os.Getenv("REDACT_CORPUS")
 	if root == "" {
-		t.Skip("set REDACT_CORPUS to a source tree, such as $(go env GOROOT)/src")
+		t.Skip("skipped: set REDACT_CORPUS to a source tree, such as $(go env GOROOT)/src")
 	}
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {

@@ -13,7 +13,7 @@ func rows(t testing.TB) [][]byte {
 	t.Helper()
 	path := os.Getenv("REDACT_ROWS")
 	if path == "" {
-		t.Skip("set REDACT_ROWS to an NDJSON file of rows without secrets")
+		t.Skip("skipped: set REDACT_ROWS to an NDJSON file of rows without secrets")
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {

@@ -17,7 +17,7 @@ var hostileUnits = []string{
 // A matcher that rereads the text would take hours here, not milliseconds.
 func TestHostileTextIsHandled(t *testing.T) {
 	if testing.Short() {
-		t.Skip("reads 40 MB")
+		t.Skip("skipped: reads 40 MB")
 	}
 	m := newMasker(t)
 	for _, unit := range hostileUnits {

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"errors"
 	"fmt"
 	"go/build"
 	"os"
@@ -66,7 +67,7 @@ func BenchmarkIngest(b *testing.B) {
 					for _, batch := range batches {
 						group.Go(func() error {
 							if reply := g.Send("proxy", batch); reply.Status != 202 {
-								return fmt.Errorf("got %d (error: %v)", reply.Status, reply.Err)
+								return errors.Join(fmt.Errorf("got %d", reply.Status), reply.Err)
 							}
 							return nil
 						})

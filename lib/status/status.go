@@ -108,7 +108,7 @@ func Collect(ctx context.Context, view *seam.View, staleAfter time.Duration) *Re
 }
 
 func (r *Report) addDamage(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // this is the unwrapping
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, part := range joined.Unwrap() {
 			r.addDamage(part)
 		}

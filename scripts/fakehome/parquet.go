@@ -62,7 +62,7 @@ func variantNode(like parquet.Node) parquet.Node {
 // Write writes a data file, for Add.
 func (t *Table) Write(rows iter.Seq[Row]) (File, error) {
 	schema := t.schema()
-	return t.writeFile(schema, func(writer *parquet.Writer) (count int64, err error) {
+	return t.writeFile(schema, func(writer *parquet.GenericWriter[any]) (count int64, err error) {
 		var values parquet.Row
 		var size int
 		for row := range rows {
@@ -89,7 +89,7 @@ func (t *Table) WriteDeletes(from File, positions ...int64) (File, error) {
 		"file_path": parquet.FieldID(parquet.Encoded(parquet.String(), &parquet.Plain), 2147483546),
 		"pos":       parquet.FieldID(parquet.Leaf(parquet.Int64Type), 2147483545),
 	})
-	file, err := t.writeFile(schema, func(writer *parquet.Writer) (int64, error) {
+	file, err := t.writeFile(schema, func(writer *parquet.GenericWriter[any]) (int64, error) {
 		var rows []parquet.Row
 		for _, position := range positions {
 			rows = append(rows, parquet.Row{parquet.ValueOf(from.Path).Level(0, 0, 0), parquet.ValueOf(position).Level(0, 0, 1)})
@@ -101,13 +101,13 @@ func (t *Table) WriteDeletes(from File, positions ...int64) (File, error) {
 	return file, err
 }
 
-func (t *Table) writeFile(schema *parquet.Schema, fill func(*parquet.Writer) (int64, error)) (File, error) {
+func (t *Table) writeFile(schema *parquet.Schema, fill func(*parquet.GenericWriter[any]) (int64, error)) (File, error) {
 	name := "data/" + uuid.NewString() + ".parquet"
 	out, err := os.Create(filepath.Join(t.Dir, name))
 	if err != nil {
 		return File{}, err
 	}
-	writer := parquet.NewWriter(out, schema, parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(1<<20), parquet.SkipPageBounds("content_text"), parquet.DataPageStatistics(false))
+	writer := parquet.NewGenericWriter[any](out, schema, parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(1<<20), parquet.SkipPageBounds("content_text"), parquet.DataPageStatistics(false))
 	rows, err := fill(writer)
 	err = errors.Join(err, writer.Close())
 	size, _ := out.Seek(0, 1)

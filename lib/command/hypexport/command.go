@@ -127,7 +127,11 @@ func writeTick(w *cli.Text, report *export.Report) {
 			}
 			continue
 		}
-		w.Line("Sent %s to %s.", show.Amount(part.Totals), part.Name)
+		if part.Rows > 0 {
+			w.Line("Sent %s to %s.", show.Amount(part.Totals), part.Name)
+		} else {
+			w.Line("Nothing was sent to %s.", part.Name)
+		}
 		show.Detail(w, part.Totals, part.WithheldBy)
 		if writeUnnumbered(w, part); part.Pending > 0 {
 			w.Line("  %s still pending.", cli.Count(part.Pending, "row"))

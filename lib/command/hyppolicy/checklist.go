@@ -27,6 +27,7 @@ func checklist(ctx context.Context, terminal cli.Terminal, managed, offered, loc
 	keys.Quit.SetKeys("ctrl+c", "ctrl+d", "esc")
 	keys.MultiSelect.Toggle.SetHelp("space", "toggle")
 	list := huh.NewMultiSelect[string]().Title(title).Options(options...).Filterable(false).Value(&checked)
+	list.Height(len(offered) + len(managed) + 2) // left alone, it hides a row for each line of the title
 	form := huh.NewForm(huh.NewGroup(list)).WithKeyMap(keys).WithTheme(huh.ThemeFunc(plainTheme))
 	if os.Getenv("TERM") == "dumb" {
 		err = runPlain(ctx, form, terminal)
@@ -53,6 +54,9 @@ func runPlain(ctx context.Context, form *huh.Form, terminal cli.Terminal) error 
 		_ = form.WithAccessible(true).WithInput(input).WithOutput(&colorprofile.Writer{Forward: terminal, Profile: colorprofile.NoTTY}).Run()
 		return nil, input.err
 	})
+	if ctx.Err() != nil {
+		_, _ = terminal.WriteString("\n")
+	}
 	return err
 }
 

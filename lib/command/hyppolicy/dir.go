@@ -120,7 +120,7 @@ func survey(ctx context.Context, env *cli.Env, view *seam.View, dir string) *dir
 	}
 	place := view.Locate(dir)
 	return &directory{
-		Dir: dir, Class: place.Class.String(), By: place.By, Dotfile: place.ByDotfile,
+		Dir: dir, Class: place.String(), By: place.By, Dotfile: place.ByDotfile,
 		Rows: accounts[0].Count(func(status.Tally) bool { return true }),
 		Sent: accounts[0].Count(func(t status.Tally) bool { return t.Fate == cursor.Sent || t.Fate == cursor.Replayed }),
 	}
