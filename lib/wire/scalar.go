@@ -20,10 +20,10 @@ const (
 	highBits = 0x8080808080808080
 )
 
-// specials sets the high bit of the first control character, quote or backslash among eight bytes.
-// Bits above that one may be wrong.
+// specials sets the high bit of each control character, quote or backslash among eight bytes.
 func specials(word uint64) uint64 {
-	return ((word - lowBits*' ') | ((word ^ lowBits*'"') - lowBits) | ((word ^ lowBits*'\\') - lowBits)) &^ word & highBits
+	low := word &^ highBits // so that no sum carries into the next byte
+	return highBits &^ (word | (low+lowBits*(128-' '))&((low^lowBits*'"')+lowBits*127)&((low^lowBits*'\\')+lowBits*127))
 }
 
 var shortEscapes = [128]byte{'"': '"', '\\': '\\', '\n': 'n', '\t': 't', '\r': 'r', '\b': 'b', '\f': 'f'}
@@ -33,43 +33,45 @@ func AppendString(dst, text []byte) []byte {
 	if !utf8.Valid(text) {
 		text = replaceInvalid(text)
 	}
-	dst = append(dst, '"')
-	for len(text) > 0 {
-		var used int
-		dst, used = appendWords(slices.Grow(dst, len(text)+64), text)
-		if text = text[used:]; len(text) >= 8 {
-			dst, text = appendEscaped(dst, text[0]), text[1:]
-			continue
-		}
-		for _, c := range text {
-			dst = appendEscaped(dst, c)
-		}
-		break
+	dst = append(slices.Grow(dst, len(text)), '"')
+	for ; len(text) >= 2*block; text = text[block:] {
+		dst = appendBlock(dst, (*[2 * block]byte)(text), block)
+	}
+	for len(text) >= 8 {
+		var padded [2 * block]byte
+		size := copy(padded[:block], text) &^ 7
+		dst, text = appendBlock(dst, &padded, size), text[size:]
+	}
+	for _, c := range text {
+		dst = appendEscaped(dst, c)
 	}
 	return append(dst, '"')
 }
 
-// appendWords copies eight bytes at a time, until the input or the room runs low or an escape is long.
-func appendWords(dst, text []byte) (_ []byte, used int) {
-	out, n := dst[:cap(dst)], len(dst)
-	for used+8 <= len(text) && n+10 <= len(out) {
-		word := binary.LittleEndian.Uint64(text[used:])
-		binary.LittleEndian.PutUint64(out[n:], word)
-		found := specials(word)
-		if found == 0 {
-			used, n = used+8, n+8
-			continue
-		}
-		plain := bits.TrailingZeros64(found) / 8
-		used, n = used+plain, n+plain
-		escape := shortEscapes[text[used]&127]
-		if escape == 0 {
-			break
-		}
-		out[n], out[n+1] = '\\', escape
-		used, n = used+1, n+2
+const block = 64
+
+// appendBlock escapes the first size bytes of text, a multiple of eight up to block. It finds all the
+// specials first, so that no search waits on the one before. Copies are of a whole block, and then cut.
+func appendBlock(dst []byte, text *[2 * block]byte, size int) []byte {
+	var found uint64
+	for at := 0; at < size; at += 8 {
+		const gather = 0x0002040810204081 // moves the eight high bits to the top byte
+		found |= specials(binary.LittleEndian.Uint64(text[at&(block-1):])) * gather >> 56 << (at & (block - 1))
 	}
-	return out[:n], used
+	dst = slices.Grow(dst, 7*block)
+	out, n, from := (*[7 * block]byte)(dst[len(dst):cap(dst)]), 0, 0
+	for ; found != 0; found &= found - 1 {
+		at := bits.TrailingZeros64(found)
+		*(*[block]byte)(out[n:]) = [block]byte(text[from:])
+		n, from = n+at-from, at+1
+		if escape := shortEscapes[text[at]&127]; escape != 0 {
+			out[n], out[n+1], n = '\\', escape, n+2
+		} else {
+			n = len(appendEscaped(out[:n], text[at]))
+		}
+	}
+	*(*[block]byte)(out[n:]) = [block]byte(text[from:])
+	return dst[:len(dst)+n+size-from]
 }
 
 func appendEscaped(dst []byte, c byte) []byte {
