@@ -107,7 +107,7 @@ func (c *Column) readDataPage(body []byte, count int) {
 	if c.header.Type == format.DataPageV2 && int(c.header.V2.Nulls) != count-present {
 		panic(errCount)
 	}
-	var indexes []int32 // nil if the values are the page's own
+	var indexes []int32                                                                               // nil if the values are the page's own
 	if c.current = &c.plain; encoding != format.RLEDictionary && encoding != format.PlainDictionary { //nolint:staticcheck // older files have it
 		c.plain.decode(encoding, c.leaf.physical, data, present)
 	} else if present > 0 {
