@@ -88,6 +88,7 @@ func TestAnyDamagedFileIsRepaired(t *testing.T) {
 	succeed(t, m.state, "", "hyp-policy", "dir", "/private", "local-only")
 	succeed(t, m.state, "", "hyp-policy", "client", "hermes", "local-only")
 	m.ingest("sent", "claude", 2, 10)
+	m.ingest("withheld", "hermes", 2, 10)
 	succeed(t, m.state, "", "hyp-export")
 	succeed(t, m.state, "", "hyp-replay", "claude", "--yes")
 	m.ingest("held", "codex", 2, 10)

@@ -16,11 +16,11 @@ func TestModelMissesNoGuard(t *testing.T) {
 	}
 	for name, guard := range map[string]struct{ file, text, without string }{
 		"policy is checked before a retry": {"seam/batch.go", "if b.survey.view.Stale() {", "if false {"},
-		"an opt-in holds cached rows":      {"holdback/period.go", "if len(hashes) > 0 {", "if false {"},
+		"an opt-in holds cached rows":      {"holdback/period.go", "if len(list.Rows) > 0 {", "if false {"},
 		"an opt-in holds late arrivals":    {"holdback/period.go", "return !c.RowsOnly && c.start <= time", "return false && c.start <= time"},
 		"a directory's loosening is seen":  {"holdback/advance.go", "loosens(before, step.Marks) {", "false {"},
 		"another org gets no history":      {"holdback/advance.go", "h.Last.Org.Differs(step.Org) {", "false {"},
-		"adoption keeps what was withheld": {"export/tick.go", "if !t.view.Adopted() {", "if true {"},
+		"adoption keeps what was withheld": {"seam/withheld.go", "err != nil || len(list.Rows) == 0 {", "true {"},
 		"a batch is recorded first":        {"ledger/ledger.go", "return id, l.Sync()", "return id, nil"},
 		"a rebuilt cache is noticed":       {"ledger/partition.go", "if p.Renumbered(survey) {", "if false {"},
 	} {

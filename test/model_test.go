@@ -37,6 +37,7 @@ type modelRow struct {
 	held       sureness    // from every export
 	earlierOrg bool        // held from the org
 	passed     [2]sureness // withheld by an export to that destination
+	withheld   sureness    // by an export to any, which no lost cursor forgets
 	arrivals   [2]int      // by export
 	inDoubt    bool        // stored by the org, though the machine may not know
 	mayRepeat  [2]bool
@@ -54,7 +55,6 @@ type model struct {
 	stored, managed map[string]bool
 	dirs            map[string]string
 	since           map[string]int // clients in force when a writing command last looked
-	adopted         map[string]bool
 	periods         []modelPeriod
 	orgSince        int // rows dated before this are an earlier org's
 	rebuilt         bool
@@ -64,7 +64,7 @@ type model struct {
 func newModel() *model {
 	return &model{
 		stored: map[string]bool{}, managed: map[string]bool{}, dirs: map[string]string{},
-		since: map[string]int{}, adopted: map[string]bool{}, orgSince: longAgo,
+		since: map[string]int{}, orgSince: longAgo,
 	}
 }
 
@@ -103,7 +103,11 @@ func (m *model) look(made bool) {
 			m.periods = append(m.periods, modelPeriod{client, start, now})
 			m.hold(func(row *modelRow) bool { return row.client == client })
 		case m.managed[client]:
-			m.adopted[client] = true
+			for _, row := range m.rows {
+				if row.client == client {
+					row.held = max(row.held, row.withheld)
+				}
+			}
 		default:
 			continue
 		}
@@ -160,18 +164,6 @@ func (m *model) add(row *modelRow) {
 	}
 }
 
-// holdAdopted is the start of a tick: what exports withheld of a newly managed client stays back.
-func (m *model) holdAdopted(enrolled bool) {
-	for _, row := range m.rows {
-		if m.adopted[row.client] {
-			if row.held = max(row.held, row.passed[toLake]); enrolled {
-				row.held = max(row.held, row.passed[toOrg])
-			}
-		}
-	}
-	clear(m.adopted)
-}
-
 // pass records that an export has seen the cache.
 func (m *model) pass(destination int, sure sureness) {
 	for _, row := range m.rows {
@@ -183,6 +175,9 @@ func (m *model) pass(destination int, sure sureness) {
 				owed = unsure
 			}
 			row.passed[destination] = max(row.passed[destination], min(yes-owed, sure))
+			if m.withholds(row) {
+				row.withheld = max(row.withheld, min(yes-owed, row.passed[destination]))
+			}
 		}
 	}
 }

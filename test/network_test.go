@@ -97,6 +97,31 @@ func TestEarlyAcknowledgement(t *testing.T) {
 	holdsOnce(t, "the server", fake.lines(""), ids)
 }
 
+// The server may also refuse a body unread, and hang up while it is still being written.
+func TestEarlyRefusal(t *testing.T) {
+	var refused sync.Map
+	fake := newFakeServer(func(next http.Handler) *httptest.Server {
+		return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.ContentLength <= 1<<20 {
+				next.ServeHTTP(w, r)
+				return
+			}
+			if _, again := refused.LoadOrStore(r.Header.Get("X-Hyp-Batch-Id"), true); again {
+				t.Error("a refusal was missed")
+			}
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			_, _ = io.WriteString(conn, "HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n")
+			_ = conn.Close()
+		}))
+	})
+	defer fake.Close()
+	m := &machine{t: t, state: t.TempDir(), server: fake}
+	succeed(t, m.state, "acme", "hyp-policy", "join", fake.URL, "--no-review")
+	ids := m.ingest("row", "claude", 300, 50_000)
+	succeed(t, m.state, "", "hyp-export")
+	holdsOnce(t, "the server", fake.lines(""), ids)
+}
+
 func TestSignalSavesProgress(t *testing.T) {
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
 		m := newMachine(t)

@@ -276,7 +276,6 @@ func (w *world) keep(p *post, inDoubt bool) {
 // tick runs an export, and checks the lake, which no fault touches.
 func (w *world) tick(t *rapid.T, answer func(http.ResponseWriter, *post) bool, flags ...string) (fault.Code, string) {
 	w.refresh(false)
-	w.holdAdopted(w.enrolled)
 	w.pass(toLake, yes)
 	owed := map[*modelRow]sureness{}
 	for _, row := range w.rows {

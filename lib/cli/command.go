@@ -34,7 +34,7 @@ type Command struct {
 	Complete []string
 	// Flags defines the command's own flags. Subcommands inherit them.
 	Flags func(*flag.FlagSet)
-	// Settings names those of its flags that HYP_* variables may set. Consent and modes never are.
+	// Settings names those of its flags that HYP_* variables may set. Consent never is.
 	Settings []string
 	Run      func(ctx context.Context, env *Env, args []string) error
 	Sub      []*Command
@@ -72,7 +72,7 @@ func Run(ctx context.Context, root *Command, args []string, stdin io.Reader, std
 	case env.version:
 		return env.finish(env.Result(map[string]string{"version": Version}, func(w *Text) { w.Line("%s %s", root.Name, Version) }))
 	case len(args) > 0 && len(command.Sub) > 0 && command.MaxArgs == 0:
-		err = fmt.Errorf("unknown command %q", args[0])
+		err = fmt.Errorf("unknown command %.12q", args[0]) // cut short: it may be a token
 	case command.Run == nil:
 		err = errors.New("a command is needed")
 	case command.MaxArgs >= 0 && len(args) > command.MaxArgs:

@@ -34,7 +34,7 @@ func Open(view *seam.View, destination enrol.Destination) (*Cursor, error) {
 	}
 	c := &Cursor{Ledger: book, audience: seam.AudienceOf(destination)}
 	if destination.IsOrg() {
-		c.theirs = findWatermarks(view.Machine)
+		c.theirs = findWatermarks(view)
 	}
 	for _, partition := range view.Listing.Partitions {
 		if book.IsNew && c.theirs != nil && !partition.Own {
@@ -50,6 +50,7 @@ type Backlog struct {
 	Pending    *roaring64.Bitmap // to be sent, set-aside rows included if they are due
 	Withheld   seam.Reasons      // passed over just now
 	Undecided  seam.Reasons      // left for a later tick
+	Inherited  int64             // found just now to have been passed by HypAware
 	Unnumbered int64             // left for a replay
 
 	stamp    string
@@ -87,14 +88,24 @@ func fliesAside(record *ledger.Partition) bool {
 	return false
 }
 
+// Unrecorded returns the backlog's rows that an opt-out withholds and that no tick has passed yet.
+func (c *Cursor) Unrecorded(backlog *Backlog) *roaring64.Bitmap {
+	if record := c.Of(backlog.Name); !record.Renumbered(backlog.Survey) {
+		return record.Unpassed(backlog.KeptLocal())
+	}
+	return backlog.KeptLocal()
+}
+
 // Account passes over the backlog's withheld rows and finds its pending ones. The view must not be
 // stale, or a row captured after an opt-in could be passed over.
 func (c *Cursor) Account(backlog *Backlog) error {
 	record := c.Of(backlog.Name)
 	record.Align(backlog.Survey)
+	before := record.Inherited.GetCardinality()
 	if err := c.inherit(backlog.Partition, backlog.All); err != nil {
 		return err
 	}
+	backlog.Inherited = int64(record.Inherited.GetCardinality() - before)
 	backlog.Pending = roaring64.New()
 	for class, members := range backlog.Classes {
 		rows := record.Unpassed(members)

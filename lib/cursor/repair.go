@@ -3,7 +3,6 @@ package cursor
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"hypkit/lib/cache"
 	"hypkit/lib/enrol"
@@ -24,7 +23,7 @@ func Repair(ctx context.Context, view *seam.View, report *statefile.Repairs) err
 		return err
 	}
 	for _, partition := range view.Listing.Partitions {
-		if _, damage := statefile.Read(c.theirs.path(partition), &watermark{}); damage != nil && !partition.Own {
+		if _, _, damage := c.theirs.read(partition); damage != nil && !partition.Own {
 			err = errors.Join(err, c.repairWatermark(ctx, partition, report))
 		}
 	}
@@ -33,21 +32,20 @@ func Repair(ctx context.Context, view *seam.View, report *statefile.Repairs) err
 
 // repairWatermark never starts from zero, which would send what HypAware passed over as local-only.
 func (c *Cursor) repairWatermark(ctx context.Context, partition *cache.Partition, report *statefile.Repairs) error {
-	var seq uint64
-	path, outcome := c.theirs.path(partition), "Restored to its last known value."
-	if known := c.Of(partition.Name).Watermark; known != nil && len(known.Known) > 0 {
-		seq = slices.Max(known.Known)
-	} else {
-		outcome = "Its value was never seen, so the partition starts from now. `hyp-replay` can send earlier rows."
-		err := partition.Visit(ctx, func(row *cache.Row) {
-			if row.Key < cache.Unnumbered {
-				seq = max(seq, row.Key)
-			}
-		})
-		if err != nil {
-			return err
-		}
+	path, record := c.theirs.path(partition), c.Of(partition.Name)
+	if known := record.Watermark; known != nil && highestPassed(record) > 0 {
+		report.Add(path, "Restored from hypkit's cursor.")
+		return statefile.Replace(path, c.theirs.signed(highestPassed(record), 0, known.Seen))
 	}
-	report.Add(path, outcome)
-	return statefile.Replace(path, newWatermark(seq, 0))
+	var highest uint64
+	err := partition.Visit(ctx, func(row *cache.Row) {
+		if row.Key < cache.Unnumbered {
+			highest = max(highest, row.Key)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	report.Add(path, "Its value was never seen, so the partition starts from now. `hyp-replay` can send earlier rows.")
+	return statefile.Replace(path, newWatermark(highest, 0))
 }

@@ -2,21 +2,17 @@ package cursor
 
 import (
 	"errors"
-	"math"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
-
 	"hypkit/lib/cache"
 	"hypkit/lib/enrol"
-	"hypkit/lib/ledger"
 	"hypkit/lib/policy"
+	"hypkit/lib/seam"
 	"hypkit/lib/statefile"
 )
 
@@ -25,13 +21,15 @@ type watermarks struct {
 	root string
 	// shared says that HypAware is still enrolled. Otherwise they are what `hyp leave` left behind, and
 	// are heeded once: the rows that they passed were sent, or were withheld and must stay so.
-	shared bool
+	shared  bool
+	history string
 }
 
-func findWatermarks(machine *enrol.Machine) *watermarks {
+func findWatermarks(view *seam.View) *watermarks {
+	machine := view.Machine
 	instances := machine.PluginPath("sink-instances")
 	if machine.By == enrol.ByHypAware {
-		return &watermarks{filepath.Join(instances, filepath.Base("/"+machine.SinkName), "watermarks"), true}
+		return &watermarks{filepath.Join(instances, filepath.Base("/"+machine.SinkName), "watermarks"), true, view.HistoryID()}
 	}
 	names := []string{enrol.Central}
 	entries, _ := os.ReadDir(instances)
@@ -40,7 +38,7 @@ func findWatermarks(machine *enrol.Machine) *watermarks {
 	}
 	for _, name := range names {
 		if info, err := os.Stat(filepath.Join(instances, name, "watermarks")); err == nil && info.IsDir() {
-			return &watermarks{root: filepath.Join(instances, name, "watermarks")}
+			return &watermarks{filepath.Join(instances, name, "watermarks"), false, view.HistoryID()}
 		}
 	}
 	return nil
@@ -59,7 +57,17 @@ type watermark struct {
 	ExportedRowCount uint64 `json:"exportedRowCount"`
 	UpdatedAt        string `json:"updatedAt"`
 
+	Ours *signature `json:"hypkit,omitempty"` // HypAware drops it when it writes
+
 	seq uint64
+}
+
+// signature marks a watermark as hypkit's. Such a one says nothing new, and would hide rows that were
+// committed late. It counts only beside the history that holds the withheld rows back in its stead.
+type signature struct {
+	History string  `json:"history"`
+	Seq     uint64  `json:"seq"`
+	Theirs  *uint64 `json:"theirs"` // HypAware's last value
 }
 
 func (w *watermark) Validate() (err error) {
@@ -94,55 +102,20 @@ func (w *watermarks) hasAny(partition *cache.Partition) bool {
 	return len(entries) > 0
 }
 
-// inherit passes the rows at or below a watermark that HypAware has moved. One that hypkit wrote
-// says nothing new, and would hide rows that were committed late.
-func (c *Cursor) inherit(partition *cache.Partition, present *roaring64.Bitmap) error {
-	record := c.Of(partition.Name)
-	before := record.Watermark
-	if !c.shares(partition) && (c.theirs == nil || before == nil) {
-		return nil
+// read returns a partition's watermark, and the last value that HypAware gave it, if any.
+func (w *watermarks) read(partition *cache.Partition) (mark *watermark, theirs *uint64, err error) {
+	mark = &watermark{}
+	if found, err := statefile.Read(w.path(partition), mark); !found || err != nil {
+		return mark, nil, err
 	}
-	var theirs watermark
-	found, err := statefile.Read(c.theirs.path(partition), &theirs)
-	if err != nil {
-		return err
+	if ours := mark.Ours; ours != nil && ours.History == w.history && ours.Seq == mark.seq {
+		return mark, ours.Theirs, nil
 	}
-	if record.Watermark = nil; found && c.theirs.shared {
-		record.Watermark = &ledger.Watermark{Known: []uint64{theirs.seq}}
-	}
-	switch {
-	case found && (before == nil || !slices.Contains(before.Known, theirs.seq)):
-	case !found && before != nil && before.FromNow:
-		theirs.seq = cache.Unnumbered - 1
-	default:
-		return nil
-	}
-	passed := roaring64.AndNot(record.Unpassed(present), record.Aside.Bitmap)
-	passed.RemoveRange(theirs.seq+1, math.MaxUint64)
-	record.Inherited.Or(passed)
-	return nil
+	return mark, &mark.seq, nil
 }
 
-// moveWatermark lets HypAware's exporter take over from here.
-func (c *Cursor) moveWatermark(partition *cache.Partition) error {
-	record := c.Of(partition.Name)
-	passed := roaring64.FastOr(record.Sent.Bitmap, record.Withheld.Bitmap, record.Inherited.Bitmap)
-	if !c.shares(partition) || passed.IsEmpty() {
-		return nil
-	}
-	var theirs watermark
-	found, err := statefile.Read(c.theirs.path(partition), &theirs)
-	if err != nil || found && theirs.seq >= passed.Maximum() {
-		return err
-	}
-	next := newWatermark(passed.Maximum(), theirs.ExportedRowCount+record.Sent.GetCardinality())
-	record.Watermark = &ledger.Watermark{Known: []uint64{passed.Maximum()}}
-	if found {
-		next.ExportedRowCount -= record.Sent.Rank(theirs.seq)
-		record.Watermark.Known = append(record.Watermark.Known, theirs.seq)
-	}
-	if err := c.Save(); err != nil { // first, or after a crash the move would pass for HypAware's
-		return err
-	}
-	return statefile.WriteJSON(c.theirs.path(partition), next)
+func (w *watermarks) signed(seq, exported uint64, theirs *uint64) *watermark {
+	mark := newWatermark(seq, exported)
+	mark.Ours = &signature{w.history, seq, theirs}
+	return mark
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"hypkit/lib/fault"
@@ -69,7 +70,10 @@ func orgConfigPath(state statefile.Dir) string { return state.Own("org-config.js
 // Load reads the machine's enrolment. With an error, it still returns what could be read.
 func Load(state statefile.Dir, watch *statefile.Watch) (*Machine, error) {
 	m := &Machine{state: state}
-	_, localErr := watch.Read(localLayerPath(state), &m.Local)
+	found, localErr := watch.Read(localLayerPath(state), &m.Local)
+	if !found && os.Getenv("HYP_CONFIG") != "" {
+		localErr = fmt.Errorf("HYP_CONFIG names %s, which doesn't exist\nNothing is sent, since it may restrict what syncs.", localLayerPath(state))
+	}
 	err := errors.Join(theirs(localErr), m.loadStores(watch), m.loadOwn(watch))
 	own := m.Record
 	err = errors.Join(err, m.loadHypAware(watch))
@@ -138,6 +142,3 @@ func (m *Machine) whileEnrolled(ctx context.Context, write func() error) error {
 	}
 	return write()
 }
-
-// IsSetUp reports whether hypkit's own commands gave the machine a destination.
-func (m *Machine) IsSetUp() bool { return m.By == ByHypkit || len(m.Stores) > 0 }

@@ -6,15 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"golang.org/x/sync/errgroup"
 
 	"hypkit/lib/cache"
 	"hypkit/lib/cursor"
-	"hypkit/lib/enrol"
-	"hypkit/lib/policy"
 	"hypkit/lib/seam"
-	"hypkit/lib/statefile"
 )
 
 // survey reads what is new in each partition, before any is sent: a tool call in one decides how its
@@ -46,6 +42,7 @@ func account(c *cursor.Cursor, backlogs []*cursor.Backlog, part *Part) (accounte
 			continue
 		}
 		accounted, part.Unnumbered = append(accounted, backlog), part.Unnumbered+backlog.Unnumbered
+		part.Inherited += backlog.Inherited
 		for _, reason := range backlog.Withheld {
 			part.Withheld += reason.Rows
 			part.WithheldBy.Add(reason.Verdict, reason.Rows)
@@ -55,39 +52,4 @@ func account(c *cursor.Cursor, backlogs []*cursor.Backlog, part *Part) (accounte
 		}
 	}
 	return accounted, failed
-}
-
-// Pending returns, by dataset, the rows of hyp-ingest's segments that a destination still awaits.
-func Pending(ctx context.Context, state statefile.Dir) (map[string]*roaring64.Bitmap, error) {
-	view, err := seam.Open(ctx, state, seam.Reading)
-	if err != nil {
-		return nil, err
-	}
-	own := slices.DeleteFunc(slices.Clone(view.Listing.Partitions), func(p *cache.Partition) bool { return !p.Own })
-	pending := map[string]*roaring64.Bitmap{}
-	for _, partition := range own {
-		pending[partition.Dataset.Name] = roaring64.New()
-	}
-	for _, destination := range view.Machine.Destinations() {
-		if err := addPending(ctx, view, destination, own, pending); err != nil {
-			return nil, err
-		}
-	}
-	return pending, nil
-}
-
-func addPending(ctx context.Context, view *seam.View, destination enrol.Destination, own []*cache.Partition, pending map[string]*roaring64.Bitmap) error {
-	c, err := cursor.Open(view, destination)
-	if err != nil {
-		return err
-	}
-	backlogs, err := survey(ctx, view, c, own, true)
-	for _, backlog := range backlogs {
-		if err := c.Account(backlog); err != nil {
-			return err
-		}
-		pending[backlog.Dataset.Name].Or(backlog.Pending)
-		pending[backlog.Dataset.Name].Or(backlog.Rows(func(class seam.Class) bool { return class.Rule == policy.Unsearchable }))
-	}
-	return err
 }

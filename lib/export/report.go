@@ -27,6 +27,7 @@ type Part struct {
 	WithheldBy seam.Reasons `json:"withheld_by"`
 	Pending    int64        `json:"pending"`    // after the tick
 	Unnumbered int64        `json:"unnumbered"` // rows found that only a replay can send
+	Inherited  int64        `json:"passed_by_hypaware"`
 	Error      string       `json:"error,omitempty"`
 }
 

@@ -31,7 +31,7 @@ func (t *tick) serve(ctx context.Context, link *ship.Link, part *Part) error {
 		outcome.Failed, outcome.LastSuccess = false, now
 	}
 	outcome.LastRun = now
-	return errors.Join(err, outcome.Save())
+	return errors.Join(err, outcome.Save(ctx))
 }
 
 // drain makes passes until one has run to its end under a single policy.
@@ -39,7 +39,7 @@ func (t *tick) drain(ctx context.Context, link *ship.Link, part *Part) error {
 	var c *cursor.Cursor
 	shipper := &ship.Shipper{Link: link, Send: link.Sink.Send, Progress: func(sent, of int64) { t.Progress(link.Name, sent, of) }}
 	err := ship.UntilSettled(func() (err error) {
-		if err := cmp.Or(t.look(ctx), t.view.Reviewing()); err != nil {
+		if err := cmp.Or(t.look(), t.view.Reviewing()); err != nil {
 			return err
 		}
 		if !t.view.Has(link.Destination, link.Key) {
@@ -64,6 +64,11 @@ func (t *tick) pass(ctx context.Context, c *cursor.Cursor, shipper *ship.Shipper
 	backlogs, failed := survey(ctx, t.view, c, t.view.Listing.Partitions, t.Retry)
 	if err := cmp.Or(t.view.Remember(ctx), context.Cause(ctx)); err != nil {
 		return err
+	}
+	for _, backlog := range backlogs {
+		if err := backlog.RecordWithheld(ctx, c.Unrecorded(backlog)); err != nil {
+			return ship.AfterScan(err)
+		}
 	}
 	if t.view.Stale() {
 		return seam.ErrStale

@@ -2,14 +2,11 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
-	"hypkit/lib/cache"
-	"hypkit/lib/cursor"
 	"hypkit/lib/enrol"
 	"hypkit/lib/fault"
 	"hypkit/lib/seam"
@@ -33,6 +30,7 @@ var errOutOfTime = fault.New(fault.Busy, "--max-time ran out; the next run goes 
 type tick struct {
 	Request
 	view *seam.View
+	look func() error // opens a new view, for the rest of the run, if the policy has changed
 	// unanswered is why the org's config couldn't be had, and unusable is why it can't be obeyed.
 	unanswered, unusable error
 }
@@ -47,41 +45,50 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 	defer unlock()
 	ctx, cancel := context.WithTimeoutCause(ctx, request.MaxTime, errOutOfTime)
 	defer cancel()
-	if err := t.look(ctx); err != nil {
+	t.look = func() error { return t.open(ctx) }
+	destinations, org, err := t.begin(ctx)
+	if t.view == nil {
 		return report, err
-	}
-	destinations, err := t.view.Machine.Select(request.To)
-	if err != nil {
-		return report, err
-	}
-	org, err := t.refreshConfig(ctx)
-	if err == nil {
-		err = t.holdAdopted(ctx)
-	}
-	if err == nil && t.view.Reviewing() != nil {
-		t.view.LookForMarks(ctx) // a directory could be deleted before the window ends
-		err = errors.Join(t.view.Remember(ctx), t.view.Reviewing())
 	}
 	defer func() { report.describe(t.view) }()
 	if err != nil {
-		return report, err
+		t.view.LookForMarks(ctx) // their directories could be deleted before a tick gets this far
+		return report, errors.Join(err, t.view.Remember(ctx))
 	}
-	for _, destination := range destinations {
-		link, linkErr := org, error(nil)
+	for i, destination := range destinations {
+		link, part := org, newPart(destination)
 		if !destination.IsOrg() {
-			link, linkErr = ship.Connect(t.view, destination, t.CAFile)
+			link = ship.Connect(t.view, destination, t.CAFile)
 		}
-		part := newPart(destination)
-		if linkErr == nil {
-			linkErr = t.serve(ctx, link, &part)
-		}
-		err = errors.Join(err, report.add(part, linkErr))
+		deadline, _ := ctx.Deadline() // each gets a share of what is left, so that one that hangs starves no other
+		share, cancel := context.WithTimeoutCause(ctx, time.Until(deadline)/time.Duration(len(destinations)-i), errOutOfTime)
+		failed := t.serve(share, link, &part)
+		cancel()
+		err = errors.Join(err, report.add(part, failed))
 	}
 	return report, err
 }
 
-// look opens a new view if the policy has changed.
-func (t *tick) look(ctx context.Context) error {
+// begin reads the policy, refreshes the org's config and checks that the tick may send. org is the
+// link to the org's server, if there is one.
+func (t *tick) begin(ctx context.Context) (destinations []enrol.Destination, org *ship.Link, err error) {
+	if err := t.look(); err != nil {
+		return nil, nil, err
+	}
+	machine := t.view.Machine
+	if destinations, err = machine.Select(t.To); err != nil {
+		return nil, nil, err
+	}
+	if machine.URL != "" {
+		org = ship.Connect(t.view, enrol.Destination{Name: enrol.Central, URL: machine.URL}, t.CAFile)
+		if t.unanswered, t.unusable = org.RefreshConfig(ctx, machine); t.unanswered != nil && machine.Answered {
+			t.Notify([]string{"The org's config wasn't refreshed, so the last one holds: " + fault.Headline(t.unanswered)})
+		}
+	}
+	return destinations, org, cmp.Or(t.look(), t.view.Reviewing())
+}
+
+func (t *tick) open(ctx context.Context) error {
 	if t.view != nil && !t.view.Stale() {
 		return nil
 	}
@@ -99,43 +106,4 @@ func standDown(view *seam.View) error {
 		return fault.New(fault.Busy, "HypAware's daemon is running, and is this machine's exporter\nStop it with `hyp daemon stop` to export with hypkit.")
 	}
 	return nil
-}
-
-// refreshConfig returns the link to the org, if there is one.
-func (t *tick) refreshConfig(ctx context.Context) (*ship.Link, error) {
-	machine := t.view.Machine
-	if machine.URL == "" {
-		return nil, nil
-	}
-	link, err := ship.Connect(t.view, enrol.Destination{Name: enrol.Central, URL: machine.URL}, t.CAFile)
-	if err != nil {
-		return nil, err
-	}
-	if t.unanswered, t.unusable = link.RefreshConfig(ctx, machine); t.unanswered != nil && machine.Answered {
-		t.Notify([]string{fmt.Sprintf("The org's config wasn't refreshed, so the last one holds: %v", fault.Headline(t.unanswered))})
-	}
-	return link, t.look(ctx)
-}
-
-// holdAdopted keeps what exports withheld of a newly org-managed client from any later cursor.
-func (t *tick) holdAdopted(ctx context.Context) error {
-	if !t.view.Adopted() {
-		return nil
-	}
-	var cursors []*cursor.Cursor
-	for _, destination := range t.view.Machine.Destinations() {
-		c, err := cursor.Open(t.view, destination)
-		if err != nil {
-			return err
-		}
-		backlogs, _ := survey(ctx, t.view, c, t.view.Listing.Partitions, false) // the pass reports a bad partition
-		for _, backlog := range backlogs {
-			c.Of(backlog.Name).Align(backlog.Survey) // or its numbers could be those of a cache since rebuilt
-		}
-		cursors = append(cursors, c)
-	}
-	err := t.view.HoldWithheld(ctx, func(partition *cache.Partition, key uint64) bool {
-		return slices.ContainsFunc(cursors, func(c *cursor.Cursor) bool { return c.Of(partition.Name).Withheld.Contains(key) })
-	})
-	return errors.Join(err, t.look(ctx))
 }

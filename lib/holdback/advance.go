@@ -44,17 +44,13 @@ func (h *History) Advance(ctx context.Context, step Step) (change Change, err er
 	}
 	periods := h.loosenings(step, &change)
 	if change.Loosened = len(periods) > 0; change.Loosened {
-		h.renewLandmarks(ctx, step.Listing)
+		h.DropLandmarks(ctx, step.Listing, true)
 	}
 	for _, period := range periods {
-		if period.End = time.Now().UnixMicro(); step.Listing.SpoolBytes == 0 && !period.Everything {
-			period.Since = maps.Clone(h.Since)
-		}
-		if err := period.capture(ctx, step.Listing.Partitions, step.Places, nil); err != nil {
+		if err := h.close(ctx, period, step); err != nil {
 			return change, err
 		}
 	}
-	h.Periods = append(h.Periods, periods...)
 	h.noteBeginnings(step)
 	h.Last = step.Seen
 	h.Last.Marks, h.Last.Known = step.Places.Seen() // the scans may have found more
@@ -62,11 +58,27 @@ func (h *History) Advance(ctx context.Context, step Step) (change Change, err er
 	return change, context.Cause(ctx)
 }
 
+// close ends a period now.
+func (h *History) close(ctx context.Context, period *Period, step Step) error {
+	withheld, err := h.withheld()
+	if err != nil {
+		return err
+	}
+	h.Periods, period.End, period.Latest = append(h.Periods, period), time.Now().UnixMicro(), withheld.Latest
+	if period.RowsOnly {
+		return nil
+	}
+	if step.Listing.SpoolBytes == 0 && !period.Everything {
+		period.Since = maps.Clone(h.Since)
+	}
+	return period.capture(ctx, step.Listing.Partitions, step.Places)
+}
+
 func (h *History) captureUnscanned(ctx context.Context, period *Period, step Step) error {
 	partitions := slices.DeleteFunc(slices.Clone(step.Listing.Partitions), func(p *cache.Partition) bool {
 		return !slices.Contains(period.Unscanned, p.Name)
 	})
-	return period.capture(ctx, partitions, step.Places, nil)
+	return period.capture(ctx, partitions, step.Places)
 }
 
 func (h *History) loosenings(step Step, change *Change) (periods []*Period) {
@@ -79,7 +91,7 @@ func (h *History) loosenings(step Step, change *Change) (periods []*Period) {
 		}
 	}
 	for _, client := range without(without(h.Last.Clients, freed), step.Clients) {
-		h.Adopted = policy.SortedSet(append(h.Adopted, client))
+		periods = append(periods, &Period{Clients: []string{client}, RowsOnly: true})
 		change.Notes = append(change.Notes, fmt.Sprintf("Your org now manages %s, so its local-only entry is inert. Rows that an export has already withheld stay on this machine; its other rows sync.", client))
 	}
 	if before := h.Last.Marks; loosens(before, step.Marks) {
@@ -151,20 +163,6 @@ func (h *History) noteBeginnings(step Step) {
 		}
 	}
 	h.Since = since
-}
-
-// HoldWithheld holds back, from every destination, the rows of adopted clients that an export withheld.
-func (h *History) HoldWithheld(ctx context.Context, listing *cache.Listing, places *policy.Places, withheld func(partition *cache.Partition, key uint64) bool) error {
-	period := &Period{Clients: h.Adopted, RowsOnly: true}
-	if err := period.capture(ctx, listing.Partitions, places, withheld); err != nil {
-		return err
-	}
-	// The cursors still hold an unreadable partition's rows back, and a later scan would take in too many.
-	if period.Unscanned = nil; len(period.Files) > 0 {
-		h.Periods = append(h.Periods, period)
-	}
-	h.Adopted = nil
-	return nil
 }
 
 // describe says for the log how two policies differ.

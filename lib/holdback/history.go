@@ -7,6 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"sync"
+
+	"github.com/google/uuid"
 
 	"hypkit/lib/cache"
 	"hypkit/lib/enrol"
@@ -17,7 +20,8 @@ import (
 // History is what hypkit remembers of a machine's policy.
 type History struct {
 	statefile.Version
-	Last Seen `json:"last"`
+	ID   string `json:"id"` // tells it from a history that was lost
+	Last Seen   `json:"last"`
 	// Since says when each client or directory of Last became local-only, in microseconds, if that was seen.
 	Since   map[string]int64 `json:"since,omitempty"`
 	Periods []*Period        `json:"periods,omitempty"`
@@ -25,11 +29,10 @@ type History struct {
 	Landmarks map[string]cache.Witnesses `json:"landmarks,omitempty"`
 	// Moves counts changes of org. Each gives the org's server a new cursor.
 	Moves int `json:"org_moves,omitempty"`
-	// Adopted lists the clients whose entries the org has made inert since the last export.
-	Adopted []string `json:"adopted,omitempty"`
 
-	state statefile.Dir
-	saved []byte
+	state    statefile.Dir
+	saved    []byte
+	withheld func() (*RowList, error)
 }
 
 // Seen is a policy as one command saw it.
@@ -47,6 +50,16 @@ type Seen struct {
 // Path returns the history's path.
 func Path(state statefile.Dir) string { return state.Own("history.json") }
 
+// IsExpected reports whether commands have left other state, so that a missing history was lost.
+func IsExpected(state statefile.Dir, machine *enrol.Machine) bool {
+	for _, name := range []string{"cursors", "held", "withheld"} {
+		if _, err := os.Stat(state.Own(name)); err == nil {
+			return true
+		}
+	}
+	return machine.By == enrol.ByHypkit || len(machine.Stores) > 0
+}
+
 // Validate refuses a period that is null.
 func (h *History) Validate() error {
 	for _, period := range h.Periods {
@@ -61,11 +74,11 @@ func (h *History) Validate() error {
 func Load(state statefile.Dir, watch *statefile.Watch) (h *History, found bool, err error) {
 	h = &History{}
 	if found, err = watch.Load(Path(state), h); !found || err != nil {
-		h = &History{Version: statefile.V1}
+		h = &History{Version: statefile.V1, ID: uuid.NewString()}
 	} else if _, missing := os.Stat(Path(state)); missing == nil {
 		h.saved, err = json.Marshal(h)
 	}
-	h.state = state
+	h.state, h.withheld = state, sync.OnceValues(func() (*RowList, error) { return readWithheld(state) })
 	return h, found, err
 }
 

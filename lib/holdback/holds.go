@@ -44,7 +44,7 @@ func (h *Holds) Claims(partition *cache.Partition, origin *cache.Origin) Claims 
 func (c *Claims) Judge(row *cache.Row) (verdict policy.Verdict) {
 	for _, cover := range c.covers {
 		switch time := row.Time(); {
-		case cover.spans(time), slices.Contains(cover.Unscanned, c.partition), cover.lists(c.holds.history.state, row):
+		case cover.spans(time), slices.Contains(cover.Unscanned, c.partition), c.holds.history.lists(cover.Period, row):
 		case !cover.RowsOnly && time < cover.start && c.holds.rebuilt():
 		default:
 			continue
@@ -58,7 +58,8 @@ func (c *Claims) Judge(row *cache.Row) (verdict policy.Verdict) {
 }
 
 // Verify reads the files that are otherwise read only when needed.
-func (h *History) Verify() (err error) {
+func (h *History) Verify() error {
+	_, err := h.withheld()
 	for _, period := range h.Periods {
 		err = errors.Join(err, period.loadRows(h.state))
 	}

@@ -2,22 +2,28 @@ package holdback
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strings"
 
 	"hypkit/lib/cache"
+	"hypkit/lib/catalog"
 )
 
-// isRebuilt reports whether a partition has lost all its landmarks or has other rows in their place.
-// Rows that were cached during a period could then have come back unrecognised.
+// isRebuilt reports whether a partition has other rows in its landmarks' places, or has lost them all.
+// Rows that were cached during a period could then have come back unrecognised. A lesser dataset
+// may simply have been dropped, so its loss counts only where there are no messages to go by.
 func (h *History) isRebuilt(ctx context.Context, listing *cache.Listing) bool {
+	isMessages := func(name string) bool { return strings.Contains(name+"/", "/"+catalog.Messages+"/") }
+	hasMessages := slices.ContainsFunc(slices.Collect(maps.Keys(h.Landmarks)), isMessages)
 	for name, landmarks := range h.Landmarks {
-		i := slices.IndexFunc(listing.Partitions, func(p *cache.Partition) bool { return p.Name == name })
-		if i < 0 {
-			return true
-		}
+		var err error
 		sampler := cache.Sampler{Watched: landmarks}
-		err := listing.Partitions[i].Visit(ctx, sampler.See)
-		if confirmed, contradicted := landmarks.Compare(sampler.Found); contradicted || !confirmed && err == nil || ctx.Err() != nil {
+		if i := slices.IndexFunc(listing.Partitions, func(p *cache.Partition) bool { return p.Name == name }); i >= 0 {
+			err = listing.Partitions[i].Visit(ctx, sampler.See)
+		}
+		confirmed, contradicted := landmarks.Compare(sampler.Found)
+		if lost := !confirmed && err == nil; contradicted || lost && (isMessages(name) || !hasMessages) || ctx.Err() != nil {
 			return true
 		}
 	}
@@ -41,10 +47,10 @@ func (h *History) AddLandmarks(ctx context.Context, listing *cache.Listing) {
 	}
 }
 
-// renewLandmarks takes away every beginning if the cache was rebuilt, and makes way for fresh
-// landmarks, which retention won't remove so soon.
-func (h *History) renewLandmarks(ctx context.Context, listing *cache.Listing) {
-	if h.isRebuilt(ctx, listing) {
+// DropLandmarks makes way for fresh ones, which retention won't remove so soon. With check, it first
+// takes away every beginning if they show that the cache was rebuilt.
+func (h *History) DropLandmarks(ctx context.Context, listing *cache.Listing, check bool) {
+	if check && h.isRebuilt(ctx, listing) {
 		h.Since = nil
 		for _, period := range h.Periods {
 			period.Since = nil

@@ -2,13 +2,11 @@ package holdback
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"sync"
 
 	"github.com/google/uuid"
-	"github.com/zeebo/xxh3"
 
 	"hypkit/lib/cache"
 	"hypkit/lib/catalog"
@@ -31,9 +29,10 @@ type Period struct {
 	// Since is by client or directory. One that is absent has no beginning.
 	Since    map[string]int64 `json:"since,omitempty"`
 	End      int64            `json:"end"`
-	RowsOnly bool             `json:"rows_only,omitempty"` // dates play no part
+	RowsOnly bool             `json:"rows_only,omitempty"` // it holds only the rows recorded as withheld
 
-	// Files list the cached rows that the dates don't cover, and Latest is the last date among them.
+	// Files list the cached rows that the dates don't cover. Latest is the last date among them and
+	// among the rows recorded as withheld.
 	Files  []string `json:"files,omitempty"`
 	Latest int64    `json:"latest,omitempty"`
 	// Unscanned partitions couldn't be read, and all their rows are held until they can be.
@@ -41,35 +40,13 @@ type Period struct {
 
 	once    sync.Once
 	matcher *policy.Matcher
-	unsaved map[string]*rowList
+	unsaved map[string]*RowList
 	load    sync.Once
-	rows    []statefile.Hashes
+	rows    []*RowList
 	loadErr error
 }
 
-// rowList knows rows by what they are, not by number, so it outlasts a rebuilt cache.
-type rowList struct {
-	statefile.Version
-	Rows statefile.Hashes `json:"rows"`
-}
-
-func (l *rowList) Validate() error {
-	if len(l.Rows) == 0 {
-		return errors.New("it lists no rows")
-	}
-	return l.Version.Validate()
-}
-
 func rowListPath(state statefile.Dir, name string) string { return state.Own("held", name+".json") }
-
-// identities are two, since compaction can change a part_id and a rebuild changes the number.
-func identities(row *cache.Row) [2]uint64 {
-	fingerprint := row.Fingerprint()
-	if id := row.PartID(); len(id) > 0 {
-		return [2]uint64{xxh3.Hash(id), xxh3.HashSeed(nil, row.Key) ^ fingerprint}
-	}
-	return [2]uint64{fingerprint, fingerprint}
-}
 
 // cover is a period's claim on rows of one origin.
 type cover struct {
@@ -110,9 +87,9 @@ func (p *Period) covers(dataset *catalog.Dataset, row *cache.Origin, now *policy
 
 func (c cover) spans(time int64) bool { return !c.RowsOnly && c.start <= time && time <= c.End }
 
-// capture lists the cached rows that the period covers and its dates don't. only, if not nil, narrows them.
-func (p *Period) capture(ctx context.Context, partitions []*cache.Partition, places *policy.Places, only func(*cache.Partition, uint64) bool) error {
-	var hashes []uint64
+// capture lists the cached rows that the period covers and its dates don't.
+func (p *Period) capture(ctx context.Context, partitions []*cache.Partition, places *policy.Places) error {
+	var list RowList
 	p.Unscanned = nil
 	for _, partition := range partitions {
 		var origin *cache.Origin
@@ -126,9 +103,8 @@ func (p *Period) capture(ctx context.Context, partitions []*cache.Partition, pla
 				// A directory that is still kept local gets its own period when that ends.
 				covered = covered && (p.Marks == nil || !now.Withholds())
 			}
-			if covered && !c.spans(row.Time()) && (only == nil || only(partition, row.Key)) {
-				both := identities(row)
-				hashes, p.Latest = append(hashes, both[:]...), max(p.Latest, row.Time())
+			if covered && !c.spans(row.Time()) {
+				list.Add(row)
 			}
 		})
 		if ctx.Err() != nil {
@@ -137,9 +113,10 @@ func (p *Period) capture(ctx context.Context, partitions []*cache.Partition, pla
 			p.Unscanned = append(p.Unscanned, partition.Name)
 		}
 	}
-	if len(hashes) > 0 {
+	if len(list.Rows) > 0 {
 		name := uuid.NewString()
-		p.Files, p.unsaved = append(p.Files, name), map[string]*rowList{name: {statefile.V1, statefile.NewHashes(hashes)}}
+		p.Files, p.unsaved = append(p.Files, name), map[string]*RowList{name: join(&list)}
+		p.Latest = max(p.Latest, list.Latest)
 	}
 	return nil
 }
@@ -160,27 +137,33 @@ func (p *Period) loadRows(state statefile.Dir) error {
 		for _, name := range p.Files {
 			list := p.unsaved[name]
 			if list == nil {
-				list = &rowList{}
+				list = &RowList{}
 				if found, err := statefile.Read(rowListPath(state, name), list); err != nil {
 					p.loadErr = err
 				} else if !found {
 					p.loadErr = &statefile.Damaged{Path: rowListPath(state, name), Cause: statefile.ErrVanished}
 				}
 			}
-			p.rows = append(p.rows, list.Rows)
+			p.rows = append(p.rows, list)
 		}
 	})
 	return p.loadErr
 }
 
-// lists panics with the damage if the period's files can't be read, as a scan expects.
-func (p *Period) lists(state statefile.Dir, row *cache.Row) bool {
-	if len(p.Files) == 0 || row.Time() > p.Latest {
+// lists panics with the damage if a list can't be read, as a scan expects.
+func (h *History) lists(p *Period, row *cache.Row) bool {
+	if row.Time() > p.Latest {
 		return false
 	}
-	if err := p.loadRows(state); err != nil {
+	if err := p.loadRows(h.state); err != nil {
 		panic(err)
 	}
-	both := identities(row)
-	return slices.ContainsFunc(p.rows, func(rows statefile.Hashes) bool { return rows.Contains(both[0]) || rows.Contains(both[1]) })
+	if slices.ContainsFunc(p.rows, func(list *RowList) bool { return list.has(row) }) {
+		return true
+	}
+	withheld, err := h.withheld()
+	if err != nil {
+		panic(err)
+	}
+	return withheld.has(row)
 }

@@ -29,15 +29,22 @@ func Repair(ctx context.Context, state statefile.Dir, listing *cache.Listing, re
 		uncertain = append(uncertain, &Period{Everything: true, End: time.Now().UnixMicro()})
 		h.Periods = uncertain
 	}
+	withheldLost, err := repairWithheld(state, report)
+	if err != nil {
+		return nil, false, err
+	}
 	for i, period := range h.Periods {
-		if damaged := (*statefile.Damaged)(nil); errors.As(period.loadRows(state), &damaged) {
-			report.Add(damaged.Path, "It listed rows held back by an earlier opt-out. All cached rows of that client or directory now stay on this machine unless you replay them.")
-			h.Periods[i] = &Period{Clients: period.Clients, Marks: period.Marks, Everything: period.Everything, OrgOnly: period.OrgOnly, End: period.End}
+		var damaged *statefile.Damaged
+		if errors.As(period.loadRows(state), &damaged) {
+			report.Add(damaged.Path, listLost)
+		}
+		if damaged != nil || withheldLost && period.RowsOnly {
+			h.Periods[i] = &Period{Clients: period.Clients, Marks: period.Marks, Everything: period.Everything, OrgOnly: period.OrgOnly, End: period.End, Latest: period.Latest}
 			uncertain = append(uncertain, h.Periods[i])
 		}
 	}
 	for _, period := range uncertain {
-		if err := period.capture(ctx, listing.Partitions, policy.NewPlaces(h.Last.Marks, nil), nil); err != nil {
+		if err := period.capture(ctx, listing.Partitions, policy.NewPlaces(h.Last.Marks, nil)); err != nil {
 			return nil, false, err
 		}
 	}
@@ -45,4 +52,17 @@ func Repair(ctx context.Context, state statefile.Dir, listing *cache.Listing, re
 		err = h.Save()
 	}
 	return h, found, err
+}
+
+const listLost = "It listed rows held back by an earlier opt-out. Cached rows that it may have covered now stay on this machine unless you replay them."
+
+func repairWithheld(state statefile.Dir, report *statefile.Repairs) (lost bool, err error) {
+	paths, err := withheldFiles(state)
+	for _, path := range paths {
+		if _, damage := statefile.Read(path, &RowList{}); damage != nil {
+			report.Add(path, listLost)
+			lost, err = true, errors.Join(err, statefile.SetAside(path))
+		}
+	}
+	return lost, err
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"time"
 
 	"hypkit/lib/sink"
@@ -19,18 +20,44 @@ type Outcome struct {
 	NotBefore   time.Time `json:"not_before,omitzero"` // from a Retry-After
 	sink.Memory
 
-	path string
+	state statefile.Dir
+	key   string
 }
+
+func (o *Outcome) path() string { return o.state.Own("outcomes", o.key+".json") }
 
 // ReadOutcome returns the outcome of the destination with this key.
 func ReadOutcome(state statefile.Dir, key string) *Outcome {
-	outcome, path := &Outcome{}, state.Own("outcomes", key+".json")
-	if _, err := statefile.Read(path, outcome); err != nil {
-		outcome = &Outcome{}
+	outcome := &Outcome{state: state, key: key}
+	if found, err := statefile.Read(outcome.path(), outcome); !found || err != nil {
+		return &Outcome{Version: statefile.V1, state: state, key: key}
 	}
-	outcome.Version, outcome.path = statefile.V1, path
 	return outcome
 }
 
-// Save writes the outcome. The caller holds the export lock.
-func (o *Outcome) Save() error { return statefile.WriteJSON(o.path, o) }
+// Save writes an export's outcome.
+func (o *Outcome) Save(ctx context.Context) error { return o.merge(ctx, false) }
+
+// SaveWait writes only a Retry-After, which is all that a replay adds.
+func (o *Outcome) SaveWait(ctx context.Context) error {
+	if o.NotBefore.Before(time.Now()) {
+		return nil
+	}
+	return o.merge(ctx, true)
+}
+
+func (o *Outcome) merge(ctx context.Context, waitOnly bool) error {
+	unlock, err := o.state.Lock(context.WithoutCancel(ctx), statefile.LogLock)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	stored := ReadOutcome(o.state, o.key)
+	if stored.NotBefore.After(o.NotBefore) {
+		o.NotBefore = stored.NotBefore
+	}
+	if stored.NotBefore = o.NotBefore; waitOnly {
+		return statefile.WriteJSON(o.path(), stored)
+	}
+	return statefile.WriteJSON(o.path(), o)
+}

@@ -48,8 +48,8 @@ type Partition struct {
 
 // Watermark is what a cursor knows of HypAware's watermark for the partition.
 type Watermark struct {
-	Known   []uint64 `json:"known"` // values that are no news: the last one seen, and one about to be written
-	FromNow bool     `json:"from_now,omitempty"`
+	Seen    *uint64 `json:"seen,omitempty"` // the last value that HypAware gave it
+	FromNow bool    `json:"from_now,omitempty"`
 }
 
 func newPartition() *Partition {

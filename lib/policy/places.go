@@ -23,12 +23,13 @@ const DotfileName = ".hypignore"
 // Places judges directories by the marks, adding to them what it finds on disk as it goes. It
 // looks at each directory once, and is safe for concurrent use.
 type Places struct {
-	mu      sync.Mutex
-	marks   Marks
-	matcher *Matcher // nil when marks has changed
-	looked  map[string]sight
-	located map[string]*Place
-	known   map[string]bool
+	mu       sync.Mutex
+	marks    Marks
+	matcher  *Matcher // nil when marks has changed
+	looked   map[string]sight
+	located  map[string]*Place
+	known    map[string]bool
+	expected int // how many of known are not there
 }
 
 // sight is what is at a path.
@@ -70,7 +71,7 @@ func (p *Places) Locate(cwd string) *Place {
 	return &place
 }
 
-// Seen returns the marks so far, and the directories that were asked about and exist.
+// Seen returns the marks so far, and the directories that were asked about.
 func (p *Places) Seen() (marks Marks, known []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -96,6 +97,7 @@ func (p *Places) visit(path string) (blocked string) {
 			}
 			if seen.real == "" || seen.blocked != "" {
 				p.known[filepath.Dir(dir)] = true
+				p.expect(path)
 				break
 			} else if dir == form {
 				p.known[dir] = true
@@ -103,6 +105,15 @@ func (p *Places) visit(path string) (blocked string) {
 		}
 	}
 	return blocked
+}
+
+// expect keeps an eye on a directory that is not there, since it may yet be made, with a mark.
+func (p *Places) expect(path string) {
+	const most = 1000 // rows from other machines name many
+	if !p.known[path] && p.expected < most {
+		p.known[path] = true
+		p.expected++
+	}
 }
 
 func (p *Places) look(path string) (seen sight) {

@@ -56,7 +56,7 @@ func repairPolicy(ctx context.Context, state statefile.Dir, report *statefile.Re
 		return err
 	}
 	machine, _ := enrol.Load(state, nil) // what is left is HypAware's, and shows later
-	history, known, err := holdback.Repair(ctx, state, listing, machine.IsSetUp(), report)
+	history, known, err := holdback.Repair(ctx, state, listing, holdback.IsExpected(state, machine), report)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"os"
@@ -26,11 +27,15 @@ type stores struct {
 	report *statefile.Repairs
 }
 
-// mentions returns the strings in a damaged file. Damage is often a slip made while adding an
-// opt-out by hand, and that opt-out must not be lost with it.
-func mentions(path string) (texts []string) {
+func textOf(path string) []byte {
 	data, _ := os.ReadFile(path)
-	for _, quoted := range regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'[^'\n]*'`).FindAll(statefile.Text(data), -1) {
+	return statefile.Text(data)
+}
+
+// mentions returns the strings in damaged JSON. Damage is often a slip made while adding an
+// opt-out by hand, and that opt-out must not be lost with it.
+func mentions(text []byte) (texts []string) {
+	for _, quoted := range regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'[^'\n]*'`).FindAll(text, -1) {
 		text := string(quoted[1 : len(quoted)-1])
 		_ = json.Unmarshal(quoted, &text)
 		texts = append(texts, text)
@@ -43,7 +48,7 @@ func (s *stores) repairClients(ctx context.Context, machine *enrol.Machine) erro
 	if found, err := statefile.Read(path, &policy.ClientStore{}); err == nil && (found || !s.last.HasStore || machine.By != "") {
 		return nil
 	}
-	sources, named := slices.Clone(s.last.Stored), mentions(path)
+	sources, named := slices.Clone(s.last.Stored), mentions(textOf(path))
 	outcome := "Restored from the last good copy, keeping any client that the damaged one named."
 	if !s.known {
 		outcome = "No good copy was ever seen, so every client is now kept local. Opt each back in with `hyp-policy client ID sync`."
@@ -62,22 +67,43 @@ func (s *stores) repairDirs() error {
 	if found, err := statefile.Read(path, &policy.DirList{}); err == nil && (found || !s.last.HasList) {
 		return nil
 	}
-	marks, named := slices.Clone(s.last.Marks.Listed), mentions(path)
-	outcome := "Restored from the last good copy, keeping local any other directory that the damaged one named."
+	marks := salvageDirs(s.last.Marks.Listed, textOf(path))
+	outcome := "Restored from the last good copy, with any opt-out that the damaged one added."
 	if !s.known {
-		named = append(named, "/")
+		marks = append(marks, policy.Mark{Dir: "/", Class: policy.LocalOnly})
 		outcome = "No good copy was ever seen, so every directory is now kept local. Mark yours again, then run `hyp-policy dir / unset`."
-	}
-	for _, dir := range named {
-		if rest, ok := strings.CutPrefix(dir, "~/"); ok {
-			dir = filepath.Join(os.Getenv("HOME"), rest)
-		}
-		if dir = filepath.Clean(dir); filepath.IsAbs(dir) && !slices.ContainsFunc(marks, func(m policy.Mark) bool { return m.Dir == dir }) {
-			marks = append(marks, policy.Mark{Dir: dir, Class: policy.LocalOnly})
-		}
 	}
 	s.report.Add(path, outcome+" Check it with `hyp-policy dir`.")
 	return statefile.Replace(path, policy.NewDirList(marks))
+}
+
+// salvageDirs returns the stricter of the last good list and what a damaged one seems to say.
+func salvageDirs(last []policy.Mark, text []byte) (marks []policy.Mark) {
+	isException := map[string]bool{}
+	for entry := range bytes.SplitSeq(text, []byte("}")) {
+		words := mentions(entry)
+		for _, dir := range words {
+			if rest, ok := strings.CutPrefix(dir, "~/"); ok {
+				dir = filepath.Join(os.Getenv("HOME"), rest)
+			}
+			if filepath.IsAbs(dir) {
+				isException[filepath.Clean(dir)] = slices.Contains(words, string(policy.Full))
+			}
+		}
+	}
+	isWhole := bytes.Contains(text, []byte("]")) // so an exception that it lacks was taken out
+	for _, mark := range last {
+		if exception, named := isException[mark.Dir]; mark.Class.Withholds() || exception || !named && !isWhole {
+			marks = append(marks, mark)
+			delete(isException, mark.Dir)
+		}
+	}
+	for dir, exception := range isException {
+		if !exception {
+			marks = append(marks, policy.Mark{Dir: dir, Class: policy.LocalOnly})
+		}
+	}
+	return marks
 }
 
 func (s *stores) repairReview() error {

@@ -118,10 +118,7 @@ func (r *Replay) connect() error {
 	}
 	var unable []string
 	for _, destination := range destinations {
-		link, err := ship.Connect(r.view, destination, r.CAFile)
-		if err != nil {
-			return err
-		}
+		link := ship.Connect(r.view, destination, r.CAFile)
 		replayer, can := link.Sink.(sink.Replayer)
 		if r.Report.Destinations = append(r.Report.Destinations, Destination{destination, can}); can {
 			r.link, r.replayer = link, replayer

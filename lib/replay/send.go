@@ -63,7 +63,7 @@ func (r *Replay) Send(ctx context.Context) error {
 		replayed.Of(name).Sent.Or(record.Sent.Bitmap)
 	}
 	finished := err == nil || fault.CodeOf(err) == fault.Partial
-	if err = errors.Join(err, progress.Log(ctx, r.State, journal.Replay, r.link.Destination), replayed.Save()); !finished {
+	if err = errors.Join(err, progress.Log(ctx, r.State, journal.Replay, r.link.Destination), replayed.Save(), r.link.Outcome.SaveWait(ctx)); !finished {
 		return err
 	}
 	if missed := r.Report.Previewed - r.Report.Rows - r.Report.SetAside; missed > 0 {

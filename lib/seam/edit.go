@@ -129,21 +129,3 @@ func (v *View) Commit(ctx context.Context, publish func() error) error {
 	}
 	return nil
 }
-
-// HoldWithheld holds back from every destination those rows of newly org-managed clients that an
-// export has already withheld. The view is stale afterwards.
-func (v *View) HoldWithheld(ctx context.Context, withheld func(partition *cache.Partition, key uint64) bool) error {
-	unlock, err := v.State.Lock(ctx, statefile.PolicyLock)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	now, err := reconcile(ctx, v.State, loading{})
-	if err == nil {
-		err = now.history.HoldWithheld(ctx, now.Listing, now.policy.Places, withheld)
-	}
-	if err != nil {
-		return err
-	}
-	return now.history.Save()
-}

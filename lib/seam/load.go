@@ -31,7 +31,7 @@ func load(ctx context.Context, state statefile.Dir, with loading) *View {
 	v := &View{State: state, sensitive: map[uint64]bool{}}
 	history, hasHistory, historyErr := holdback.Load(state, &v.watch)
 	machine, machineErr := enrol.Load(state, &v.watch)
-	if !hasHistory && machine.IsSetUp() {
+	if !hasHistory && holdback.IsExpected(state, machine) {
 		if history, hasHistory, historyErr = holdback.Load(state, &v.watch); !hasHistory {
 			historyErr = &statefile.Damaged{Path: holdback.Path(state), Cause: statefile.ErrVanished}
 		}

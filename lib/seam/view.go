@@ -133,5 +133,5 @@ func (v *View) Verify() error {
 	return errors.Join(err, v.history.Verify())
 }
 
-// Adopted reports whether HoldWithheld has work to do.
-func (v *View) Adopted() bool { return len(v.history.Adopted) > 0 }
+// HistoryID identifies the history that holds rows back.
+func (v *View) HistoryID() string { return v.history.ID }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"hypkit/lib/seam"
@@ -27,46 +28,60 @@ func (p *pipeline) deliver(partition, id string, batch *seam.Batch) (err error) 
 	if p.starting.Err() != nil || p.skips(partition, batch.Dataset().Name) {
 		return nil
 	}
-	rows := batch.Keys()
+	rows, inDoubt := batch.Keys(), id != ""
 	if id == "" {
 		if id, err = p.Ledger.Launch(partition, rows); err != nil {
 			return err
 		}
 	}
 	var failure *sink.Failure
-	switch err := p.persist(id, batch); {
+	switch err := p.persist(id, batch, &inDoubt); {
 	case err == nil:
 		totals := batch.Totals()
 		p.Ledger.Land(partition, id, rows, totals)
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.accepted = true
+		p.accepted, p.faltered = true, nil
 		p.Totals.Add(totals)
 		p.Progress(p.Totals.Rows, p.goal)
+		return nil
 	case !errors.As(err, &failure), failure.Blame == sink.Dropped, failure.Blame == sink.Throttled:
 		return err
 	case failure.Blame == sink.Refused:
-		p.Ledger.Ground(partition, id)
+		// A server that refuses everything may have stored an earlier attempt, so that id is kept.
+		if !inDoubt || p.hasAccepted() {
+			p.Ledger.Ground(partition, id)
+		}
 		return p.split(partition, batch, failure)
-	default:
-		p.halt(batch.Dataset().Name, failure)
+	}
+	return p.fail(batch.Dataset().Name, failure)
+}
+
+// fail leaves a batch in flight for a later run, and decides how much else to leave with it.
+func (s *Shipper) fail(dataset string, failure *sink.Failure) error {
+	const faltersInAll = 4
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if failure.Blame == sink.Unregistered {
+		if !s.halted[dataset] {
+			s.halted[dataset], s.Notes = true, append(s.Notes, fmt.Sprintf("Dataset %v.", failure))
+		}
+		return nil
+	}
+	if failure.Blame == sink.Barred || slices.Contains(s.faltered, dataset) {
+		s.halted[dataset] = true
+	}
+	if s.failures[dataset] = failure; failure.Blame == sink.Faltered {
+		if s.faltered = append(s.faltered, dataset); len(s.faltered) >= faltersInAll {
+			return errors.New("the server keeps failing, so the rest is left for the next run")
+		}
 	}
 	return nil
 }
 
-func (s *Shipper) halt(dataset string, failure *sink.Failure) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if _, already := s.halted[dataset]; already {
-		return
-	}
-	if s.halted[dataset] = failure; failure.Blame == sink.Unregistered {
-		s.halted[dataset], s.Notes = nil, append(s.Notes, fmt.Sprintf("Dataset %v.", failure))
-	}
-}
-
-// persist makes attempts until one succeeds, or fails in a way that another would not mend.
-func (p *pipeline) persist(id string, batch *seam.Batch) error {
+// persist makes attempts until one succeeds, or fails in a way that another would not mend. It sets
+// inDoubt if one of them may have been stored.
+func (p *pipeline) persist(id string, batch *seam.Batch, inDoubt *bool) error {
 	const retries, backoffs = 3, 6
 	deadline, ok := p.running.Deadline()
 	if !ok {
@@ -89,6 +104,7 @@ func (p *pipeline) persist(id string, batch *seam.Batch) error {
 			continue
 		case failure.Blame == sink.Throttled && failures < backoffs:
 		case (failure.Blame == sink.Dropped || failure.Blame == sink.Faltered) && failures < retries:
+			*inDoubt = true
 		default:
 			return err
 		}

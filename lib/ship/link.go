@@ -28,18 +28,14 @@ type Link struct {
 }
 
 // Connect prepares to send to a destination. It uses no network and writes nothing.
-func Connect(view *seam.View, destination enrol.Destination, caFile string) (link *Link, err error) {
-	link = &Link{Destination: destination, Key: view.Key(destination)}
-	link.Outcome = ledger.ReadOutcome(view.State, link.Key)
-	if link.transport, err = sink.NewTransport(cmp.Or(caFile, view.Machine.CAFile)); err != nil {
-		return nil, err
-	}
-	if destination.IsOrg() {
+func Connect(view *seam.View, destination enrol.Destination, caFile string) *Link {
+	link := &Link{Destination: destination, Key: view.Key(destination), transport: sink.NewTransport(cmp.Or(caFile, view.Machine.CAFile))}
+	if link.Outcome = ledger.ReadOutcome(view.State, link.Key); destination.IsOrg() {
 		link.Sink = central.New(view.Machine, link.transport, &link.Outcome.Memory)
-		return link, nil
+	} else {
+		link.Sink = blob.New(destination, link.transport)
 	}
-	link.Sink, err = blob.New(destination, link.transport)
-	return link, err
+	return link
 }
 
 // Close drops the link's connections.
@@ -59,7 +55,7 @@ func (l *Link) RefreshConfig(ctx context.Context, machine *enrol.Machine) (unans
 	var damaged *statefile.Damaged
 	var failure *sink.Failure
 	switch {
-	case !machine.Answered && errors.As(err, &failure) && failure.Wait > 0:
+	case errors.As(err, &failure) && failure.Wait > 0:
 		l.postpone(failure.Wait)
 		return askedToWait(l.Outcome.NotBefore), nil
 	case errors.Is(err, central.ErrBadConfig), errors.As(err, &damaged):

@@ -11,11 +11,11 @@ import (
 )
 
 // Until a destination has accepted something, its refusals may say more about it than about the
-// rows. These bound the requests spent on finding out.
+// rows. These bound the requests spent on finding out: under 100, even if each needs a registration.
 const (
 	refusalsPerPartition = 3
-	refusalsInAll        = 30
-	probes               = 50
+	refusalsInAll        = 15
+	probes               = 32
 )
 
 func (s *Shipper) hasAccepted() bool {
@@ -28,8 +28,8 @@ func (s *Shipper) hasAccepted() bool {
 func (s *Shipper) skips(partition, dataset string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, halted := s.halted[dataset]; halted || s.accepted {
-		return halted
+	if s.halted[dataset] || s.accepted {
+		return s.halted[dataset]
 	}
 	all := 0
 	for _, count := range s.refusals {
@@ -61,22 +61,27 @@ func (p *pipeline) split(partition string, batch *seam.Batch, refusal error) err
 	return nil
 }
 
-// probe sends single rows, picked at random from each job in turn, until one is accepted. A single
-// row gets past a limit on size, and a random one past a run of bad rows.
+// probe sends single rows, from each job in turn, until one is accepted. A single row gets past a limit
+// on size. The newest row goes first, then the oldest, and then random ones, to get past a run of bad rows.
 func (s *Shipper) probe(ctx context.Context, view *seam.View, jobs []Job) error {
 	s.probing = true
 	defer func() { s.probing = false }()
 	var untried []Job
 	for _, job := range jobs {
 		left := s.left(job)
-		s.takeFlights(job.Survey, left)
-		if _, halted := s.halted[job.Survey.Dataset.Name]; !halted && !left.IsEmpty() {
+		if !s.halted[job.Survey.Dataset.Name] && !left.IsEmpty() {
 			untried = append(untried, Job{job.Survey, left})
 		}
 	}
+	tried := map[string]int{}
 	for n := 0; n < probes && len(untried) > 0 && !s.accepted; n++ {
 		job := untried[0]
 		key, _ := job.Rows.Select(rand.Uint64N(job.Rows.GetCardinality()))
+		if tried[job.Survey.Name]++; tried[job.Survey.Name] == 1 {
+			key = job.Rows.Maximum()
+		} else if tried[job.Survey.Name] == 2 {
+			key = job.Rows.Minimum()
+		}
 		if job.Rows.Remove(key); !job.Rows.IsEmpty() {
 			untried = append(untried, job)
 		}
@@ -94,7 +99,7 @@ func (s *Shipper) probe(ctx context.Context, view *seam.View, jobs []Job) error 
 func (s *Shipper) allRefused(jobs []Job) error {
 	var again int64
 	for _, job := range jobs {
-		if _, halted := s.halted[job.Survey.Dataset.Name]; halted {
+		if s.halted[job.Survey.Dataset.Name] {
 			continue
 		}
 		left := s.left(job)

@@ -41,7 +41,9 @@ type Shipper struct {
 	probing  bool
 	refusals map[string]int      // by partition, before any batch was accepted
 	refusal  error               // the latest
-	halted   map[string]error    // datasets that are not being sent; nil for one that only waits
+	halted   map[string]bool     // datasets that are not being sent
+	failures map[string]error    // by dataset
+	faltered []string            // the datasets of the batches that the server has failed on since it last accepted one
 	aside    map[string][]uint64 // by partition
 	goal     int64
 }
@@ -59,13 +61,21 @@ func UntilSettled(pass func() error) (err error) {
 	return err
 }
 
+// AfterScan makes a restart of a scan's error if compaction or a merge removed a file from under it.
+func AfterScan(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return errRewritten
+	}
+	return err
+}
+
 var errRewritten = errors.New("the cache kept being rewritten during the run; run it again")
 
 // Ship sends the jobs, which were surveyed with view. One that fails doesn't stop the others.
 func (s *Shipper) Ship(ctx context.Context, view *seam.View, jobs []Job) error {
 	if s.refusals == nil {
-		s.Totals, s.refusals, s.halted = journal.NewTotals(), map[string]int{}, map[string]error{}
-		s.aside = map[string][]uint64{}
+		s.Totals, s.refusals, s.halted = journal.NewTotals(), map[string]int{}, map[string]bool{}
+		s.aside, s.failures = map[string][]uint64{}, map[string]error{}
 	}
 	s.goal = s.Totals.Rows
 	for _, job := range jobs {
@@ -85,8 +95,8 @@ func (s *Shipper) Ship(ctx context.Context, view *seam.View, jobs []Job) error {
 	if err == nil && len(s.refusals) > 0 {
 		err = s.allRefused(jobs)
 	}
-	for _, dataset := range slices.Sorted(maps.Keys(s.halted)) {
-		failed = append(failed, s.halted[dataset])
+	for _, dataset := range slices.Sorted(maps.Keys(s.failures)) {
+		failed = append(failed, s.failures[dataset])
 	}
 	if s.Totals.SetAside > 0 {
 		failed = append(failed, fault.New(fault.Partial, "rows set aside because the destination refuses them: %d\n%w", s.Totals.SetAside, s.refusal))
@@ -123,8 +133,8 @@ func (s *Shipper) pass(ctx context.Context, view *seam.View, jobs []Job) (failed
 		if err == nil {
 			err = job.Survey.Batches(p.starting, job.Rows, p.emitter(job.Survey, ""))
 		}
-		if errors.Is(err, fs.ErrNotExist) {
-			p.stop(errRewritten)
+		if err = AfterScan(err); Restart(err) {
+			p.stop(err)
 		} else if err != nil && !errors.Is(err, errSkipped) && p.starting.Err() == nil {
 			failed = append(failed, job.Survey.Failed(err))
 		}

@@ -38,7 +38,7 @@ type Blame int
 // An error that is not a Failure stops all sending to the destination.
 const (
 	Dropped      Blame = iota // try again a few times, then stop
-	Faltered                  // try again a few times, then go on to other datasets
+	Faltered                  // try again a few times, then go on to other batches
 	Throttled                 // wait, and try again
 	Refused                   // the batch is to blame
 	Barred                    // the dataset can't be sent; others may be

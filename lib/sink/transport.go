@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -24,14 +25,20 @@ const Window = 6
 // one whose rows were judged by a policy that has since changed.
 type Transport struct {
 	next     *http.Transport
+	trust    func() error
 	patience atomic.Int64
 }
 
 // ErrTimeout means that a request made no progress for too long.
 var ErrTimeout = errors.New("the server stopped answering")
 
+var errCAFile = errors.New("the CA file can't be used")
+
+// A server gets more time once it has shown that it is there.
+const patienceAtFirst, patienceOnceAnswered = 12 * time.Second, 30 * time.Second
+
 // NewTransport honours the proxy variables, and trusts caFile, if given, beside the system's roots.
-func NewTransport(caFile string) (*Transport, error) {
+func NewTransport(caFile string) *Transport {
 	t := &Transport{next: &http.Transport{
 		Proxy:                  http.ProxyFromEnvironment,
 		DialContext:            dial,
@@ -40,40 +47,24 @@ func NewTransport(caFile string) (*Transport, error) {
 		MaxResponseHeaderBytes: 64 << 10,
 		DisableCompression:     true,
 	}}
-	t.SetPatience(30 * time.Second)
-	if caFile == "" {
-		return t, nil
+	t.SetPatience(patienceAtFirst)
+	t.trust = sync.OnceValue(func() error { return t.loadCA(caFile) })
+	return t
+}
+
+func (t *Transport) loadCA(path string) error {
+	if path == "" {
+		return nil
 	}
-	pem, err := os.ReadFile(caFile)
-	if err != nil {
-		return nil, err
-	}
-	roots, err := x509.SystemCertPool()
-	if err != nil || !roots.AppendCertsFromPEM(pem) {
-		return nil, errors.Join(fmt.Errorf("%s: no PEM certificate could be loaded", caFile), err)
+	pem, err := os.ReadFile(path)
+	roots, rootsErr := x509.SystemCertPool()
+	if err = cmp.Or(err, rootsErr); err != nil {
+		return fmt.Errorf("%w: %w", errCAFile, err)
+	} else if !roots.AppendCertsFromPEM(pem) {
+		return fmt.Errorf("%w: %s has no PEM certificate", errCAFile, path)
 	}
 	t.next.TLSClientConfig = &tls.Config{RootCAs: roots}
-	return t, nil
-}
-
-const connectTimeout = 5 * time.Second
-
-func dial(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, address)
-	if err != nil {
-		return nil, err
-	}
-	return &bulkConn{Conn: conn}, nil
-}
-
-// bulkConn sends a body in larger writes than net/http's 32 kB, whose system calls add up.
-type bulkConn struct {
-	net.Conn
-	buffer [256 << 10]byte
-}
-
-func (c *bulkConn) ReadFrom(body io.Reader) (int64, error) {
-	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, body, c.buffer[:])
+	return nil
 }
 
 // SetPatience sets how long an upload may stall, and how long the whole answer may then take.
@@ -91,6 +82,9 @@ func Carrying(ctx context.Context, batch *seam.Batch) context.Context {
 
 // RoundTrip makes one request. Once the response is closed, the request's body is read no more.
 func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := t.trust(); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancelCause(request.Context())
 	x := &exchange{source: request.Body, patience: time.Duration(t.patience.Load()), cancel: cancel}
 	if x.batch, _ = ctx.Value(batchKey{}).(*seam.Batch); x.batch != nil && x.batch.Check() != nil {
@@ -108,6 +102,7 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		return nil, errors.Join(err, x.Close())
 	}
+	t.SetPatience(patienceOnceAnswered)
 	x.answer = response.Body
 	response.Body = struct {
 		io.Reader
@@ -169,7 +164,7 @@ func Classify(ctx context.Context, err error) error {
 		return seam.ErrStale
 	case errors.As(err, &certificate):
 		return fmt.Errorf("%w\nIf your org has its own CA, name its certificate with --ca-file or SSL_CERT_FILE.", err)
-	case errors.Is(err, ErrTimeout), errors.As(err, &network) && network.Timeout():
+	case errors.Is(err, errCAFile), errors.Is(err, ErrTimeout), errors.As(err, &network) && network.Timeout():
 		return err
 	}
 	return &Failure{Blame: Dropped, Err: err}

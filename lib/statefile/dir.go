@@ -34,11 +34,11 @@ type Lock struct {
 
 // The locks. A command that holds several takes them in this order.
 var (
-	ExportLock = Lock{"export", time.Second}      // cursors and outcomes
+	ExportLock = Lock{"export", time.Second}      // cursors
 	ReplayLock = Lock{"replay", time.Second}      // replays' ledgers
 	IngestLock = Lock{"ingest", 10 * time.Minute} // segments
 	PolicyLock = Lock{"policy", 2 * time.Minute}  // policy, enrolment and their history
-	LogLock    = Lock{"log", 10 * time.Second}
+	LogLock    = Lock{"log", 10 * time.Second}    // the log and outcomes
 )
 
 // Lock takes a kernel lock, or reports Busy.

@@ -47,7 +47,7 @@ func Command() *cli.Command {
 			flags.DurationVar(&o.MaxTime, "max-time", 10*time.Minute, "stop after `DURATION`; the next run goes on")
 			flags.StringVar(&o.CAFile, "ca-file", "", show.CAFileUsage)
 		},
-		Settings: []string{"to", "max-time", "ca-file"},
+		Settings: []string{"to", "dry-run", "print", "retry", "max-time", "ca-file"},
 		Run:      o.run,
 	}
 }
@@ -109,7 +109,7 @@ func writePlan(w *cli.Text, plan *export.Report) {
 	for _, part := range plan.Destinations {
 		w.Line("Would send %s to %s, %s", show.Amount(part.Totals), part.Name, part.URL)
 		show.Detail(w, part.Totals, part.WithheldBy)
-		writeUnnumbered(w, part)
+		writeLeftOut(w, part)
 	}
 	w.Wrap("", "Clients kept local: "+show.List(plan.LocalClients))
 	w.Wrap("", "Directories kept local: "+show.List(plan.LocalDirs))
@@ -121,7 +121,7 @@ func writePlan(w *cli.Text, plan *export.Report) {
 
 func writeTick(w *cli.Text, report *export.Report) {
 	for _, part := range report.Destinations {
-		if part.IsZero() && part.Pending == 0 {
+		if part.IsZero() && part.Pending+part.Inherited == 0 {
 			if part.Error == "" {
 				w.Line("Nothing new for %s.", part.Name)
 			}
@@ -133,13 +133,16 @@ func writeTick(w *cli.Text, report *export.Report) {
 			w.Line("Nothing was sent to %s.", part.Name)
 		}
 		show.Detail(w, part.Totals, part.WithheldBy)
-		if writeUnnumbered(w, part); part.Pending > 0 {
+		if writeLeftOut(w, part); part.Pending > 0 {
 			w.Line("  %s still pending.", cli.Count(part.Pending, "row"))
 		}
 	}
 }
 
-func writeUnnumbered(w *cli.Text, part export.Part) {
+func writeLeftOut(w *cli.Text, part export.Part) {
+	if part.Inherited > 0 {
+		w.Line("  %s skipped, since HypAware's exporter has sent or withheld them.", cli.Count(part.Inherited, "row"))
+	}
 	if part.Unnumbered > 0 {
 		w.Line("  %s with no sequence number can leave only by `hyp-replay`.", cli.Count(part.Unnumbered, "row"))
 	}

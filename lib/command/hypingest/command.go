@@ -2,6 +2,7 @@
 package hypingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -59,7 +60,7 @@ func Command() *cli.Command {
 			flags.Func("prune", "delete rows older than `AGE`, such as 12h, 30d or 2w", given(&o.prune))
 			flags.BoolVar(&o.dryRun, "dry-run", false, "with --prune: count the rows and delete nothing")
 		},
-		Settings: []string{"dataset"},
+		Settings: []string{"dataset", "dry-run"},
 		Run:      o.run,
 	}
 }
@@ -147,9 +148,16 @@ func (o *options) pruneRows(ctx context.Context, env *cli.Env) error {
 		return err
 	}
 	request.Pending = func(ctx context.Context) (map[string]*roaring64.Bitmap, error) {
-		return export.Pending(ctx, request.State)
+		if o.dryRun {
+			return export.Pending(ctx, request.State, seam.Reading, request.Before)
+		}
+		pending, err := export.Pending(ctx, request.State, seam.Writing, request.Before)
+		return pending, cmp.Or(err, seam.RenewLandmarks(ctx, request.State, true))
 	}
 	result, err := ingest.Prune(ctx, request)
+	if result.Removed > 0 && !o.dryRun {
+		err = errors.Join(err, seam.RenewLandmarks(ctx, request.State, false))
+	}
 	if err != nil && result.Removed == 0 {
 		_ = env.Result(result, nil)
 		return err

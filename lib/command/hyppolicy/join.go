@@ -121,12 +121,8 @@ func (j *join) prove(ctx context.Context, env *cli.Env) error {
 			return err
 		}
 	}
-	transport, err := sink.NewTransport(j.record.CAFile)
-	if err != nil {
-		return err
-	}
+	transport := sink.NewTransport(j.record.CAFile)
 	defer transport.Close()
-	transport.SetPatience(10 * time.Second)
 	client, identity, err := central.Bootstrap(ctx, j.record.URL, token, transport)
 	if err != nil {
 		return fmt.Errorf("not joined, and nothing was changed: %w", err)

@@ -50,7 +50,7 @@ func Command() *cli.Command {
 			flags.BoolVar(&o.yes, "yes", false, "send without asking")
 			flags.StringVar(&o.CAFile, "ca-file", "", show.CAFileUsage)
 		},
-		Settings: []string{"to", "ca-file"},
+		Settings: []string{"to", "dry-run", "print", "ca-file"},
 		Run:      o.run,
 	}
 }

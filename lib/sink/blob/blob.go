@@ -26,11 +26,8 @@ type Sink struct {
 }
 
 // New returns the sink of a checked destination. It touches neither disk nor network.
-func New(destination enrol.Destination, transport *sink.Transport) (*Sink, error) {
-	location, err := url.Parse(destination.URL)
-	if err != nil {
-		return nil, err
-	}
+func New(destination enrol.Destination, transport *sink.Transport) *Sink {
+	location, _ := url.Parse(destination.URL)
 	s := &Sink{store: directory(location.Path)}
 	if location.Scheme != "file" {
 		s.store = newBucket(location, transport)
@@ -38,7 +35,7 @@ func New(destination enrol.Destination, transport *sink.Transport) (*Sink, error
 	if destination.Format == enrol.Parquet {
 		s.parquet = newParquetEncoders()
 	}
-	return s, nil
+	return s
 }
 
 // object is the rows of one day in a batch.

@@ -87,7 +87,8 @@ func (c *Client) do(ctx context.Context, r request, bearer string) (*answer, err
 // token, it takes only a short error kind.
 func (a *answer) err() error {
 	text := fmt.Sprintf("%s %s: the server answered %d %s", a.request.method, a.request.path, a.status, http.StatusText(a.status))
-	if kind := gjson.GetBytes(a.body, "error").Str; kind != "" && len(kind) <= 32 && strings.Trim(kind, "abcdefghijklmnopqrstuvwxyz_") == "" {
+	if kind := gjson.GetBytes(a.body, "error").Str; kind != "" && len(kind) <= 32 && strings.Trim(kind, "abcdefghijklmnopqrstuvwxyz_") == "" &&
+		!bytes.Contains(a.request.body, []byte(`"`+kind+`"`)) {
 		text += " (" + kind + ")"
 	}
 	switch {

@@ -79,7 +79,9 @@ func (c *Client) loadIdentity(ctx context.Context) (err error) {
 	case err != nil:
 		return err
 	case c.identity != nil && c.identity.IsDue():
-		_ = c.refresh(ctx) // the token may still work; if not, its 401 leads to another try
+		if err := c.refresh(ctx); errors.Is(err, sink.ErrTimeout) { // otherwise the token may still work
+			return err
+		}
 	case c.identity == nil && c.machine.BootstrapToken != "":
 		return c.bootstrap(ctx, c.machine.BootstrapToken)
 	case c.identity == nil:
