@@ -30,6 +30,9 @@ var shortEscapes = [128]byte{'"': '"', '\\': '\\', '\n': 'n', '\t': 't', '\r': '
 
 // AppendString appends text as a JSON string, with U+FFFD for each byte of invalid UTF-8.
 func AppendString(dst, text []byte) []byte {
+	if isShortAndPlain(text) {
+		return append(append(append(dst, '"'), text...), '"')
+	}
 	if !utf8.Valid(text) {
 		text = replaceInvalid(text)
 	}
@@ -49,6 +52,22 @@ func AppendString(dst, text []byte) []byte {
 }
 
 const block = 64
+
+// isShortAndPlain picks out most keys and ids: ASCII that needs no escape.
+func isShortAndPlain(text []byte) bool {
+	if len(text) < 8 {
+		return !slices.ContainsFunc(text, func(c byte) bool { return c < ' ' || c >= utf8.RuneSelf || shortEscapes[c] != 0 })
+	}
+	for at := 0; len(text) < 2*block; at += 8 {
+		word := binary.LittleEndian.Uint64(text[min(at, len(text)-8):])
+		if specials(word)|word&highBits != 0 {
+			break
+		} else if at+8 >= len(text) {
+			return true
+		}
+	}
+	return false
+}
 
 // appendBlock escapes the first size bytes of text, a multiple of eight up to block. It finds all the
 // specials first, so that no search waits on the one before. Copies are of a whole block, and then cut.
