@@ -51,11 +51,16 @@ func Main(root *Command) {
 	os.Exit(int(Run(ctx, root, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)))
 }
 
-// tuneCollector spares short runs any collection, while long ones stay near their live size.
+// ballast is never touched, so it takes address space and no memory.
+var ballast []byte
+
+// tuneCollector lets garbage reach a twentieth of the live heap and the ballast. Short runs never collect,
+// and long ones stay near their live size. A memory limit would thrash once that size passed it.
 func tuneCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(72 << 20)
+		debug.SetGCPercent(-1)
+		ballast = make([]byte, 160<<20)
+		debug.SetGCPercent(5)
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 // Window is how many batches are in flight at once.
-const Window = 6
+const Window = 5
 
 // Transport is the HTTP transport of every destination. It gives each request a deadline, and stops
 // one whose rows were judged by a policy that has since changed.

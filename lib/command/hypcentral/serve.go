@@ -7,11 +7,9 @@ import (
 	"flag"
 	"fmt"
 	"log/slog"
-	"math"
 	"net"
 	"net/http"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"hypkit/lib/cli"
@@ -78,7 +76,6 @@ func (o *serveOptions) check() error {
 }
 
 func (o *serveOptions) serve(ctx context.Context, env *cli.Env, db *store.Store, _ []string) error {
-	tuneCollector()
 	listener, url, err := o.open(env)
 	if err != nil {
 		return err
@@ -141,12 +138,4 @@ func (o *serveOptions) open(env *cli.Env) (net.Listener, string, error) {
 		return tls.NewListener(listener, secure), "https://" + address.String(), nil
 	}
 	return listener, "http://" + address.String(), nil
-}
-
-// tuneCollector lifts the commands' shared memory limit: here the backlog bounds the memory.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(100)
-		debug.SetMemoryLimit(math.MaxInt64)
-	}
 }

@@ -6,9 +6,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"math"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -106,7 +103,6 @@ func (o *options) add(ctx context.Context, env *cli.Env, files []string) (err er
 			env.Note("Reading one JSON object a line from the terminal; end with Ctrl-D.")
 		}
 	}
-	tuneCollector()
 	result, err := ingest.Run(ctx, request)
 	if env.Notes(result.Notes); err != nil {
 		_ = env.Result(result, nil)
@@ -121,14 +117,6 @@ func (o *options) add(ctx context.Context, env *cli.Env, files []string) (err er
 			w.Line("Left out %s under an ignore directory.", cli.Count(result.Ignored, "row"))
 		}
 	})
-}
-
-// tuneCollector lifts the commands' shared memory limit, which the blocks in flight would keep near.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(50)
-		debug.SetMemoryLimit(math.MaxInt64)
-	}
 }
 
 func (o *options) pruneRows(ctx context.Context, env *cli.Env) error {
