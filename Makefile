@@ -36,7 +36,7 @@ fuzz:
 	done
 
 soak:
-	go test ./test -run 'TestModel$$|TestKill' -timeout 0 -v -soak
+	go test ./test -run 'TestModel|TestKill' -timeout 0 -v -soak
 
 bench: all
 	go run ./scripts/bench $(BENCH)
