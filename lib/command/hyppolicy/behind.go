@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"hypkit/lib/cache"
 	"hypkit/lib/cli"
 	"hypkit/lib/cursor"
@@ -48,7 +50,7 @@ func (b *behind) write(w *cli.Text, client string) {
 	text := fmt.Sprintf("Only future rows will sync. Staying behind on this machine: %s.", cli.Count(b.Rows, "cached row"))
 	switch {
 	case len(commands) > 0:
-		text += fmt.Sprintf(" A replay can send %d of them: %s.", b.Replayable, strings.Join(commands, ", "))
+		text += fmt.Sprintf(" A replay can send %s of them: %s.", humanize.Comma(b.Replayable), strings.Join(commands, ", "))
 	case b.Rows > 0:
 		text += " A replay can send none of them: they are under another rule, name no client, or are not ai_gateway_messages."
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dustin/go-humanize"
+
 	"hypkit/lib/cache"
 	"hypkit/lib/cli"
 	"hypkit/lib/command/show"
@@ -130,7 +132,7 @@ func (d *directory) write(w *cli.Text) {
 	w.Line("%s: %s", d.Dir, d.Class)
 	text := fmt.Sprintf("It covers %s", cli.Count(d.Rows, "cached row"))
 	if d.Sent > 0 {
-		text += fmt.Sprintf(", of which %d had already been sent", d.Sent)
+		text += fmt.Sprintf(", of which %s had already been sent", humanize.Comma(d.Sent))
 	}
 	switch {
 	case d.Dotfile:

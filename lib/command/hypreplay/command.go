@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"hypkit/lib/cli"
 	"hypkit/lib/command/show"
 	"hypkit/lib/fault"
@@ -111,7 +113,7 @@ func (o *options) replay(ctx context.Context, env *cli.Env) error {
 		err = fmt.Errorf("%w\nIt is safe to run this again, and it will skip the rows that landed.", err)
 	}
 	return errors.Join(err, env.Result(report, func(w *cli.Text) {
-		w.Line("Replayed %s of %d previewed.", show.Amount(report.Totals), report.Previewed)
+		w.Line("Replayed %s of %s previewed.", show.Amount(report.Totals), humanize.Comma(report.Previewed))
 		show.Detail(w, report.Totals, report.WithheldBy)
 	}))
 }

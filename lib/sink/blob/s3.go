@@ -66,6 +66,10 @@ func (b *bucket) put(ctx context.Context, name string, data []byte, batch *seam.
 		return &sink.Failure{Blame: sink.Dropped, Err: refusal}
 	case status/100 == 3, answer.Code == "AuthorizationHeaderMalformed":
 		return fmt.Errorf("%w\nCheck that AWS_REGION is the bucket's region.", refusal)
+	case status == http.StatusForbidden:
+		return fmt.Errorf("%w\nCheck that the AWS keys or profile of this run are current, and may put objects there.", refusal)
+	case status == http.StatusNotFound:
+		return fmt.Errorf("%w\nCreate the bucket, or check its name and AWS_ENDPOINT_URL.", refusal)
 	}
 	return refusal
 }
