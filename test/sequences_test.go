@@ -263,8 +263,7 @@ func (w *world) rowsOf(lines []string) (rows []*modelRow) {
 
 // keep stores an export's batch, once.
 func (w *world) keep(p *post, inDoubt bool) {
-	isNew := false
-	w.server.locked(func() { isNew = w.server.stored[p.id] == nil })
+	isNew := !w.server.has(p.id)
 	w.server.store(p)
 	for _, row := range w.rowsOf(p.lines()) {
 		if row.inDoubt = inDoubt || row.inDoubt; isNew {
@@ -346,7 +345,7 @@ func (w *world) faultyTick(t *rapid.T) {
 			fallthrough
 		case kind == "lost ack":
 			w.keep(p, true)
-		case kind == "poison" && slices.ContainsFunc(w.rowsOf(p.lines()), func(row *modelRow) bool { return row.poison }):
+		case kind == "poison" && !w.server.has(p.id) && slices.ContainsFunc(w.rowsOf(p.lines()), func(row *modelRow) bool { return row.poison }):
 			status = http.StatusUnprocessableEntity
 		case kind == "opt-out" && posts == 1 && !w.stored[client] && !w.managed[client]:
 			w.pass(toOrg, unsure)

@@ -53,6 +53,12 @@ func (s *fakeServer) locked(do func()) {
 	do()
 }
 
+// has reports whether a batch is stored. The wire has a server acknowledge any repeat of one.
+func (s *fakeServer) has(id string) (stored bool) {
+	s.locked(func() { stored = s.stored[id] != nil })
+	return stored
+}
+
 func (s *fakeServer) store(p *post) {
 	s.locked(func() {
 		if s.stored[p.id] == nil {
