@@ -101,7 +101,7 @@ func (p *Partition) openSegments(skip func(uint64) bool) (*Table, error) {
 	table := &Table{Partition: p, Columns: p.Dataset.Columns, dir: p.Dir}
 	for _, segment := range live {
 		if table.addUnit(segment.id(), skip) {
-			table.Files = append(table.Files, &File{path: filepath.Base(segment.Path), size: segment.Size, rows: int64(segment.Last-segment.First) + 1, firstKey: segment.First})
+			table.Files = append(table.Files, &File{Unit: segment.id(), path: filepath.Base(segment.Path), size: segment.Size, rows: int64(segment.Last-segment.First) + 1, firstKey: segment.First})
 		}
 	}
 	return table, err

@@ -37,6 +37,8 @@ type Table struct {
 
 // File is a Parquet file of a table.
 type File struct {
+	Unit uint64 // that lists it
+
 	path     string
 	size     int64
 	rows     int64 // at most, for a segment that was rewritten
@@ -94,13 +96,15 @@ func (p *Partition) open(skip func(uint64) bool) (*Table, error) {
 		}
 	}
 	manifests := slices.DeleteFunc(source.Manifests, func(m iceberg.Manifest) bool {
-		return !table.addUnit(xxh3.HashString(m.Path), skip)
+		return !table.addUnit(unitOf(m), skip)
 	})
 	if len(manifests) == 0 {
 		return table, nil
 	}
 	return table, table.addFiles(source, manifests)
 }
+
+func unitOf(manifest iceberg.Manifest) uint64 { return xxh3.HashString(manifest.Path) }
 
 func (t *Table) addUnit(id uint64, skip func(uint64) bool) (wanted bool) {
 	t.Units = append(t.Units, id)
@@ -133,7 +137,7 @@ func (t *Table) addFiles(source *iceberg.Table, manifests []iceberg.Manifest) er
 func filesOf(source *iceberg.Table, manifest iceberg.Manifest) (files []*File, err error) {
 	entries, err := source.Files(manifest)
 	for _, entry := range entries {
-		file := &File{path: entry.Path, size: entry.Size, rows: entry.Rows, firstKey: Unnumbered | xxh3.HashString(entry.Path)<<28}
+		file := &File{Unit: unitOf(manifest), path: entry.Path, size: entry.Size, rows: entry.Rows, firstKey: Unnumbered | xxh3.HashString(entry.Path)<<28}
 		for i, name := range ruleColumns {
 			file.keyedBy[i] = entry.Partition[name] != nil
 		}

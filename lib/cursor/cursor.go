@@ -64,8 +64,7 @@ func (c *Cursor) Survey(ctx context.Context, view *seam.View, partition *cache.P
 	due := time.Since(time.Unix(record.TriedAt, 0)).Abs() >= 24*time.Hour
 	backlog := &Backlog{stamp: partition.Stamp(), retrying: !record.Aside.IsEmpty() && (retry || due)}
 	query := seam.Query{Audience: c.audience, Watch: record.Witnesses, Sending: true}
-	// Rows in flight after a retry belong to units that are done.
-	if !backlog.retrying && !fliesAside(record) {
+	if !backlog.retrying { // only a whole survey shows that a set-aside row has left the cache
 		if backlog.stamp != "" && backlog.stamp == record.Stamp {
 			return nil, c.inherit(partition, roaring64.New())
 		}
@@ -149,6 +148,10 @@ func (c *Cursor) Finish(backlog *Backlog, tried bool) error {
 	if !c.Left(backlog).IsEmpty() || len(backlog.Undecided) > 0 {
 		return nil
 	}
-	record.Done, record.Stamp = statefile.NewHashes(backlog.Units), backlog.stamp
+	// A set-aside row keeps its unit open, so that each tick judges it by the policy of the moment.
+	done := backlog.UnitsWithout(record.Aside.Bitmap)
+	if record.Done, record.Stamp = statefile.NewHashes(done), backlog.stamp; len(done) < len(backlog.Units) {
+		record.Stamp = ""
+	}
 	return c.moveWatermark(backlog.Partition)
 }

@@ -39,7 +39,7 @@ type Partition struct {
 	Witnesses cache.Witnesses  `json:"witnesses,omitempty"`
 
 	// The rest is a cursor's alone.
-	Done      statefile.Hashes `json:"done,omitempty"`  // units with no pending row
+	Done      statefile.Hashes `json:"done,omitempty"`  // units with no pending or set-aside row
 	Stamp     string           `json:"stamp,omitempty"` // of the partition when all its units were done
 	Calls     statefile.Hashes `json:"sensitive_calls,omitempty"`
 	TriedAt   int64            `json:"set_aside_tried_at,omitempty"` // in seconds

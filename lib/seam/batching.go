@@ -77,15 +77,6 @@ func (s *Survey) encode(ctx context.Context, wanted *roaring64.Bitmap, together 
 	})
 }
 
-func (s *Survey) filesWith(rows *roaring64.Bitmap) (files []*cache.File, size int64) {
-	for _, file := range s.table.Files {
-		if keys := s.spans[file]; keys != nil && (rows.Contains(keys.lowest) || rows.Rank(keys.highest) > rows.Rank(keys.lowest)) {
-			files, size = append(files, file), size+file.Size()
-		}
-	}
-	return files, size
-}
-
 func (s *Survey) isSensitive(row *cache.Row) bool {
 	if s.sensitive.Contains(row.Key) {
 		return true

@@ -138,6 +138,26 @@ func (s *Survey) merge(part *Survey) {
 	maps.Copy(s.Found, part.Found)
 }
 
+// filesWith returns the files that may hold any of the rows.
+func (s *Survey) filesWith(rows *roaring64.Bitmap) (files []*cache.File, size int64) {
+	for _, file := range s.table.Files {
+		if keys := s.spans[file]; keys != nil && (rows.Contains(keys.lowest) || rows.Rank(keys.highest) > rows.Rank(keys.lowest)) {
+			files, size = append(files, file), size+file.Size()
+		}
+	}
+	return files, size
+}
+
+// UnitsWithout returns the units that hold none of these surveyed rows.
+func (s *Survey) UnitsWithout(rows *roaring64.Bitmap) []uint64 {
+	holding := map[uint64]bool{}
+	files, _ := s.filesWith(rows)
+	for _, file := range files {
+		holding[file.Unit] = true
+	}
+	return slices.DeleteFunc(slices.Clone(s.Units), func(unit uint64) bool { return holding[unit] })
+}
+
 // AddSensitiveCalls names tool calls whose results are to be masked. All come before any batch is made.
 func (v *View) AddSensitiveCalls(calls []uint64) {
 	v.sensitiveMu.Lock()
