@@ -174,9 +174,13 @@ func (m *model) pass(destination int, sure sureness) {
 			if row.arrivals[destination] > 0 {
 				owed = unsure
 			}
+			judged := yes - owed
+			if destination == toOrg && row.earlierOrg && row.passed[toOrg] != no {
+				judged = min(judged, unsure) // passed before this opt-out, like a row that was sent
+			}
 			row.passed[destination] = max(row.passed[destination], min(yes-owed, sure))
 			if m.withholds(row) {
-				row.withheld = max(row.withheld, min(yes-owed, row.passed[destination]))
+				row.withheld = max(row.withheld, min(judged, row.passed[destination]))
 			}
 		}
 	}
