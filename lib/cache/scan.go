@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -43,17 +42,25 @@ func Pieces(files []*File) (pieces []Piece) {
 // Scan runs workers at once, and gives each the live rows of the pieces that fall to it. A worker
 // may use a Row only until it asks for the next, and may panic with an error as parq does.
 func (t *Table) Scan(ctx context.Context, pieces []Piece, workers int, worker func(rows iter.Seq[*Row]) error) error {
+	if len(pieces) == 0 {
+		return nil
+	}
+	root, err := os.OpenRoot(t.dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close() //nolint:errcheck // only read
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
 	for range min(workers, len(pieces)) {
 		group.Go(func() (err error) {
-			s := scanners.Get().(*scanner)
-			s.table, s.path = t, ""
+			s := takeScanner()
+			s.table, s.root, s.path = t, root, ""
 			defer func() {
 				if err != nil && s.path != "" {
 					err = fmt.Errorf("%s: %w", filepath.Join(t.dir, s.path), err)
 				}
-				scanners.Put(s)
+				s.release()
 			}()
 			defer parq.Recover(&err)
 			return worker(func(yield func(*Row) bool) {
@@ -82,10 +89,21 @@ func (t *Table) visit(ctx context.Context, files []*File, visit func(*Row)) erro
 	})
 }
 
-var scanners = sync.Pool{New: func() any { return &scanner{byName: map[string]*parq.Field{}, byID: map[int32]*parq.Field{}} }}
+// idleScanners keeps their page buffers. A sync.Pool would at times have a second set made beside them.
+var idleScanners = make(chan *scanner, Workers())
+
+func takeScanner() *scanner {
+	select {
+	case s := <-idleScanners:
+		return s
+	default:
+		return &scanner{byName: map[string]*parq.Field{}, byID: map[int32]*parq.Field{}}
+	}
+}
 
 type scanner struct {
 	table   *Table
+	root    *os.Root
 	path    string // of the file being read, for errors
 	file    parq.File
 	byName  map[string]*parq.Field
@@ -95,10 +113,17 @@ type scanner struct {
 	row     Row
 }
 
+func (s *scanner) release() {
+	select {
+	case idleScanners <- s:
+	default:
+	}
+}
+
 func (s *scanner) scan(ctx context.Context, piece Piece, yield func(*Row) bool) bool {
 	file := piece.File
 	s.path = file.path
-	source, err := os.OpenInRoot(s.table.dir, file.path)
+	source, err := s.root.Open(file.path)
 	if err != nil {
 		panic(err)
 	}

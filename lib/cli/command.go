@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -47,21 +48,22 @@ type Example struct{ Does, Line string }
 func Main(root *Command) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	tuneCollector()
-	os.Exit(int(Run(ctx, root, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)))
+	ballast := tuneCollector()
+	code := Run(ctx, root, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(int(code))
 }
 
-// ballast is never touched, so it takes address space and no memory.
-var ballast []byte
-
-// tuneCollector lets garbage reach a twentieth of the live heap and the ballast. Short runs never collect,
-// and long ones stay near their live size. A memory limit would thrash once that size passed it.
-func tuneCollector() {
+// tuneCollector lets garbage reach a twentieth of the live heap and a ballast, which is never touched
+// and so takes no memory. Short runs never collect, and long ones stay near their live size. A memory
+// limit would thrash once that size passed it.
+func tuneCollector() (ballast []byte) {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(-1)
 		ballast = make([]byte, 160<<20)
 		debug.SetGCPercent(5)
 	}
+	return ballast
 }
 
 // Run runs the program with the given arguments and streams.

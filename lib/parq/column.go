@@ -27,7 +27,7 @@ type Column struct {
 
 // Column starts reading a leaf of a row group. It ends any earlier use of that leaf.
 func (f *File) Column(group int, leaf Leaf) *Column {
-	c, meta := f.columns[leaf.index], &f.footer.RowGroups[group].Columns[leaf.index].Meta
+	c, meta := f.columns[leaf.index], &f.footer.RowGroups[group].Columns[leaf.index]
 	c.leaf, c.codec, c.rows = leaf, meta.Codec, f.GroupRows(group)
 	c.next = meta.DataOffset
 	if meta.DictionaryOffset > 0 && (meta.DictionaryOffset < c.next || c.next == 0) {

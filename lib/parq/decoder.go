@@ -2,76 +2,115 @@ package parq
 
 import (
 	"errors"
-	"io"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 )
 
-type thriftDecoder struct {
-	reader  boundedReader
-	decoder *thrift.Decoder
+// decoder walks Thrift structures with parquet-go's reader. The library's own decoder works by
+// reflection, which is a third of the cost of a small file, and doesn't bound nesting.
+type decoder struct {
+	reader thrift.BytesReader
+	next   thrift.Type // of the value to be read, or STOP once it has been
+	depth  int
 }
 
-// decode returns the number of bytes read. Strings in into may alias data.
-func (d *thriftDecoder) decode(data []byte, into any) (int, error) {
-	if d.decoder == nil {
-		d.reader.BytesReader = new(thrift.CompactProtocol).NewReaderFromBytes(nil)
-		d.decoder = thrift.NewDecoder(&d.reader)
+var (
+	errNesting = errors.New("it nests as no Parquet metadata does")
+	errField   = errors.New("a field is missing, or of the wrong type")
+)
+
+// decode returns the number of bytes read. Strings in into alias data.
+func (d *decoder) decode(data []byte, into interface{ decode(*decoder) }) (used int, err error) {
+	defer Recover(&err)
+	if d.reader == nil {
+		d.reader = new(thrift.CompactProtocol).NewReaderFromBytes(nil)
 	}
 	d.reader.ResetBytes(data)
-	d.reader.size, d.reader.open = len(data), append(d.reader.open[:0], 1)
-	err := d.decoder.Decode(into)
-	return d.reader.BytesRead(), err
+	d.next, d.depth = thrift.STRUCT, 0
+	into.decode(d)
+	return d.reader.BytesRead(), nil
 }
 
-// boundedReader stops a damaged length from becoming a huge allocation, and nesting from
-// overflowing the stack, which can't be recovered from.
-type boundedReader struct {
-	thrift.BytesReader
-	size int
-	open []int32 // for each level of nesting, the structs yet to end
-}
-
-var errNesting = errors.New("it nests as no Parquet metadata does")
-
-func (r *boundedReader) enter(structs int32) error {
-	if r.open = append(r.open, structs); len(r.open) > 32 {
-		return errNesting
+func orPanic[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
 	}
-	return nil
+	return value
 }
 
-func (r *boundedReader) ReadField() (thrift.Field, error) {
-	field, err := r.BytesReader.ReadField()
-	switch last := len(r.open) - 1; {
-	case err != nil:
-	case field.Type == thrift.STOP:
-		if r.open[last]--; r.open[last] == 0 {
-			r.open = r.open[:last]
+func (d *decoder) take(kind thrift.Type) thrift.BytesReader {
+	if d.next != kind {
+		panic(errField)
+	}
+	d.next = thrift.STOP
+	return d.reader
+}
+
+func (d *decoder) int32() int32   { return orPanic(d.take(thrift.I32).ReadInt32()) }
+func (d *decoder) int64() int64   { return orPanic(d.take(thrift.I64).ReadInt64()) }
+func (d *decoder) string() string { return orPanic(d.take(thrift.BINARY).ReadString()) }
+
+func (d *decoder) enter(kind thrift.Type) {
+	d.take(kind)
+	if d.depth++; d.depth > 32 {
+		panic(errNesting)
+	}
+}
+
+// fields calls read with the id of each field of a struct, and skips a value that read leaves.
+// required has a bit for each id that must occur.
+func (d *decoder) fields(required uint32, read func(id int16)) {
+	d.enter(thrift.STRUCT)
+	for id := int16(0); ; {
+		field := orPanic(d.reader.ReadField())
+		if field.Type == thrift.STOP {
+			break
+		} else if !field.Delta {
+			id = 0
 		}
-	case field.Type == thrift.STRUCT:
-		err = r.enter(1)
-	case field.Type == thrift.MAP, field.Type == thrift.SET:
-		err = errNesting
+		id, d.next = id+field.ID, field.Type
+		read(id)
+		d.skip()
+		required &^= 1 << uint16(id)
 	}
-	return field, err
+	if d.depth--; required != 0 {
+		panic(errField)
+	}
 }
 
-func (r *boundedReader) ReadList() (thrift.List, error) {
-	list, err := r.BytesReader.ReadList()
-	switch {
-	case err != nil, list.Size == 0:
-	case int(list.Size) > r.size-r.BytesRead():
-		err = io.ErrUnexpectedEOF
-	case list.Type == thrift.STRUCT:
-		err = r.enter(list.Size)
-	case list.Type == thrift.LIST, list.Type == thrift.MAP, list.Type == thrift.SET:
-		err = errNesting
+// items calls read for each item of a list. Each takes a byte or more, so a false size ends at the data's end.
+func (d *decoder) items(read func()) {
+	d.enter(thrift.LIST)
+	list := orPanic(d.reader.ReadList())
+	if list.Type == thrift.TRUE || list.Type == thrift.FALSE { // only a field's boolean is part of its type
+		list.Type = thrift.I8
+	} else if list.Type == thrift.STOP && list.Size > 0 {
+		panic(errField)
 	}
-	return list, err
+	for range list.Size {
+		d.next = list.Type
+		read()
+	}
+	d.depth--
 }
 
-// Discard is how the decoder skips a string in place.
-func (r *boundedReader) Discard(n int) (int, error) {
-	return r.BytesReader.(interface{ Discard(int) (int, error) }).Discard(n)
+func (d *decoder) skip() {
+	switch d.next {
+	case thrift.STOP, thrift.TRUE, thrift.FALSE:
+	case thrift.I8:
+		orPanic(d.reader.ReadInt8())
+	case thrift.I16, thrift.I32, thrift.I64:
+		orPanic(d.reader.ReadInt64())
+	case thrift.DOUBLE:
+		orPanic(d.reader.ReadFloat64())
+	case thrift.BINARY:
+		d.string()
+	case thrift.LIST:
+		d.items(d.skip)
+	case thrift.STRUCT:
+		d.fields(0, func(int16) {})
+	default:
+		panic(errNesting)
+	}
+	d.next = thrift.STOP
 }

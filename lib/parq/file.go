@@ -23,6 +23,7 @@ import (
 const (
 	magic          = "PAR1"
 	maxFooterBytes = 64 << 20
+	smallFileBytes = 128 << 10 // one read of it all costs less than one for each column
 )
 
 // File is an open Parquet file. Opening another with the same File reuses its buffers.
@@ -33,7 +34,7 @@ type File struct {
 	size         int64
 	footer       footer
 	raw          []byte
-	thrift       thriftDecoder
+	thrift       decoder
 	columns      []*Column // by leaf
 	window       []byte    // bytes of the file from windowOffset
 	windowOffset int64
@@ -78,16 +79,17 @@ func Recover(err *error) {
 func (f *File) Open(source io.ReaderAt, size int64) (err error) {
 	defer Recover(&err)
 	f.source, f.size, f.window = source, size, f.window[:0]
-	var tail [8]byte
-	if _, err := source.ReadAt(tail[:], max(size-8, 0)); err != nil || string(tail[4:]) != magic {
+	if size <= smallFileBytes {
+		f.bytesAt(0, int(size))
+	}
+	if size < 8 || string(f.bytesAt(size-8, 8)[4:]) != magic {
 		return errors.New("not a Parquet file, or cut short")
 	}
-	length := int64(binary.LittleEndian.Uint32(tail[:]))
+	length := int64(binary.LittleEndian.Uint32(f.bytesAt(size-8, 4)))
 	if length > min(size-12, maxFooterBytes) {
 		return errors.New("the Parquet footer's length is wrong")
 	}
-	f.raw = f.read(f.raw, size-8-length, int(length))
-	f.footer.reset()
+	f.raw = append(f.raw[:0], f.bytesAt(size-8-length, int(length))...)
 	if _, err := f.thrift.decode(f.raw, &f.footer); err != nil {
 		return fmt.Errorf("unreadable Parquet footer: %w", err)
 	}
@@ -118,14 +120,7 @@ func (f *File) Groups() int { return len(f.footer.RowGroups) }
 func (f *File) GroupRows(group int) int { return int(f.footer.RowGroups[group].Rows) }
 
 // Lookup returns a value of the file's key-value metadata, or "".
-func (f *File) Lookup(key string) string {
-	for _, pair := range f.footer.Metadata {
-		if pair.Key == key {
-			return pair.Value
-		}
-	}
-	return ""
-}
+func (f *File) Lookup(key string) string { return f.footer.Metadata[key] }
 
 func (f *File) read(buffer []byte, offset int64, length int) []byte {
 	if offset < 0 || length < 0 || offset > f.size-int64(length) {

@@ -50,7 +50,6 @@ func (c *Column) readHeader() int64 {
 	}
 	for want := int64(256); ; want *= 16 { // statistics can make a header long
 		length := min(want, c.end-c.next)
-		c.header = pageHeader{}
 		used, err := c.file.thrift.decode(c.file.bytesAt(c.next, int(length)), &c.header)
 		if err != nil && length == want {
 			continue
@@ -75,7 +74,7 @@ func (c *Column) body(offset int64) []byte {
 func (c *Column) readDictionary(body []byte) {
 	d := &c.dictionary
 	d.page = c.file.decompress(d.page, body, c.codec, int(c.header.Uncompressed))
-	d.decode(format.Plain, c.leaf.physical, d.page, int(c.header.Dictionary.Values))
+	d.decode(format.Plain, c.leaf.physical, d.page, int(c.header.DictionaryValues))
 }
 
 // openPage returns a data page's definition levels and its values, which lie in c.plain's buffer.
@@ -84,7 +83,7 @@ func (c *Column) openPage(body []byte) (levels, data []byte, encoding format.Enc
 	if c.header.Type == format.DataPageV2 {
 		rest := skipBytes(body, int(v2.RepetitionBytes))
 		data = skipBytes(rest, int(v2.DefinitionBytes))
-		if v2.IsCompressed.Valid && !v2.IsCompressed.V {
+		if v2.IsUncompressed {
 			codec = format.Uncompressed
 		}
 		c.plain.page = c.file.decompress(c.plain.page, data, codec, size-(len(body)-len(data)))
