@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -62,9 +63,11 @@ func (m *machine) join(url string) {
 	m.run("policy", "join", url, "--no-review")
 }
 
+func isWanted(name string) bool { return must(regexp.MatchString(*match, name)) }
+
 // time prints the median time and the peak memory of a case. prepare is not timed.
 func (m *machine) time(name string, prepare func() *exec.Cmd, remark func() string) (median time.Duration) {
-	if !strings.Contains(name, *match) && !strings.HasPrefix(name, "DuckDB,") {
+	if !isWanted(name) {
 		return 0
 	}
 	var times []time.Duration
@@ -169,7 +172,7 @@ func (m *machine) timeStores() {
 }
 
 func (m *machine) timeIngest(url string) {
-	if !strings.Contains("ingest", *match) {
+	if !isWanted("ingest") {
 		return
 	}
 	m.join(url)

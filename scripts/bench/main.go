@@ -30,7 +30,7 @@ var (
 	only     = flag.String("shapes", "history,live,history-x10,small-files,big-groups,tiny", "the generated caches to time")
 	work     = flag.String("work", "", "keep generated caches in this directory, and use them again")
 	runs     = flag.Int("runs", 5, "runs of each case, of which the median counts")
-	match    = flag.String("cases", "", "time only the cases whose names contain this")
+	match    = flag.String("cases", "", "time only the cases whose names match this regular expression")
 	generate = flag.String("generate", "", "only write this shape, or for \"more\" 100 further rows, to the state directory given")
 )
 
