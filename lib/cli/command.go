@@ -55,7 +55,7 @@ func Main(root *Command) {
 }
 
 // tuneCollector lets garbage reach a twentieth of the live heap and a ballast, which is never touched
-// and so takes no memory. Short runs never collect, and long ones stay near their live size. A memory
+// and so takes no memory. Short runs seldom collect, and long ones stay near their live size. A memory
 // limit would thrash once that size passed it.
 func tuneCollector() (ballast []byte) {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {

@@ -7,7 +7,7 @@ import (
 )
 
 // decoder walks Thrift structures with parquet-go's reader. The library's own decoder works by
-// reflection, which is a third of the cost of a small file, and doesn't bound nesting.
+// reflection, which is a quarter of the cost of a small file, and doesn't bound nesting.
 type decoder struct {
 	reader thrift.BytesReader
 	next   thrift.Type // of the value to be read, or STOP once it has been

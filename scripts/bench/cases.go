@@ -67,7 +67,7 @@ func isWanted(name string) bool { return must(regexp.MatchString(*match, name)) 
 
 // time prints the median time and the peak memory of a case. prepare is not timed.
 func (m *machine) time(name string, prepare func() *exec.Cmd, remark func() string) (median time.Duration) {
-	if !isWanted(name) {
+	if !isWanted(name) && !strings.HasPrefix(name, "DuckDB,") { // every ratio needs T
 		return 0
 	}
 	var times []time.Duration
