@@ -8,17 +8,28 @@ linters:
     - copyloopvar
     - durationcheck
     - errorlint
+    - funlen
+    - gocognit
+    - gocyclo
+    - lll
+    - nestif
     - nolintlint
     - rowserrcheck
     - unconvert
     - wastedassign
   settings:
+    funlen:
+      lines: 70
+      statements: 45
+    gocognit:
+      min-complexity: 25
+    gocyclo:
+      min-complexity: 20
+    lll:
+      line-length: 120
     nolintlint:
       require-explanation: true
       require-specific: true
-    staticcheck:
-      # The defaults, less ST1005: an error's second line is the next step, as a full sentence.
-      checks: [all, -ST1000, -ST1003, -ST1005, -ST1016, -ST1020, -ST1021, -ST1022]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"hypkit/lib/fault"
+	"hypkit/lib/base/fault"
 )
 
 // A limit on the size of files fails writes part-way, as a full disk does, and needs no root.
@@ -113,9 +113,9 @@ func TestAnyDamagedFileIsRepaired(t *testing.T) {
 			m.server.locked(func() { clear(m.server.stored) })
 			data, _ := os.ReadFile(path)
 			check(t, os.WriteFile(path, []byte(damage(string(data))), 0o600))
-			if code, _, said := inProcess(m.state, "", "hyp-export"); code != fault.OK {
+			if code, _, said := inProcess(m.state, "", "hyp-export"); code != fault.ExitOK {
 				now, _ := os.ReadFile(path)
-				if code != fault.Failed || !strings.Contains(said, path) || !strings.Contains(said, "hyp-policy repair") || string(now) != damage(string(data)) {
+				if code != fault.ExitFailed || !strings.Contains(said, path) || !strings.Contains(said, "hyp-policy repair") || string(now) != damage(string(data)) {
 					t.Fatalf("%s %s: exit %d: %s", kind, path, code, said)
 				}
 			}

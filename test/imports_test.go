@@ -8,8 +8,8 @@ import (
 
 func TestImportRules(t *testing.T) {
 	for _, rule := range []struct{ why, packages, list, never string }{
-		{"a sink gets rows only as batches", "hypkit/lib/sink/...", ".Imports", "hypkit/lib/cache hypkit/lib/iceberg hypkit/lib/parq hypkit/lib/wire"},
-		{"a replay can't touch a cursor", "hypkit/cmd/hyp-replay", ".Deps", "hypkit/lib/cursor"},
+		{"a sink gets rows only as batches", "hypkit/lib/deliver/sink/...", ".Imports", "hypkit/lib/cache hypkit/lib/iceberg hypkit/lib/parq hypkit/lib/wire"},
+		{"a replay can't touch a cursor", "hypkit/cmd/hyp-replay", ".Deps", "hypkit/lib/deliver/cursor"},
 		{"only the seam encodes rows", "hypkit/lib/export hypkit/lib/replay hypkit/lib/ship hypkit/lib/status hypkit/lib/command/...", ".Imports", "hypkit/lib/wire hypkit/lib/parq"},
 		{"the four main commands have no server or ingest", "hypkit/cmd/hyp-policy hypkit/cmd/hyp-export hypkit/cmd/hyp-replay hypkit/cmd/hyp-status", ".Deps", "hypkit/lib/server hypkit/lib/ingest modernc.org/sqlite github.com/jackc/pgx/v5"},
 	} {

@@ -12,14 +12,14 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"hypkit/lib/base/fault"
 	"hypkit/lib/cli"
-	"hypkit/lib/command/hypcentral"
-	"hypkit/lib/command/hypexport"
-	"hypkit/lib/command/hypingest"
-	"hypkit/lib/command/hyppolicy"
-	"hypkit/lib/command/hypreplay"
-	"hypkit/lib/command/hypstatus"
-	"hypkit/lib/fault"
+	"hypkit/lib/cli/hypcentral"
+	"hypkit/lib/cli/hypexport"
+	"hypkit/lib/cli/hypingest"
+	"hypkit/lib/cli/hyppolicy"
+	"hypkit/lib/cli/hypreplay"
+	"hypkit/lib/cli/hypstatus"
 )
 
 var soak = flag.Bool("soak", false, "run the model and the kills long")
@@ -57,7 +57,7 @@ func (m cleanEnvironment) Run() int {
 }
 
 // inProcess runs a command line against a state directory without starting a process.
-func inProcess(state, stdin string, words ...string) (code fault.Code, stdout, stderr string) {
+func inProcess(state, stdin string, words ...string) (code fault.Exit, stdout, stderr string) {
 	var out, diagnostics strings.Builder
 	code = cli.Run(context.Background(), commands[words[0]](), append(words[1:], "--state", state), strings.NewReader(stdin), &out, &diagnostics)
 	return code, out.String(), diagnostics.String()
@@ -75,7 +75,7 @@ func check(t failer, err error) {
 // succeed is inProcess for a command that must exit 0.
 func succeed(t failer, state, stdin string, words ...string) (stdout string) {
 	code, stdout, stderr := inProcess(state, stdin, words...)
-	if code != fault.OK {
+	if code != fault.ExitOK {
 		t.Fatalf("%s: exit %d: %s", words, code, stderr)
 	}
 	return stdout

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"hypkit/lib/catalog"
-	"hypkit/lib/fault"
+	"hypkit/lib/base/catalog"
+	"hypkit/lib/base/fault"
 	"hypkit/scripts/fakehome"
 )
 
@@ -42,18 +42,18 @@ func TestIllServerLosesNothing(t *testing.T) {
 	megabyte := []byte(strings.Repeat("x", 1<<20))
 	for name, ill := range map[string]struct {
 		answer func(w http.ResponseWriter, r *http.Request)
-		exit   fault.Code
+		exit   fault.Exit
 	}{
-		"hangs":  {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, fault.Failed},
-		"resets": {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, fault.Failed},
+		"hangs":  {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, fault.ExitFailed},
+		"resets": {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, fault.ExitFailed},
 		"trickles its headers": {func(w http.ResponseWriter, _ *http.Request) {
 			raw(w, "HTTP/1.1 202 Accepted\r\nX: ", []byte("x"), 10*time.Millisecond)
-		}, fault.Failed},
+		}, fault.ExitFailed},
 		"trickles after acknowledging": {func(w http.ResponseWriter, _ *http.Request) {
 			raw(w, "HTTP/1.1 202 Accepted\r\nContent-Length: 99999\r\n\r\n", []byte("x"), 10*time.Millisecond)
-		}, fault.OK},
-		"answers without end":   {func(w http.ResponseWriter, _ *http.Request) { raw(w, "HTTP/1.1 403 Forbidden\r\n\r\n", megabyte, 0) }, fault.Failed},
-		"sends endless headers": {func(w http.ResponseWriter, _ *http.Request) { raw(w, "HTTP/1.1 202 Accepted\r\nX: ", megabyte, 0) }, fault.Failed},
+		}, fault.ExitOK},
+		"answers without end":   {func(w http.ResponseWriter, _ *http.Request) { raw(w, "HTTP/1.1 403 Forbidden\r\n\r\n", megabyte, 0) }, fault.ExitFailed},
+		"sends endless headers": {func(w http.ResponseWriter, _ *http.Request) { raw(w, "HTTP/1.1 202 Accepted\r\nX: ", megabyte, 0) }, fault.ExitFailed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -139,7 +139,7 @@ func TestSignalSavesProgress(t *testing.T) {
 		check(t, export.Start())
 		<-stalled
 		check(t, export.Process.Signal(signal))
-		if _ = export.Wait(); export.ProcessState.ExitCode() != int(fault.Failed) {
+		if _ = export.Wait(); export.ProcessState.ExitCode() != int(fault.ExitFailed) {
 			t.Fatalf("after %v: %v", signal, export.ProcessState)
 		}
 		acknowledged := m.server.lines("")[0]
@@ -199,7 +199,7 @@ func TestCompactionDuringAnExport(t *testing.T) {
 func TestOwnCA(t *testing.T) {
 	m := &machine{t: t, state: t.TempDir(), server: newFakeServer(httptest.NewTLSServer)}
 	defer m.server.Close()
-	if code, _, said := inProcess(m.state, "acme", "hyp-policy", "join", m.server.URL); code != fault.Failed || !strings.Contains(said, "--ca-file") {
+	if code, _, said := inProcess(m.state, "acme", "hyp-policy", "join", m.server.URL); code != fault.ExitFailed || !strings.Contains(said, "--ca-file") {
 		t.Fatalf("an unknown CA gave exit %d: %s", code, said)
 	}
 	ca := t.TempDir() + "/ca.pem"

@@ -20,7 +20,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
-	"hypkit/lib/catalog"
+	"hypkit/lib/base/catalog"
 	"hypkit/scripts/fakehome"
 	"hypkit/test/homes"
 )

@@ -18,8 +18,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"pgregory.net/rapid"
 
-	"hypkit/lib/catalog"
-	"hypkit/lib/fault"
+	"hypkit/lib/base/catalog"
+	"hypkit/lib/base/fault"
 	"hypkit/scripts/fakehome"
 )
 
@@ -273,7 +273,7 @@ func (w *world) keep(p *post, inDoubt bool) {
 }
 
 // tick runs an export, and checks the lake, which no fault touches.
-func (w *world) tick(t *rapid.T, answer func(http.ResponseWriter, *post) bool, flags ...string) (fault.Code, string) {
+func (w *world) tick(t *rapid.T, answer func(http.ResponseWriter, *post) bool, flags ...string) (fault.Exit, string) {
 	w.refresh(false)
 	w.pass(toLake, yes)
 	owed := map[*modelRow]sureness{}
@@ -318,7 +318,7 @@ func (w *world) checkArrivals(t *rapid.T, destination int, owed func(*modelRow) 
 }
 
 func (w *world) cleanTick(t *rapid.T) {
-	if code, said := w.tick(t, func(_ http.ResponseWriter, p *post) bool { w.keep(p, false); return false }, "--retry"); code != fault.OK {
+	if code, said := w.tick(t, func(_ http.ResponseWriter, p *post) bool { w.keep(p, false); return false }, "--retry"); code != fault.ExitOK {
 		t.Fatalf("a clean tick ended with exit %d: %s", code, said)
 	}
 	if w.enrolled {
@@ -394,7 +394,7 @@ func (w *world) replay(t *rapid.T) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	check(t, w.leak)
-	if refused := w.stored[client] && !w.managed[client]; !refused && (code != fault.OK || len(missing) > 0) {
+	if refused := w.stored[client] && !w.managed[client]; !refused && (code != fault.ExitOK || len(missing) > 0) {
 		t.Fatalf("a replay ended with exit %d and %d rows missing: %s", code, len(missing), said)
 	}
 }

@@ -3,7 +3,7 @@ package main
 
 import (
 	"hypkit/lib/cli"
-	"hypkit/lib/command/hypcentral"
+	"hypkit/lib/cli/hypcentral"
 )
 
 func main() { cli.Main(hypcentral.Command()) }

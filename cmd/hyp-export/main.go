@@ -3,7 +3,7 @@ package main
 
 import (
 	"hypkit/lib/cli"
-	"hypkit/lib/command/hypexport"
+	"hypkit/lib/cli/hypexport"
 )
 
 func main() { cli.Main(hypexport.Command()) }

@@ -3,7 +3,7 @@ package main
 
 import (
 	"hypkit/lib/cli"
-	"hypkit/lib/command/hypingest"
+	"hypkit/lib/cli/hypingest"
 )
 
 func main() { cli.Main(hypingest.Command()) }

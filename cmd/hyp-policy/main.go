@@ -3,7 +3,7 @@ package main
 
 import (
 	"hypkit/lib/cli"
-	"hypkit/lib/command/hyppolicy"
+	"hypkit/lib/cli/hyppolicy"
 )
 
 func main() { cli.Main(hyppolicy.Command()) }

@@ -3,7 +3,7 @@ package main
 
 import (
 	"hypkit/lib/cli"
-	"hypkit/lib/command/hypreplay"
+	"hypkit/lib/cli/hypreplay"
 )
 
 func main() { cli.Main(hypreplay.Command()) }

@@ -3,7 +3,7 @@ package main
 
 import (
 	"hypkit/lib/cli"
-	"hypkit/lib/command/hypstatus"
+	"hypkit/lib/cli/hypstatus"
 )
 
 func main() { cli.Main(hypstatus.Command()) }

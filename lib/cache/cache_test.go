@@ -13,11 +13,11 @@ import (
 	"strings"
 	"testing"
 
+	"hypkit/lib/base/catalog"
+	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
-	"hypkit/lib/catalog"
-	"hypkit/lib/redact"
-	"hypkit/lib/statefile"
-	"hypkit/lib/wire"
+	"hypkit/lib/privacy/encode"
+	"hypkit/lib/privacy/redact"
 	"hypkit/scripts/fakehome"
 	"hypkit/test/homes"
 )
@@ -59,10 +59,10 @@ func partIDs(t testing.TB, state string) (ids []string) {
 }
 
 // encode returns the partition's rows as NDJSON.
-func encode(t testing.TB, p *cache.Partition) (lines []byte, err error) {
+func encodeAll(t testing.TB, p *cache.Partition) (lines []byte, err error) {
 	redactor, err := redact.New(nil)
 	must(t, err)
-	encoder := wire.NewEncoder(redactor)
+	encoder := encode.NewEncoder(redactor)
 	var group *cache.Group
 	err = p.Visit(t.Context(), func(row *cache.Row) {
 		if row.Group != group {
@@ -91,7 +91,7 @@ func TestRowsAreWhatHypAwareSent(t *testing.T) {
 	home, state := unpack(t, "mixed")
 	bySignal := map[string][]byte{}
 	for _, p := range partitions(t, state) {
-		lines, err := encode(t, p)
+		lines, err := encodeAll(t, p)
 		must(t, err)
 		bySignal[p.Dataset.Signal] = append(bySignal[p.Dataset.Signal], lines...)
 	}
@@ -163,7 +163,7 @@ func TestDeletesThatCannotBeAppliedRefuseTheTable(t *testing.T) {
 		spoil(&deletes, file)
 		must(t, table.Add(deletes))
 		must(t, table.Commit())
-		if lines, err := encode(t, partitions(t, state)[0]); err == nil || len(lines) > 0 || !strings.Contains(err.Error(), filepath.Base(deletes.Path)) {
+		if lines, err := encodeAll(t, partitions(t, state)[0]); err == nil || len(lines) > 0 || !strings.Contains(err.Error(), filepath.Base(deletes.Path)) {
 			t.Errorf("%s: got %d bytes, %v", name, len(lines), err)
 		}
 	}
@@ -196,7 +196,7 @@ func TestBadCursorIsNotAnEmptyPartition(t *testing.T) {
 	state, table, _ := newTable(t)
 	for _, cursor := range []string{``, `{}`, `[]`, `{"epoch":0,"rowCount":3}`, `{"layout":"source-table","tableDir":"../source=claude/table"}`, `{"layout":"source-table","tableDir":"gone"}`} {
 		must(t, os.WriteFile(filepath.Join(table.Dir, "..", "cursor.json"), []byte(cursor), 0o600))
-		if _, err := encode(t, partitions(t, state)[0]); err == nil || !strings.Contains(err.Error(), "source=claude") {
+		if _, err := encodeAll(t, partitions(t, state)[0]); err == nil || !strings.Contains(err.Error(), "source=claude") {
 			t.Errorf("%s: got %v", cursor, err)
 		}
 	}

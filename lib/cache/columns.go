@@ -6,9 +6,9 @@ import (
 	"os"
 	"slices"
 
-	"hypkit/lib/catalog"
-	"hypkit/lib/parq"
-	"hypkit/lib/wire"
+	"hypkit/lib/base/catalog"
+	"hypkit/lib/format/parquet"
+	"hypkit/lib/privacy/encode"
 )
 
 // ruleColumns decide whether a row leaves and what is masked in it. One that damage hid would read
@@ -75,7 +75,7 @@ func (s *scanner) matchByID(file *File) error {
 }
 
 // field returns the named column, or nil if the file lacks it. One of another type is a fault.
-func (s *scanner) field(name string, want catalog.Type) *parq.Field {
+func (s *scanner) field(name string, want catalog.Type) *parquet.Field {
 	field := s.byName[name]
 	if field != nil && field.Type != want && (want != catalog.Int64 || field.Type != catalog.Int32 || name == SeqColumn) {
 		panic(fmt.Errorf("column %q is not of type %s", name, want))
@@ -83,15 +83,15 @@ func (s *scanner) field(name string, want catalog.Type) *parq.Field {
 	return field
 }
 
-func (s *scanner) column(name string, want catalog.Type) *parq.Column {
+func (s *scanner) column(name string, want catalog.Type) *parquet.Column {
 	if field := s.field(name, want); field != nil {
 		return s.file.Column(s.group, field.Value)
 	}
 	return nil
 }
 
-func (s *scanner) source(column catalog.Column) wire.Source {
-	source := wire.Source{Column: column, Values: s.column(column.Name, column.Type)}
+func (s *scanner) source(column catalog.Column) encode.Source {
+	source := encode.Source{Column: column, Values: s.column(column.Name, column.Type)}
 	if field := s.byName[column.Name]; field != nil && field.IsVariant() {
 		source.Metadata = s.file.Column(s.group, field.Metadata)
 	} else if field != nil && column.Type == catalog.JSON && !s.table.Own { // only hyp-ingest's JSON text is known to be valid
@@ -101,7 +101,7 @@ func (s *scanner) source(column catalog.Column) wire.Source {
 }
 
 // text returns a column that rules judge, or the copy that hyp-ingest keeps of such a field.
-func (s *scanner) text(name string) *parq.Column {
+func (s *scanner) text(name string) *parquet.Column {
 	if s.byName[name] == nil {
 		name = HiddenPrefix + name
 	}

@@ -14,7 +14,7 @@ import (
 
 	"hypkit/lib/cache"
 	"hypkit/lib/cli"
-	"hypkit/lib/command/hypingest"
+	"hypkit/lib/cli/hypingest"
 )
 
 // samplePartition returns a partition of HypAware's, and the first of its files that is read.
@@ -114,7 +114,7 @@ func TestCutOrForeignDataFileIsNamed(t *testing.T) {
 		data := readFile(t, path)
 		for _, content := range [][]byte{nil, data[:len(data)/2], data[:len(data)-1], make([]byte, len(data)), readFile(t, logFile)} {
 			overwrite(t, path, content)
-			if _, err := encode(t, p); err == nil || !strings.Contains(err.Error(), path) {
+			if _, err := encodeAll(t, p); err == nil || !strings.Contains(err.Error(), path) {
 				t.Errorf("%s with %d other bytes: got %v", p.Name, len(content), err)
 			}
 		}
@@ -132,7 +132,7 @@ func FuzzDataFile(f *testing.F) {
 		data := bytes.Clone(original)
 		copy(data[int(at)%len(data):], patch)
 		overwrite(t, path, data)
-		lines, err := encode(t, p)
+		lines, err := encodeAll(t, p)
 		if err != nil && !strings.Contains(err.Error(), path) || err == nil && bytes.Count(lines, []byte("\n")) != 20 {
 			t.Fatalf("got %d bytes, %v", len(lines), err)
 		}

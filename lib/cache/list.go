@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"hypkit/lib/catalog"
-	"hypkit/lib/statefile"
+	"hypkit/lib/base/catalog"
+	"hypkit/lib/base/statefile"
 )
 
 // Listing is what the cache holds.

@@ -6,9 +6,10 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/zeebo/xxh3"
 
-	"hypkit/lib/catalog"
-	"hypkit/lib/parq"
-	"hypkit/lib/wire"
+	"hypkit/lib/base/catalog"
+	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/parquet"
+	"hypkit/lib/privacy/encode"
 )
 
 // Unnumbered is the lowest key of a row with no sequence number. Such a key is made from the row's
@@ -24,12 +25,12 @@ type Row struct {
 	Group *Group
 	Index int // within Group
 
-	origins                         [5]*parq.Column
+	origins                         [5]*parquet.Column
 	seen                            [5]string
 	origin                          *Origin
 	constant                        bool // origin holds for the rest of the group
-	time, partID, callID, resultFor *parq.Column
-	arguments                       wire.Source
+	time, partID, callID, resultFor *parquet.Column
+	arguments                       encode.Source
 	scratch                         []byte
 }
 
@@ -37,7 +38,7 @@ type Row struct {
 type Group struct {
 	Dataset *catalog.Dataset
 	File    *File
-	Sources []wire.Source
+	Sources []encode.Source
 }
 
 // Origin holds the values by which the rules judge a row. Null and empty are alike.
@@ -118,7 +119,7 @@ func (r *Row) ToolArguments() []byte {
 		return value
 	}
 	var err error
-	if r.scratch, err = wire.AppendVariant(r.scratch[:0], r.arguments.Metadata.Bytes(r.Index), value); err != nil {
+	if r.scratch, err = jsontext.AppendVariant(r.scratch[:0], r.arguments.Metadata.Bytes(r.Index), value); err != nil {
 		panic(err)
 	}
 	return r.scratch

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"hypkit/lib/catalog"
-	"hypkit/lib/parq"
-	"hypkit/lib/wire"
+	"hypkit/lib/base/catalog"
+	"hypkit/lib/format/parquet"
+	"hypkit/lib/privacy/encode"
 )
 
 // Workers returns how many goroutines decode at once. Each holds a batch, so it is capped.
@@ -62,7 +62,7 @@ func (t *Table) Scan(ctx context.Context, pieces []Piece, workers int, worker fu
 				}
 				s.release()
 			}()
-			defer parq.Recover(&err)
+			defer parquet.Recover(&err)
 			return worker(func(yield func(*Row) bool) {
 				for more := true; more; s.path = "" {
 					i := int(next.Add(1)) - 1
@@ -97,7 +97,7 @@ func takeScanner() *scanner {
 	case s := <-idleScanners:
 		return s
 	default:
-		return &scanner{byName: map[string]*parq.Field{}, byID: map[int32]*parq.Field{}}
+		return &scanner{byName: map[string]*parquet.Field{}, byID: map[int32]*parquet.Field{}}
 	}
 }
 
@@ -105,11 +105,11 @@ type scanner struct {
 	table   *Table
 	root    *os.Root
 	path    string // of the file being read, for errors
-	file    parq.File
-	byName  map[string]*parq.Field
-	byID    map[int32]*parq.Field
+	file    parquet.File
+	byName  map[string]*parquet.Field
+	byID    map[int32]*parquet.Field
 	group   int
-	sources []wire.Source
+	sources []encode.Source
 	row     Row
 }
 
@@ -150,7 +150,11 @@ func (s *scanner) scan(ctx context.Context, piece Piece, yield func(*Row) bool) 
 				if number, ok := seq.Int64(row.Index); ok && number >= 0 {
 					row.Key = uint64(number)
 				}
-				if !yield(row) {
+				more := yield(row)
+				if err := s.file.Err(); err != nil {
+					panic(err)
+				}
+				if !more {
 					return false
 				}
 			}
@@ -173,7 +177,7 @@ func (s *scanner) startGroup(file *File) *Row {
 	}
 	s.row = Row{
 		Group:     &Group{Dataset: s.table.Dataset, File: file, Sources: s.sources},
-		origins:   [...]*parq.Column{s.text("client_name"), s.text("entrypoint"), s.text("cwd"), s.text("session_id"), s.text("git_remote")},
+		origins:   [...]*parquet.Column{s.text("client_name"), s.text("entrypoint"), s.text("cwd"), s.text("session_id"), s.text("git_remote")},
 		partID:    s.text("part_id"),
 		callID:    s.text("tool_call_id"),
 		resultFor: s.text("tool_result_for"),

@@ -12,7 +12,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"hypkit/lib/statefile"
+	"hypkit/lib/base/statefile"
 )
 
 // The columns that never leave, and the version in a segment's key-value metadata.

@@ -17,8 +17,8 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
-	"hypkit/lib/catalog"
-	"hypkit/lib/iceberg"
+	"hypkit/lib/base/catalog"
+	"hypkit/lib/format/iceberg"
 )
 
 // Table is a partition's files at one moment.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/peterbourgon/ff/v3"
 
-	"hypkit/lib/fault"
+	"hypkit/lib/base/fault"
 )
 
 // Version is set by the linker.
@@ -67,14 +67,14 @@ func tuneCollector() (ballast []byte) {
 }
 
 // Run runs the program with the given arguments and streams.
-func Run(ctx context.Context, root *Command, args []string, stdin io.Reader, stdout, stderr io.Writer) fault.Code {
+func Run(ctx context.Context, root *Command, args []string, stdin io.Reader, stdout, stderr io.Writer) fault.Exit {
 	env := &Env{Stdin: stdin, Stdout: stdout, stderr: stderr, program: root.Name}
 	path, args, err := parse(root, env, args)
 	command := path[len(path)-1]
 	switch {
 	case errors.Is(err, flag.ErrHelp):
 		writeHelp(stdout, path)
-		return fault.OK
+		return fault.ExitOK
 	case err != nil:
 	case env.version:
 		return env.finish(env.Result(map[string]string{"version": Version}, func(w *Text) { w.Line("%s %s", root.Name, Version) }))
@@ -88,7 +88,7 @@ func Run(ctx context.Context, root *Command, args []string, stdin io.Reader, std
 	default:
 		return env.finish(command.Run(ctx, env, args))
 	}
-	return env.finish(fault.New(fault.Usage, "%w\nSee `%s --help`.", err, pathName(path)))
+	return env.finish(fault.WithHint(fault.New(fault.Usage, "%w", err), "See `%s --help`.", pathName(path)))
 }
 
 // parse takes flags from anywhere among the arguments and follows subcommand names.
@@ -141,6 +141,7 @@ func flagSet(env *Env, path []*Command) *flag.FlagSet {
 	flags.StringVar(&env.state, "state", "", "the state directory `DIR`; else $HYP_HOME/hypaware, else ~/.hyp/hypaware")
 	flags.BoolVar(&env.JSON, "json", false, "print one JSON document, also on failure")
 	flags.BoolVar(&env.Quiet, "quiet", false, "print only on exit 1, 2 or 3")
+	flags.BoolVar(&env.DryRun, "dry-run", false, "show what would happen, and change nothing")
 	flags.BoolVar(&env.version, "version", false, "print the version")
 	for _, command := range path {
 		command.define(flags)
@@ -155,7 +156,7 @@ func (c *Command) define(flags *flag.FlagSet) {
 }
 
 func settingsOf(path []*Command) []string {
-	settings := []string{"state", "json", "quiet"}
+	settings := []string{"state", "json", "quiet", "dry-run"}
 	for _, command := range path {
 		settings = append(settings, command.Settings...)
 	}

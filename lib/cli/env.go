@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/term"
 
-	"hypkit/lib/fault"
-	"hypkit/lib/statefile"
+	"hypkit/lib/base/fault"
+	"hypkit/lib/base/statefile"
 )
 
 // Env is a running command's surroundings. Its methods are safe for concurrent use.
@@ -23,6 +23,7 @@ type Env struct {
 	Stdin       io.Reader
 	Stdout      io.Writer // for streams of data; results go through Result
 	JSON, Quiet bool
+	DryRun      bool // the command must change nothing
 
 	program, state string
 	version        bool
@@ -130,31 +131,31 @@ func IsTerminal(stream any) bool {
 }
 
 // finish prints what is still owed and returns the exit code.
-func (e *Env) finish(err error) fault.Code {
-	code := fault.CodeOf(err)
+func (e *Env) finish(err error) fault.Exit {
+	code := fault.ExitOf(err)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.clearProgress()
-	if e.Quiet && (code == fault.OK || code == fault.Refused || code == fault.Busy) {
+	if e.Quiet && (code == fault.ExitOK || code == fault.ExitRefused || code == fault.ExitBusy) {
 		return code
 	}
 	if e.JSON {
 		e.heldOut.Write(envelope(e.document, code, err))
 	}
 	if err != nil {
-		for line := range strings.SplitSeq(err.Error(), "\n") {
+		for _, line := range append(fault.Messages(err), fault.Hints(err)...) {
 			e.heldErr.WriteString(e.program + ": " + Escape(line) + "\n")
 		}
 	}
-	if _, err := e.heldOut.WriteTo(e.Stdout); err != nil && code == fault.OK {
-		code = fault.Failed
+	if _, err := e.heldOut.WriteTo(e.Stdout); err != nil && code == fault.ExitOK {
+		code = fault.ExitFailed
 	}
 	_, _ = e.heldErr.WriteTo(e.stderr)
 	return code
 }
 
 // envelope adds ok, exit and error to the document's own keys.
-func envelope(document any, code fault.Code, err error) []byte {
+func envelope(document any, code fault.Exit, err error) []byte {
 	fields := map[string]json.RawMessage{}
 	own, marshalErr := json.Marshal(document)
 	if marshalErr == nil && document != nil {
@@ -163,11 +164,22 @@ func envelope(document any, code fault.Code, err error) []byte {
 	if fields == nil {
 		fields = map[string]json.RawMessage{}
 	}
-	fields["ok"], _ = json.Marshal(code == fault.OK)
+	fields["ok"], _ = json.Marshal(code == fault.ExitOK)
 	fields["exit"], _ = json.Marshal(code)
 	if err = errors.Join(err, marshalErr); err != nil {
-		fields["error"], _ = json.Marshal(err.Error())
+		fields["error"], _ = json.Marshal(strings.Join(append(fault.Messages(err), fault.Hints(err)...), "\n"))
+		fields["code"], _ = json.Marshal(fault.KindOf(err).Code)
 	}
 	text, _ := json.MarshalIndent(fields, "", "  ")
 	return append(text, '\n')
+}
+
+// Alert is Note for what the user must hear of even under --quiet.
+func (e *Env) Alert(format string, args ...any) {
+	var t Text
+	t.Wrap("", sprintf(format, args))
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.clearProgress()
+	_, _ = t.WriteTo(e.stderr)
 }

@@ -8,11 +8,11 @@ import (
 
 	"golang.org/x/term"
 
-	"hypkit/lib/fault"
+	"hypkit/lib/base/fault"
 )
 
 // ErrCancelled is the refusal of a user who gave no answer.
-var ErrCancelled = fault.New(fault.Refused, "cancelled; nothing was changed")
+var ErrCancelled = fault.New(fault.Declined, "cancelled; nothing was changed")
 
 // Terminal is the controlling terminal. Prompts use it alone, so a pipe can't give consent.
 type Terminal struct{ *os.File }
@@ -24,7 +24,7 @@ func (e *Env) OpenTerminal(otherwise string) (Terminal, error) {
 	e.clearProgress()
 	file, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
-		return Terminal{}, fault.New(fault.Refused, "this needs a terminal to ask on\n%s", otherwise)
+		return Terminal{}, fault.New(fault.Declined, "this needs a terminal to ask on\n%s", otherwise)
 	}
 	return Terminal{file}, nil
 }
@@ -96,7 +96,7 @@ func Interruptible(ctx context.Context, read func() ([]byte, error)) ([]byte, er
 func (t Terminal) Confirm(ctx context.Context, question string) error {
 	answer, err := t.Ask(ctx, question+" [y/N]")
 	if err == nil && !strings.EqualFold(answer, "y") && !strings.EqualFold(answer, "yes") {
-		err = fault.New(fault.Refused, "declined; nothing was sent")
+		err = fault.New(fault.Declined, "declined; nothing was sent")
 	}
 	return err
 }

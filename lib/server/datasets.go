@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"hypkit/lib/catalog"
+	"hypkit/lib/base/catalog"
 	"hypkit/lib/server/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"hypkit/lib/catalog"
+	"hypkit/lib/base/catalog"
 )
 
 // tokens returns the values in JSON text, with NUL as U+FFFD, and how deep they nest.

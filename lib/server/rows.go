@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hypkit/lib/catalog"
+	"hypkit/lib/base/catalog"
 	"hypkit/lib/server/store"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
-	"hypkit/lib/catalog"
+	"hypkit/lib/base/catalog"
 	"hypkit/lib/server"
 	"hypkit/lib/server/servertest"
 )

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"hypkit/lib/catalog"
+	"hypkit/lib/base/catalog"
 	"hypkit/scripts/fakehome"
 )
 

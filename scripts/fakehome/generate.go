@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"hypkit/lib/catalog"
+	"hypkit/lib/base/catalog"
 )
 
 // Shape describes a cache to generate.

@@ -12,8 +12,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/variant"
 
+	"hypkit/lib/base/catalog"
 	"hypkit/lib/cache"
-	"hypkit/lib/catalog"
 )
 
 // Row holds values by column: string, int, float64, bool, time.Time, or anything for JSON.

@@ -16,8 +16,8 @@ import (
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
 
+	"hypkit/lib/base/catalog"
 	"hypkit/lib/cache"
-	"hypkit/lib/catalog"
 )
 
 // location is where the tables claim to be, as in a home that has been moved.

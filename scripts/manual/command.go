@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"hypkit/lib/catalog"
+	"hypkit/lib/base/catalog"
 	"hypkit/lib/cli"
-	"hypkit/lib/enrol"
+	"hypkit/lib/privacy/enrol"
 )
 
 // command is a program or subcommand, as the templates see it.

@@ -12,12 +12,12 @@ import (
 	"text/template"
 
 	"hypkit/lib/cli"
-	"hypkit/lib/command/hypcentral"
-	"hypkit/lib/command/hypexport"
-	"hypkit/lib/command/hypingest"
-	"hypkit/lib/command/hyppolicy"
-	"hypkit/lib/command/hypreplay"
-	"hypkit/lib/command/hypstatus"
+	"hypkit/lib/cli/hypcentral"
+	"hypkit/lib/cli/hypexport"
+	"hypkit/lib/cli/hypingest"
+	"hypkit/lib/cli/hyppolicy"
+	"hypkit/lib/cli/hypreplay"
+	"hypkit/lib/cli/hypstatus"
 )
 
 var programs = []*cli.Command{

@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 
-	"hypkit/lib/fault"
+	"hypkit/lib/base/fault"
 )
 
 const migrationLock = 0x6879706b6974 // "hypkit"

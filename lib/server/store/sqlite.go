@@ -15,7 +15,7 @@ import (
 	"modernc.org/sqlite"
 	sqlitecode "modernc.org/sqlite/lib"
 
-	"hypkit/lib/statefile"
+	"hypkit/lib/base/statefile"
 )
 
 // A commit is synced before it returns. A transaction takes the write lock at its start, where

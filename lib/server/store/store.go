@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"hypkit/lib/fault"
+	"hypkit/lib/base/fault"
 )
 
 // ErrNotFound means that what was asked for is absent, or has been revoked.

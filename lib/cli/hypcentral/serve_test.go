@@ -1,0 +1,150 @@
+package hypcentral_test
+
+import (
+	"bufio"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"hypkit/lib/cli"
+	"hypkit/lib/cli/hypcentral"
+	"hypkit/lib/server/servertest"
+)
+
+// TestMain lets the test binary stand in for hyp-central.
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == "serve" {
+		cli.Main(hypcentral.Command())
+	}
+	os.Exit(m.Run())
+}
+
+// serve starts a server process on the database that HYP_DB names, and returns its URL.
+func serve(t *testing.T, flags ...string) (*exec.Cmd, string) {
+	process := exec.CommandContext(t.Context(), os.Args[0], append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...)
+	process.Stderr = t.Output()
+	stdout, err := process.StdoutPipe()
+	must(t, err)
+	must(t, process.Start())
+	t.Cleanup(func() { _ = process.Wait() })
+	url, err := bufio.NewReader(stdout).ReadString('\n')
+	must(t, err)
+	return process, strings.TrimSpace(url)
+}
+
+func mint(t *testing.T) string { return strings.TrimSpace(output(t, "token", "mint", "acme")) }
+
+func TestSIGTERMLetsABatchFinish(t *testing.T) {
+	t.Setenv("HYP_DB", servertest.SQLite(t))
+	process, url := serve(t)
+	g, address := servertest.Gateway{URL: url}.Join(t, mint(t)), strings.TrimPrefix(url, "http://")
+	conn, err := net.Dial("tcp", address)
+	must(t, err)
+	defer conn.Close() //nolint:errcheck // the server closes it first
+	replies := bufio.NewReader(conn)
+	exchange := func(text string, want int) {
+		_, err := io.WriteString(conn, text)
+		must(t, err)
+		if reply, err := http.ReadResponse(replies, nil); err != nil || reply.StatusCode != want {
+			t.Fatal(reply, err)
+		}
+	}
+	exchange(fmt.Sprintf("POST /v1/ingest/logs HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\nX-Hyp-Batch-Id: %s\r\n"+
+		"Expect: 100-continue\r\nContent-Length: 2\r\n\r\n", g.JWT, servertest.BatchID()), 100)
+	must(t, process.Process.Signal(syscall.SIGTERM))
+	for deadline := time.Now().Add(10 * time.Second); g.Do("GET /healthz", "").Err == nil; time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("it still takes requests")
+		}
+	}
+	exchange("{}", 202)
+	must(t, process.Wait())
+	wantJSON(t, "rows", "1", "rows")
+}
+
+func TestServesTLS(t *testing.T) {
+	t.Setenv("HYP_DB", servertest.SQLite(t))
+	donor := httptest.NewTLSServer(nil) // of a certificate for loopback, and a client that trusts it
+	defer donor.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
+	must(t, err)
+	save := func(kind string, content []byte) string {
+		path := filepath.Join(t.TempDir(), "file.pem")
+		must(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: content}), 0o600))
+		return path
+	}
+	_, url := serve(t, "--tls-cert", save("CERTIFICATE", donor.Certificate().Raw), "--tls-key", save("PRIVATE KEY", key))
+	if !strings.HasPrefix(url, "https://127.0.0.1:") {
+		t.Fatal(url)
+	}
+	servertest.Gateway{URL: url, Client: donor.Client()}.Join(t, mint(t)).Send("logs", "{}").Want(t, 202)
+}
+
+// Each gateway sends messages that overlap its neighbours', in an order of its own, and logs,
+// which only the batch id protects. It resends to the survivor whatever was not acknowledged.
+func TestFleetStoresEveryRowOnceThoughAServerIsKilled(t *testing.T) {
+	const gateways, rounds, perBatch, stride = 50, 4, 60, 20
+	servertest.OnBoth(t, func(t *testing.T, location string) {
+		t.Setenv("HYP_DB", location)
+		victim, victimURL := serve(t)
+		_, survivorURL := serve(t)
+		token := mint(t)
+		var byVictim, resent atomic.Int64
+		send := func(g servertest.Gateway, route, body string) {
+			id := servertest.BatchID()
+			reply := g.Send(route, body, "X-Hyp-Batch-Id", id)
+			if g.URL == victimURL && reply.Err != nil {
+				resent.Add(1)
+				g.URL = survivorURL
+				reply = g.Send(route, body, "X-Hyp-Batch-Id", id)
+			}
+			if reply.Status != 202 {
+				t.Errorf("got %d %s (error: %v)", reply.Status, reply.Body, reply.Err)
+			} else if g.URL == victimURL && byVictim.Add(1) == gateways*rounds/2 {
+				_ = victim.Process.Kill()
+			}
+		}
+		var fleet []func()
+		for n := range gateways {
+			g := servertest.Gateway{URL: victimURL}.Join(t, token)
+			fleet = append(fleet, func() {
+				for round := range rounds {
+					var shared, own []string
+					for _, i := range rand.Perm(perBatch) {
+						shared = append(shared, fmt.Sprint(round, "-", (n*stride+i)%(gateways*stride)))
+						own = append(own, fmt.Sprint(round, "-", n, "-", i))
+					}
+					g.URL = []string{victimURL, survivorURL}[(n+round)%2]
+					send(g, "proxy", servertest.Messages(shared...))
+					send(g, "logs", servertest.Messages(own...))
+				}
+			})
+		}
+		var running sync.WaitGroup
+		for _, gateway := range fleet {
+			running.Go(gateway)
+		}
+		running.Wait()
+
+		got := servertest.Query(t, servertest.Open(t, location), `
+			SELECT dataset || ' ' || count(*) || ' ' || count(DISTINCT doc ->> 'part_id') FROM records GROUP BY dataset ORDER BY 1`)
+		want := fmt.Sprintf("[ai_gateway_messages %[1]d %[1]d logs %[2]d %[2]d]", gateways*rounds*stride, gateways*rounds*perBatch)
+		if fmt.Sprint(got) != want || resent.Load() == 0 {
+			t.Fatalf("got %v, want %s, after %d resends", got, want, resent.Load())
+		}
+	})
+}

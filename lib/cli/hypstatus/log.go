@@ -1,0 +1,55 @@
+package hypstatus
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"hypkit/lib/base/journal"
+	"hypkit/lib/cli"
+	"hypkit/lib/cli/show"
+)
+
+func runLog(_ context.Context, env *cli.Env, _ []string) error {
+	state, err := env.State()
+	if err != nil {
+		return err
+	}
+	entries, unreadable, err := journal.Read(state)
+	if err != nil {
+		return err
+	}
+	if unreadable > 0 {
+		env.Note("Skipped %s of the log that can't be read.", cli.Count(unreadable, "line"))
+	} else if len(entries) == 0 {
+		env.Note("The log is empty.")
+	}
+	return env.Result(map[string]any{"entries": entries}, func(w *cli.Text) {
+		for _, entry := range entries {
+			writeEntry(w, entry)
+		}
+	})
+}
+
+func writeEntry(w *cli.Text, entry journal.Entry) {
+	when := entry.Time.Local().Format(time.DateTime)
+	if entry.Totals == nil {
+		w.Line("%s  %s  %s", when, entry.Kind, entry.Change)
+		return
+	}
+	w.Line("%s  %s  %s to %s, %d withheld", when, entry.Kind, show.Amount(*entry.Totals), entry.Destination, entry.Withheld)
+	const indent = "                             "
+	var shares []string
+	for _, share := range entry.Clients {
+		shares = append(shares, fmt.Sprintf("%s/%s %d", show.Source(share.Source), share.Dataset, share.Rows))
+	}
+	if len(shares) > 0 {
+		w.Wrap(indent, show.List(shares))
+	}
+	if len(entry.Masks) > 0 {
+		w.Wrap(indent, "masked: "+show.Masks(entry.Masks))
+	}
+	if entry.SetAside > 0 {
+		w.Line(indent+"set aside: %d", entry.SetAside)
+	}
+}

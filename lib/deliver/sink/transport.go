@@ -1,0 +1,171 @@
+package sink
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"hypkit/lib/privacy/seam"
+)
+
+// Window is how many batches are in flight at once.
+const Window = 5
+
+// Transport is the HTTP transport of every destination. It gives each request a deadline, and stops
+// one whose rows were judged by a policy that has since changed.
+type Transport struct {
+	next     *http.Transport
+	trust    func() error
+	patience atomic.Int64
+}
+
+// ErrTimeout means that a request made no progress for too long.
+var ErrTimeout = errors.New("the server stopped answering")
+
+var errCAFile = errors.New("the CA file can't be used")
+
+// A server gets more time once it has shown that it is there.
+const patienceAtFirst, patienceOnceAnswered = 12 * time.Second, 30 * time.Second
+
+// NewTransport honours the proxy variables, and trusts caFile, if given, beside the system's roots.
+func NewTransport(caFile string) *Transport {
+	t := &Transport{next: &http.Transport{
+		Proxy:                  http.ProxyFromEnvironment,
+		DialContext:            dial,
+		TLSHandshakeTimeout:    connectTimeout,
+		MaxIdleConnsPerHost:    Window,
+		MaxResponseHeaderBytes: 64 << 10,
+		DisableCompression:     true,
+	}}
+	t.SetPatience(patienceAtFirst)
+	t.trust = sync.OnceValue(func() error { return t.loadCA(caFile) })
+	return t
+}
+
+func (t *Transport) loadCA(path string) error {
+	if path == "" {
+		return nil
+	}
+	pem, err := os.ReadFile(path)
+	roots, rootsErr := x509.SystemCertPool()
+	if err = cmp.Or(err, rootsErr); err != nil {
+		return fmt.Errorf("%w: %w", errCAFile, err)
+	} else if !roots.AppendCertsFromPEM(pem) {
+		return fmt.Errorf("%w: %s has no PEM certificate", errCAFile, path)
+	}
+	t.next.TLSClientConfig = &tls.Config{RootCAs: roots}
+	return nil
+}
+
+// SetPatience sets how long an upload may stall, and how long the whole answer may then take.
+func (t *Transport) SetPatience(patience time.Duration) { t.patience.Store(int64(patience)) }
+
+// Close drops idle connections.
+func (t *Transport) Close() { t.next.CloseIdleConnections() }
+
+type batchKey struct{}
+
+// Carrying marks the requests made with the context as carrying the batch.
+func Carrying(ctx context.Context, batch *seam.Batch) context.Context {
+	return context.WithValue(ctx, batchKey{}, batch)
+}
+
+// RoundTrip makes one request. Once the response is closed, the request's body is read no more.
+func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := t.trust(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancelCause(request.Context())
+	x := &exchange{source: request.Body, patience: time.Duration(t.patience.Load()), cancel: cancel}
+	if x.batch, _ = ctx.Value(batchKey{}).(*seam.Batch); x.batch != nil && x.batch.Check() != nil {
+		cancel(seam.ErrStale)
+	}
+	x.watchdog = time.AfterFunc(x.patience, func() { cancel(ErrTimeout) })
+	request = request.WithContext(ctx)
+	if request.Body != nil && request.Body != http.NoBody {
+		request.Body, request.GetBody = io.NopCloser(x), nil
+	}
+	response, err := t.next.RoundTrip(request)
+	if err != nil {
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		return nil, errors.Join(err, x.Close())
+	}
+	t.SetPatience(patienceOnceAnswered)
+	x.answer = response.Body
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{response.Body, x}
+	return response, nil
+}
+
+// exchange is one request's body and watchdog.
+type exchange struct {
+	mu       sync.Mutex
+	source   io.ReadCloser // nil once closed
+	answer   io.Closer
+	batch    *seam.Batch // nil once checked
+	watchdog *time.Timer
+	patience time.Duration
+	cancel   context.CancelCauseFunc
+}
+
+// Read checks the policy again before the first byte, since connecting may have taken seconds.
+func (x *exchange) Read(p []byte) (int, error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.source == nil {
+		return 0, net.ErrClosed
+	}
+	if x.batch != nil && x.batch.Check() != nil {
+		x.cancel(seam.ErrStale)
+		return 0, seam.ErrStale
+	}
+	x.batch = nil
+	x.watchdog.Reset(x.patience)
+	return x.source.Read(p)
+}
+
+func (x *exchange) Close() (err error) {
+	if x.answer != nil {
+		err = x.answer.Close()
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.source != nil {
+		_ = x.source.Close()
+	}
+	x.source = nil
+	x.watchdog.Stop()
+	x.cancel(nil)
+	return err
+}
+
+// Classify gives a blame to an error from the transport, if another attempt might do better.
+func Classify(ctx context.Context, err error) error {
+	var network net.Error
+	var certificate *tls.CertificateVerificationError
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, seam.ErrStale):
+		return seam.ErrStale
+	case errors.As(err, &certificate):
+		return fmt.Errorf("%w\nIf your org has its own CA, name its certificate with --ca-file or SSL_CERT_FILE.", err)
+	case errors.Is(err, errCAFile), errors.Is(err, ErrTimeout), errors.As(err, &network) && network.Timeout():
+		return err
+	}
+	return &Failure{Blame: Dropped, Err: err}
+}

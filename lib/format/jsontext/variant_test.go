@@ -1,0 +1,120 @@
+package jsontext
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+
+	parquetvariant "github.com/parquet-go/parquet-go/variant"
+	"pgregory.net/rapid"
+)
+
+func drawValue(t *rapid.T, depth int) any {
+	switch rapid.IntRange(0, 4+3*min(depth, 1)).Draw(t, "shape") {
+	case 0:
+		return nil
+	case 1:
+		return rapid.Bool().Draw(t, "bool")
+	case 2:
+		return rapid.Int64().Draw(t, "integer")
+	case 3:
+		return float64(rapid.Int32().Draw(t, "quarters")) / 4
+	case 4:
+		return strings.ToValidUTF8(awkwardText.Draw(t, "text"), "?")
+	case 5:
+		list := []any{}
+		for range rapid.IntRange(0, 4).Draw(t, "length") {
+			list = append(list, drawValue(t, depth-1))
+		}
+		return list
+	case 6: // needs wide counts, ids and offsets
+		wide := map[string]any{}
+		for i := range rapid.SampledFrom([]int{0, 255, 256, 300}).Draw(t, "width") {
+			wide[string(rune('a'+i))] = []any{int64(i)}
+		}
+		return wide
+	}
+	object := map[string]any{}
+	for range rapid.IntRange(0, 4).Draw(t, "members") {
+		object[rapid.String().Draw(t, "key")] = drawValue(t, depth-1)
+	}
+	return object
+}
+
+func TestVariantReadsWhatParquetGoWrites(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		value := drawValue(t, 2)
+		metadata, encoded, err := parquetvariant.Marshal(value)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, err := AppendVariant(nil, metadata, encoded)
+		standard, _ := json.Marshal(value)
+		got, _ := decode(text)
+		if want, _ := decode(standard); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %s (%v), want %s", text, err, standard)
+		}
+		cut := rapid.IntRange(0, len(encoded)-1).Draw(t, "cut")
+		if text, err := AppendVariant(nil, metadata, encoded[:cut]); err == nil {
+			t.Fatalf("the first %d bytes gave %s", cut, text)
+		}
+	})
+}
+
+// keysBA is metadata whose keys are "b" and "a".
+const keysBA = "\x01\x02\x00\x01\x02ba"
+
+// variants are values in hex and their JSON, or "" for damage.
+var variants = map[string]string{
+	"00": `null`, "04": `true`, "08": `false`, "0c ff": `-1`, "10 0080": `-32768`, "14 01000100": `65537`,
+	"18 0000000000002000": `"9007199254740992"`, "1c 000000000000f87f": `null`, "38 0000c03f": `1.5`,
+	"20 02 85ffffff": `-1.23`, "24 00 0700000000000000": `7`, "28 00 00000000000000000100000000000000": `"18446744073709551616"`,
+	"2c ffffffff": `"1969-12-31"`, "30 e803000000000000": `"1970-01-01T00:00:00.001Z"`, "34 ffffffffffffffff": `"1969-12-31T23:59:59.999Z"`,
+	"44 41420f0000000000": `"00:00:01.000001"`, "48 40420f0000000000": `"1970-01-01T00:00:00.001Z"`, "4c 0000000000000000": `"1970-01-01T00:00:00.000Z"`,
+	"3c 02000000 fffe": `"//4="`, "40 01000000 ff": "\"\uFFFD\"", "01": `""`,
+	"50 000102030405060708090a0b0c0d0e0f": `"00010203-0405-0607-0809-0a0b0c0d0e0f"`,
+
+	"02 02 0100 010002 0804":              `{"a":true,"b":false}`, // values out of order
+	"6a 01000000 010000 000000 010000 04": `{"a":true}`,           // wider than need be
+	"1f 01000000 00000000 01000000 00":    `[null]`,
+	"20 27 01000000":                      "", // a scale of 39
+	"54":                                  "", // an unknown type
+	"02 01 02 0001 00":                    "", // a key past the metadata
+	"13 ffffffff 00":                      "",
+	"40 ffffff7f 61":                      "",
+	"03 08 0000000000000000 09 21 6161616161616161": "", // members that share their bytes
+}
+
+func fromHex(t testing.TB, text string) []byte {
+	data, err := hex.DecodeString(strings.ReplaceAll(text, " ", ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func TestVariantTypesAndDamage(t *testing.T) {
+	for value, want := range variants {
+		if got, err := AppendVariant(nil, []byte(keysBA), fromHex(t, value)); string(got) != want || (err != nil) != (want == "") {
+			t.Errorf("%s: got %s, %v; want %s", value, got, err, want)
+		}
+	}
+	for _, metadata := range []string{"", "\x02\x00\x00", keysBA[:3], keysBA[:6]} {
+		if got, err := AppendVariant(nil, []byte(metadata), fromHex(t, "02 01 01 0001 00")); err == nil {
+			t.Errorf("metadata %x gave %s", metadata, got)
+		}
+	}
+}
+
+func FuzzAppendVariant(f *testing.F) {
+	for value := range variants {
+		f.Add([]byte(keysBA), fromHex(f, value))
+	}
+	f.Fuzz(func(t *testing.T, metadata, value []byte) {
+		if got, err := AppendVariant(nil, metadata, value); err == nil && !isOneValidLine(got) || err != nil && len(got) > 0 {
+			t.Fatalf("got %q, %v", got, err)
+		}
+	})
+}
