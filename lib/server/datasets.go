@@ -2,14 +2,18 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/server/store"
 )
 
-const maxDefinition = 1 << 20
+const (
+	maxDefinition = 1 << 20
+	maxTimeColumn = 256 // bytes of its name, which is looked for in every row
+)
+
+var errBadDefinition = refuse(http.StatusBadRequest, "bad_definition")
 
 // builtIn returns the dataset that needs no registration and has this name or signal, if any.
 func builtIn(name string) *catalog.Dataset {
@@ -23,7 +27,7 @@ func builtIn(name string) *catalog.Dataset {
 }
 
 // dataset returns the dataset that the last segment of an ingest URL stands for.
-func (s *server) dataset(ctx context.Context, org, name string) (*catalog.Dataset, error) {
+func (s *Server) dataset(ctx context.Context, org, name string) (*catalog.Dataset, error) {
 	if dataset := builtIn(name); dataset != nil {
 		return dataset, nil
 	}
@@ -36,7 +40,7 @@ func (s *server) dataset(ctx context.Context, org, name string) (*catalog.Datase
 
 // register records an open dataset. Its schema is kept for people: rows aren't checked against it,
 // since an org's machines run different versions.
-func (s *server) register(w http.ResponseWriter, r *http.Request, who store.Identity) error {
+func (s *Server) register(w http.ResponseWriter, r *http.Request, who store.Identity) error {
 	name := r.PathValue("name")
 	if !store.ValidName(name) {
 		return refuse(http.StatusBadRequest, "bad_dataset_name")
@@ -44,21 +48,29 @@ func (s *server) register(w http.ResponseWriter, r *http.Request, who store.Iden
 	if builtIn(name) != nil {
 		return refuse(http.StatusConflict, "built_in_dataset")
 	}
-	body, err := readDocument(r, maxDefinition)
-	if err != nil {
-		return err
-	}
 	var definition struct {
 		Schema     *struct{ Columns []catalog.Column }
 		TimeColumn string `json:"primaryTimestampColumn"`
 	}
-	text := queryable(string(body))
-	if !isObject(text) || json.Unmarshal([]byte(text), &definition) != nil || definition.Schema == nil {
-		return refuse(http.StatusBadRequest, "bad_definition")
+	text, err := readObject(r, maxDefinition, &definition, errBadDefinition)
+	if err != nil {
+		return err
+	}
+	if definition.Schema == nil || len(definition.TimeColumn) > maxTimeColumn {
+		return errBadDefinition
 	}
 	if err := s.store.Register(r.Context(), who.Org, name, definition.TimeColumn, text); err != nil {
 		return err
 	}
 	writeJSON(w, http.StatusOK, map[string]string{"dataset": name})
 	return nil
+}
+
+// DatasetName returns the name under which a dataset's rows are stored, given that name or the
+// signal of a built-in dataset.
+func DatasetName(nameOrSignal string) string {
+	if dataset := builtIn(nameOrSignal); dataset != nil {
+		return dataset.Name
+	}
+	return nameOrSignal
 }

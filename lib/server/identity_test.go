@@ -35,12 +35,13 @@ func TestBootstrapMakesAGatewayThatRefreshKeeps(t *testing.T) {
 			JWT       string
 			ExpiresAt float64 `json:"expires_at"`
 		}
-		must(t, json.Unmarshal([]byte(g.Bootstrap(token).Want(t, 200).Body), &first))
+		must(t, json.Unmarshal([]byte(servertest.Gateway{URL: s.URL}.Bootstrap(token).Want(t, 200).Body), &first))
 		claims := claimsOf(t, first.JWT)
 		if life := time.Until(time.Unix(int64(first.ExpiresAt), 0)); claims["org"] != "acme" || claims["exp"] != first.ExpiresAt || life.Round(time.Hour) != server.DefaultJWTLife {
 			t.Fatalf("claims %v, expires_at %v", claims, first.ExpiresAt)
 		}
-		if second := claimsOf(t, g.Join(t, token).JWT); second["sub"] == claims["sub"] {
+		second := claimsOf(t, servertest.Gateway{URL: s.URL}.Join(t, token).JWT)
+		if second["sub"] == claims["sub"] {
 			t.Fatal("two machines share a gateway")
 		}
 		g.JWT = first.JWT

@@ -12,7 +12,7 @@ var batchID = regexp.MustCompile(`^[0-9a-f]{32}$`)
 
 // ingest answers 202 once the batch is committed. The whole body is read and checked first, so a
 // slow link never holds a transaction open.
-func (s *server) ingest(w http.ResponseWriter, r *http.Request, who store.Identity) error {
+func (s *Server) ingest(w http.ResponseWriter, r *http.Request, who store.Identity) error {
 	dataset, err := s.dataset(r.Context(), who.Org, r.PathValue("name"))
 	if err != nil {
 		return ifAbsent(err, http.StatusNotFound, "unknown_dataset")
@@ -21,18 +21,27 @@ func (s *server) ingest(w http.ResponseWriter, r *http.Request, who store.Identi
 	if !batchID.MatchString(batch.ID) {
 		return refuse(http.StatusBadRequest, "bad_batch_id")
 	}
-	room := lease{server: s}
-	defer room.release()
-	body, err := readBatch(r, &room)
+	room := s.backlog.begin(who)
+	defer room.end()
+	body, err := readBatch(r, room)
 	if err != nil {
 		return err
 	}
-	if batch.Rows, err = parseRows(body, dataset); err != nil {
+	if err := room.grow(r.Context(), parsingCost(body)); err != nil {
 		return err
 	}
-	if _, err := s.store.Add(r.Context(), &batch); err != nil {
+	if err := room.startStoring(); err != nil {
 		return err
 	}
+	batch.Rows, err = parseRows(body, dataset)
+	if err != nil {
+		return err
+	}
+	stored, err := s.store.Add(r.Context(), &batch)
+	if err != nil {
+		return err
+	}
+	s.metrics.countRows(stored, int64(len(batch.Rows))-stored)
 	w.WriteHeader(http.StatusAccepted)
 	return nil
 }

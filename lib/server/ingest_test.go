@@ -157,7 +157,7 @@ func TestConcurrentFirstOpensAgreeOnOneKey(t *testing.T) {
 		keys := make(chan string)
 		for range 6 {
 			go func() {
-				db, err := store.Open(t.Context(), location)
+				db, err := store.Open(t.Context(), location, store.Create)
 				if err != nil {
 					keys <- err.Error()
 					return
@@ -179,7 +179,7 @@ func TestNewerSchemaIsRefused(t *testing.T) {
 	servertest.OnBoth(t, func(t *testing.T, location string) {
 		_, err := servertest.Open(t, location).SQL().Exec(`INSERT INTO schema_version VALUES (99)`)
 		must(t, err)
-		if _, err := store.Open(t.Context(), location); err == nil || !strings.Contains(err.Error(), "version 99") {
+		if _, err := store.Open(t.Context(), location, store.Create); err == nil || !strings.Contains(err.Error(), "version 99") {
 			t.Fatal(err)
 		}
 	})

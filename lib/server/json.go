@@ -14,26 +14,32 @@ const maxDepth = 1000 // SQLite's JSON functions go no deeper
 
 // isObject reports whether text is one JSON object, in UTF-8 and at most maxDepth deep.
 func isObject(text string) bool {
-	// Depth comes first, since the validator recurses.
-	return strings.HasPrefix(strings.TrimSpace(text), "{") && utf8.ValidString(text) && !tooDeep(text) && gjson.Valid(text)
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") || !utf8.ValidString(text) {
+		return false
+	}
+	return !tooDeep(text) && gjson.Valid(text) // depth comes first, since the validator recurses
 }
 
 func tooDeep(text string) bool {
 	if strings.Count(text, "{")+strings.Count(text, "[") <= maxDepth {
 		return false
 	}
-	depth, quoted := 0, false
+	depth := 0
+	quoted := false
 	for i := 0; i < len(text) && depth <= maxDepth; i++ {
-		switch c := text[i]; {
-		case c == '\\':
+		switch text[i] {
+		case '\\':
 			i++
-		case c == '"':
+		case '"':
 			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			depth--
+		case '{', '[':
+			if !quoted {
+				depth++
+			}
+		case '}', ']':
+			if !quoted {
+				depth--
+			}
 		}
 	}
 	return depth > maxDepth
@@ -41,35 +47,58 @@ func tooDeep(text string) bool {
 
 const escapeLength = len(`\u0000`)
 
+// mayNeedMending reports whether queryable might copy some of the text.
+func mayNeedMending(text string) bool { return nextUnqueryable(text) >= 0 }
+
 // queryable replaces the escapes of NUL and of lone surrogates in JSON text by that of U+FFFD.
 // One such row would fail every PostgreSQL query that looks inside the table's documents.
 func queryable(text string) string {
-	var mended []byte
-	for at := 0; ; {
+	at := nextUnqueryable(text)
+	if at < 0 {
+		return text
+	}
+	var mended strings.Builder
+	mended.Grow(len(text))
+	for at >= 0 {
+		mended.WriteString(text[:at])
+		mended.WriteString(`\ufffd`)
+		text = text[at+escapeLength:]
+		at = nextUnqueryable(text)
+	}
+	mended.WriteString(text)
+	return mended.String()
+}
+
+// nextUnqueryable returns the offset of the first escape of NUL or of a lone surrogate, or -1.
+func nextUnqueryable(text string) int {
+	at := 0
+	for {
 		next := strings.Index(text[at:], `\u`)
 		if next < 0 {
-			break
+			return -1
 		}
 		at += next
 		unit, ok := escapedUnit(text[at:])
-		if before := text[:at]; !ok || (len(before)-len(strings.TrimRight(before, `\`)))%2 == 1 {
-			at += len(`\u`) // its backslash is itself escaped
+		if !ok || endsInsideEscape(text[:at]) {
+			at += len(`\u`)
 			continue
 		}
-		if low, _ := escapedUnit(text[at+escapeLength:]); utf16.DecodeRune(unit, low) != unicode.ReplacementChar {
+		low, _ := escapedUnit(text[at+escapeLength:])
+		switch {
+		case utf16.DecodeRune(unit, low) != unicode.ReplacementChar: // a whole pair
+			at += 2 * escapeLength
+		case unit == 0 || utf16.IsSurrogate(unit):
+			return at
+		default:
 			at += escapeLength
-		} else if unit == 0 || utf16.IsSurrogate(unit) {
-			if mended == nil {
-				mended = []byte(text)
-			}
-			copy(mended[at:], `\ufffd`)
 		}
-		at += escapeLength
 	}
-	if mended == nil {
-		return text
-	}
-	return string(mended)
+}
+
+// endsInsideEscape reports whether the character after text is escaped.
+func endsInsideEscape(text string) bool {
+	backslashes := len(text) - len(strings.TrimRight(text, `\`))
+	return backslashes%2 == 1
 }
 
 // escapedUnit returns the UTF-16 code unit whose escape starts text.

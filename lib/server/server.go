@@ -1,16 +1,15 @@
 // Package server is the receiving end of the wire: an http.Handler over a store.
+//
+// A batch passes through these files in turn: stall.go drops a sender that stops, identity.go says
+// who it is, turns.go limits its requests, body.go and backlog.go read the body into shared memory,
+// rows.go parses it, and ingest.go commits it.
 package server
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
-	"io"
 	"log/slog"
 	"net/http"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"hypkit/lib/server/store"
 )
@@ -19,106 +18,75 @@ import (
 const (
 	DefaultJWTLife = 365 * 24 * time.Hour
 	DefaultBacklog = 256 << 20
+	defaultWait    = 2 * time.Second
+	defaultStall   = 20 * time.Second
 )
 
-// Options tunes a handler. The zero value is ready for use.
+// Options tunes a server. The zero value is ready for use.
 type Options struct {
 	JWTLife time.Duration
-	Backlog int64         // bytes of request bodies held at once
-	Wait    time.Duration // how long a batch waits for room in the backlog before a 429; 5 s
-	Log     *slog.Logger  // gets failures of the database, and never a token or a row
+	Backlog int64         // bytes of batches held at once
+	Wait    time.Duration // how long a request waits for its turn, or for room in the backlog
+	Stall   time.Duration // how long a sender may go without sending a byte of its body
+	Log     *slog.Logger  // gets recalls and failures of the database, and never a token or a row
 }
 
-type server struct {
-	Options
+// Server answers the whole wire. It keeps no state that matters, so any number can share a database.
+type Server struct {
+	options Options
 	store   *store.Store
-	backlog *semaphore.Weighted
+	routes  *http.ServeMux
+	turns   *turns
+	backlog *backlog
+	eraser  *eraser
+	metrics *metrics
 }
 
-// New returns the handler of the whole wire. Handlers keep no state that matters, so any number
-// can share a database.
-func New(db *store.Store, options Options) http.Handler {
+// New returns a server, which must be closed before db is.
+func New(db *store.Store, options Options) *Server {
 	options.JWTLife = cmp.Or(options.JWTLife, DefaultJWTLife)
 	options.Backlog = cmp.Or(options.Backlog, DefaultBacklog)
-	options.Wait = cmp.Or(options.Wait, 5*time.Second)
+	options.Wait = cmp.Or(options.Wait, defaultWait)
+	options.Stall = cmp.Or(options.Stall, defaultStall)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
-	s := &server{Options: options, store: db, backlog: semaphore.NewWeighted(options.Backlog)}
-	mux := http.NewServeMux()
-	for pattern, handle := range map[string]handler{
-		"POST /v1/identity/bootstrap": s.bootstrap,
-		"POST /v1/identity/refresh":   s.authenticated(s.issue),
-		"GET /v1/config":              s.authenticated(s.config),
-		"PUT /v1/datasets/{name}":     s.authenticated(s.register),
-		"POST /v1/ingest/{name}":      s.authenticated(s.ingest),
-		"GET /healthz":                s.health,
-		"/":                           func(http.ResponseWriter, *http.Request) error { return refuse(http.StatusNotFound, "unknown_path") },
-	} {
-		mux.Handle(pattern, s.answer(handle))
+	s := &Server{
+		options: options,
+		store:   db,
+		routes:  http.NewServeMux(),
+		turns:   newTurns(options.Wait),
+		backlog: newBacklog(options.Backlog, options.Wait),
+		eraser:  startEraser(db, options.Log),
 	}
-	return mux
+	s.metrics = newMetrics(db, s.backlog)
+	s.route("POST /v1/identity/bootstrap", "bootstrap", s.bootstrap)
+	s.route("POST /v1/identity/refresh", "refresh", s.authenticated(s.refresh))
+	s.route("GET /v1/config", "config", s.authenticated(s.config))
+	s.route("PUT /v1/datasets/{name}", "register", s.authenticated(s.register))
+	s.route("POST /v1/ingest/{name}", "ingest", s.authenticated(s.ingest))
+	s.route("POST /v1/sessions/purge", "recall", s.authenticated(s.recall))
+	s.route("GET /healthz", "health", s.health)
+	s.route("/", "unknown", unknownPath)
+	return s
 }
 
-// A handler answers a request, or returns an error and writes nothing.
-type handler func(http.ResponseWriter, *http.Request) error
-
-// refusal is an error that is the client's to mend or to wait out. It never quotes the request.
-type refusal struct {
-	status int
-	Kind   string `json:"error"`
-	Line   int    `json:"line,omitempty"`
+// route serves a pattern. The name stands for it in metrics.
+func (s *Server) route(pattern, name string, handle handler) {
+	s.routes.Handle(pattern, s.metrics.instrument(name, dropStalled(s.options.Stall, s.answer(handle))))
 }
 
-func (r refusal) Error() string { return r.Kind }
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.routes.ServeHTTP(w, r) }
 
-func refuse(status int, kind string) error { return refusal{status: status, Kind: kind} }
+// Close finishes erasing what was recalled. Call it once requests have ended.
+func (s *Server) Close() { s.eraser.stop() }
 
-// ifAbsent turns the store's ErrNotFound into a refusal.
-func ifAbsent(err error, status int, kind string) error {
-	if errors.Is(err, store.ErrNotFound) {
-		return refuse(status, kind)
-	}
-	return err
-}
-
-func (s *server) answer(handle handler) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Accept-Encoding", "zstd, gzip")
-		w.Header().Set("Cache-Control", "no-store")
-		err := handle(w, r)
-		if err == nil {
-			return
-		}
-		refused, ok := errors.AsType[refusal](err)
-		if !ok {
-			refused = refusal{status: http.StatusServiceUnavailable, Kind: "unavailable"}
-			if r.Context().Err() == nil {
-				s.Log.Error("the database failed", "route", r.Pattern, "error", err)
-			}
-		}
-		switch refused.status {
-		case http.StatusUnauthorized:
-			w.Header().Set("WWW-Authenticate", "Bearer")
-		case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-			w.Header().Set("Retry-After", "2")
-		}
-		// A client that is cut off while it writes may never see the answer.
-		if r.ContentLength <= MaxBody {
-			_, _ = io.CopyN(io.Discard, r.Body, MaxBody)
-		}
-		writeJSON(w, refused.status, refused)
-	}
-}
-
-func writeJSON(w http.ResponseWriter, status int, document any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(document) // fails only if the client has gone
-}
-
-func (s *server) health(w http.ResponseWriter, r *http.Request) error {
+func (s *Server) health(w http.ResponseWriter, r *http.Request) error {
 	if err := s.store.SQL().PingContext(r.Context()); err != nil {
 		return err
 	}
 	writeJSON(w, http.StatusOK, map[string]bool{"ok": true})
 	return nil
+}
+
+func unknownPath(http.ResponseWriter, *http.Request) error {
+	return refuse(http.StatusNotFound, "unknown_path")
 }

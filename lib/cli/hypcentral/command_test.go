@@ -75,6 +75,7 @@ func TestTokensFromMintToRevocation(t *testing.T) {
 func TestConfigComesBackAsSetAndABadOneChangesNothing(t *testing.T) {
 	servertest.OnBoth(t, func(t *testing.T, location string) {
 		t.Setenv("HYP_DB", location)
+		mint(t)
 		const document = "{\r\n\t\"version\": 2, \"plugins\": [{\"name\": \"@hypaware/claude\"}]\r\n}"
 		file := filepath.Join(t.TempDir(), "acme.json")
 		must(t, os.WriteFile(file, []byte("\ufeff"+document), 0o600))

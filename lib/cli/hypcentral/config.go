@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"hypkit/lib/base/fault"
+	"hypkit/lib/base/statefile"
 	"hypkit/lib/cli"
+	"hypkit/lib/server"
 	"hypkit/lib/server/store"
 )
 
@@ -17,7 +19,8 @@ const configHelp = `An org's config is the central layer that its machines fetch
 
   {"version": 2, "plugins": [{"name": "@hypaware/claude"}]}
 
-A source whose plugin it names is org-managed, so a machine can't opt it out.`
+A source whose plugin it names is org-managed, so a machine can't opt it out.
+A document that a machine would refuse is not set.`
 
 func configCommand(db *database) *cli.Command {
 	set := cli.Example{Does: "Set acme's config", Line: "hyp-central config set acme acme.json"}
@@ -36,50 +39,96 @@ func configCommand(db *database) *cli.Command {
 			Examples: []cli.Example{set},
 			MaxArgs:  2,
 			Complete: []string{"", "@files"},
-			Run:      db.run(need{args: []string{"ORG", "FILE"}}, setConfig),
+			Run:      db.runSetConfig,
 		}, {
 			Name:     "show",
 			Args:     "ORG",
 			Summary:  "print the org's config",
 			Examples: []cli.Example{show},
 			MaxArgs:  1,
-			Run:      db.run(need{args: []string{"ORG"}, existing: true}, showConfig),
+			Run:      db.runShowConfig,
 		}},
 	}
 }
 
-func setConfig(ctx context.Context, env *cli.Env, db *store.Store, args []string) error {
-	org, input := args[0], env.Stdin
-	if args[1] != "-" {
-		file, err := os.Open(args[1])
+func (d *database) runSetConfig(ctx context.Context, env *cli.Env, args []string) error {
+	if err := needArgs(args, "ORG", "FILE"); err != nil {
+		return err
+	}
+	org := args[0]
+	if err := store.CheckOrg(org); err != nil {
+		return err
+	}
+	config, err := readConfig(ctx, env, args[1])
+	if err != nil {
+		return err
+	}
+	if err := server.CheckConfig(config); err != nil {
+		return fault.New(fault.BadInput, "the config was not set: %w", err)
+	}
+	return d.use(ctx, env, store.Existing, func(db *store.Store) error { return setConfig(ctx, env, db, org, config) })
+}
+
+// readConfig returns the file as UTF-8 with no byte order mark. Of one that is too long, it returns
+// only enough to show that.
+func readConfig(ctx context.Context, env *cli.Env, path string) (store.Config, error) {
+	input := env.Stdin
+	if path != "-" {
+		file, err := os.Open(path)
 		if err != nil {
-			return err
+			return "", err
 		}
 		defer file.Close() //nolint:errcheck // only read
 		input = file
 	}
-	text, err := cli.Interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(input, store.MaxConfig+1)) })
+	const longest = 2*server.MaxConfig + 4 // UTF-16 is twice as long
+	data, err := cli.Interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(input, longest)) })
+	if len(data) == longest {
+		return store.Config(data), err
+	}
+	return store.Config(statefile.Text(data)), err
+}
+
+func setConfig(ctx context.Context, env *cli.Env, db *store.Store, org string, config store.Config) error {
+	tokens, err := db.Tokens(ctx, org)
 	if err != nil {
 		return err
 	}
-	config := store.Config(strings.TrimPrefix(string(text), "\ufeff"))
+	if len(tokens) == 0 {
+		env.Note("No machine can join %s yet. Check the name, or run `hyp-central token mint %s`.", org, org)
+	}
+	report := map[string]any{"org": org, "etag": config.ETag(), "dry_run": env.DryRun}
+	if env.DryRun {
+		return env.Result(report, func(w *cli.Text) { w.Line("The config is valid. Would set it for %s.", org) })
+	}
 	if err := db.SetConfig(ctx, org, config); err != nil {
 		return err
 	}
-	if tokens, err := db.Tokens(ctx, org); err == nil && len(tokens) == 0 {
-		env.Note("No machine can join %s yet. Check the name, or run `hyp-central token mint %s`.", org, org)
-	}
-	return env.Result(map[string]string{"org": org, "etag": config.ETag()}, func(w *cli.Text) { w.Line("Set the config of %s.", org) })
+	return env.Result(report, func(w *cli.Text) { w.Line("Set the config of %s.", org) })
 }
 
-func showConfig(ctx context.Context, env *cli.Env, db *store.Store, args []string) error {
-	config, err := db.Config(ctx, args[0])
-	if errors.Is(err, store.ErrNotFound) {
-		return fault.New(fault.Failed, "that org has no config\nSet one with `hyp-central config set ORG FILE`.")
-	} else if err != nil {
+func (d *database) runShowConfig(ctx context.Context, env *cli.Env, args []string) error {
+	if err := needArgs(args, "ORG"); err != nil {
 		return err
 	}
-	return env.Result(map[string]any{"org": args[0], "etag": config.ETag(), "config": json.RawMessage(config)}, func(w *cli.Text) {
+	org := args[0]
+	if err := store.CheckOrg(org); err != nil {
+		return err
+	}
+	return d.use(ctx, env, store.Existing, func(db *store.Store) error { return showConfig(ctx, env, db, org) })
+}
+
+func showConfig(ctx context.Context, env *cli.Env, db *store.Store, org string) error {
+	config, err := db.Config(ctx, org)
+	if errors.Is(err, store.ErrNotFound) {
+		return fault.WithHint(fault.New(fault.NotFound, "that org has no config"),
+			"Set one with `hyp-central config set ORG FILE`.")
+	}
+	if err != nil {
+		return err
+	}
+	report := map[string]any{"org": org, "etag": config.ETag(), "config": json.RawMessage(config)}
+	return env.Result(report, func(w *cli.Text) {
 		if !cli.IsTerminal(env.Stdout) {
 			w.WriteString(string(config))
 			return

@@ -35,7 +35,8 @@ func Postgres(t testing.TB) string {
 	if err != nil {
 		t.Fatal("HYPKIT_TEST_POSTGRES is not a URL")
 	}
-	ctx, schema := context.Background(), "test_"+strings.ToLower(rand.Text())
+	ctx := context.Background() // the test's own has ended by the time of the cleanup
+	schema := "test_" + strings.ToLower(rand.Text())
 	conn, err := pgx.Connect(ctx, shared)
 	Must(t, err)
 	_, err = conn.Exec(ctx, "CREATE SCHEMA "+schema)
@@ -59,24 +60,27 @@ func OnBoth(t *testing.T, test func(t *testing.T, location string)) {
 
 // Server is a server on loopback.
 type Server struct {
-	URL   string
-	Store *store.Store
-	t     testing.TB
+	URL     string
+	Store   *store.Store
+	Handler *server.Server
+	t       testing.TB
 }
 
 // Start serves the database at location until the test ends.
 func Start(t testing.TB, location string, options server.Options) *Server {
 	t.Helper()
 	db := Open(t, location)
-	web := httptest.NewServer(server.New(db, options))
+	handler := server.New(db, options)
+	t.Cleanup(handler.Close)
+	web := httptest.NewServer(handler)
 	t.Cleanup(web.Close)
-	return &Server{URL: web.URL, Store: db, t: t}
+	return &Server{URL: web.URL, Store: db, Handler: handler, t: t}
 }
 
 // Open opens the database at location until the test ends.
 func Open(t testing.TB, location string) *store.Store {
 	t.Helper()
-	db, err := store.Open(t.Context(), location)
+	db, err := store.Open(t.Context(), location, store.Create)
 	Must(t, err)
 	t.Cleanup(func() { Must(t, db.Close()) })
 	return db

@@ -13,6 +13,7 @@ func (s *Store) Register(ctx context.Context, org, name, timeColumn, definition 
 
 // TimeColumn returns the time column of a dataset that org has registered, or ErrNotFound.
 func (s *Store) TimeColumn(ctx context.Context, org, name string) (column string, err error) {
-	err = s.read.QueryRowContext(ctx, `SELECT time_column FROM datasets WHERE org = $1 AND name = $2`, org, name).Scan(&column)
+	row := s.read.QueryRowContext(ctx, `SELECT time_column FROM datasets WHERE org = $1 AND name = $2`, org, name)
+	err = row.Scan(&column)
 	return column, found(err)
 }

@@ -11,48 +11,86 @@ type Identity struct {
 	Org string `json:"org"`
 }
 
+// Machine is what a gateway says of itself. Either field may be empty, and neither is proof of anything.
+type Machine struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+}
+
 // Gateway describes a machine that joined.
 type Gateway struct {
 	Identity
+	Machine
 	TokenID   string `json:"token_id"`
 	State     State  `json:"state"`
 	Created   Time   `json:"created_at"`
+	LastSeen  Time   `json:"last_seen_at"`
 	LastBatch Time   `json:"last_batch_at,omitempty"`
+}
+
+// Label returns the machine's name, or the gateway's id if it has none.
+func (g Gateway) Label() string {
+	if g.Name == "" {
+		return g.ID
+	}
+	return g.Name
 }
 
 // A token's revocation is looked up, not copied to its gateways, so that one that joins at the
 // same instant can't escape it.
-const (
-	gatewaysWithTokens = `gateways g JOIN tokens t ON t.id = g.token_id`
-	gatewayState       = `CASE t.state WHEN 'revoked' THEN t.state ELSE g.state END`
-)
+const selectGateways = `
+	SELECT g.id, g.org, coalesce(m.name, ''), coalesce(m.version, ''), t.id,
+		CASE t.state WHEN 'revoked' THEN t.state ELSE g.state END, g.created_at,
+		coalesce(m.last_seen_at, g.created_at), (SELECT max(received_at) FROM batches WHERE gateway = g.id)
+	FROM gateways g JOIN tokens t ON t.id = g.token_id LEFT JOIN machines m ON m.gateway = g.id`
 
-// Enrol adds a gateway to the org of an active bootstrap token, or returns ErrNotFound.
-func (s *Store) Enrol(ctx context.Context, secret string) (Identity, error) {
-	who, tokenID := Identity{ID: GatewayPrefix + randomHex(8)}, ""
-	err := s.read.QueryRowContext(ctx, `SELECT id, org FROM tokens WHERE sha256 = $1 AND state = 'active'`, digest(secret)).Scan(&tokenID, &who.Org)
-	if err == nil {
-		_, err = s.write.ExecContext(ctx, `INSERT INTO gateways VALUES ($1, $2, $3, 'active', $4)`, who.ID, who.Org, tokenID, now())
+func (s *Store) gatewaysWhere(ctx context.Context, clauses, arg string) ([]Gateway, error) {
+	gateways, err := list(ctx, s, selectGateways+" WHERE "+clauses, func(g *Gateway) []any {
+		return []any{&g.ID, &g.Org, &g.Name, &g.Version, &g.TokenID, &g.State, &g.Created, &g.LastSeen, &g.LastBatch}
+	}, arg)
+	for i, g := range gateways {
+		gateways[i].LastSeen = max(g.LastSeen, g.LastBatch)
 	}
-	return who, found(err)
-}
-
-// CheckGateway returns ErrNotFound unless who is an active gateway of its org.
-func (s *Store) CheckGateway(ctx context.Context, who Identity) error {
-	return found(s.read.QueryRowContext(ctx, `
-		SELECT 1 FROM `+gatewaysWithTokens+` WHERE g.id = $1 AND g.org = $2 AND `+gatewayState+` = 'active'`,
-		who.ID, who.Org).Scan(new(int)))
+	return gateways, err
 }
 
 // Gateways lists the gateways of org, or of every org if it is empty.
 func (s *Store) Gateways(ctx context.Context, org string) ([]Gateway, error) {
-	return list(ctx, s, `
-		SELECT g.id, g.org, t.id, `+gatewayState+`, g.created_at, (SELECT max(received_at) FROM batches WHERE gateway = g.id)
-		FROM `+gatewaysWithTokens+` WHERE $1 IN ('', g.org) ORDER BY g.org, g.created_at, g.id`,
-		org, func(g *Gateway) []any { return []any{&g.ID, &g.Org, &g.TokenID, &g.State, &g.Created, &g.LastBatch} })
+	return s.gatewaysWhere(ctx, `$1 IN ('', g.org) ORDER BY g.org, g.created_at, g.id`, org)
+}
+
+// Gateway returns the gateway with this id, in whatever state, or ErrNotFound.
+func (s *Store) Gateway(ctx context.Context, id string) (Gateway, error) {
+	gateways, err := s.gatewaysWhere(ctx, `g.id = $1`, id)
+	if err != nil {
+		return Gateway{}, err
+	}
+	if len(gateways) == 0 {
+		return Gateway{}, ErrNotFound
+	}
+	return gateways[0], nil
+}
+
+// Enrol adds a gateway to the token's org.
+func (s *Store) Enrol(ctx context.Context, token Token) (Identity, error) {
+	who := Identity{ID: GatewayPrefix + randomHex(8), Org: token.Org}
+	_, err := s.write.ExecContext(ctx, `INSERT INTO gateways VALUES ($1, $2, $3, 'active', $4)`,
+		who.ID, who.Org, token.ID, now())
+	return who, err
+}
+
+// MarkSeen records that the gateway has just made a request. An empty field leaves the stored one alone.
+func (s *Store) MarkSeen(ctx context.Context, gateway string, machine Machine) error {
+	_, err := s.write.ExecContext(ctx, `
+		INSERT INTO machines VALUES ($1, nullif($2, ''), nullif($3, ''), $4)
+		ON CONFLICT (gateway) DO UPDATE SET name = coalesce(excluded.name, machines.name),
+			version = coalesce(excluded.version, machines.version), last_seen_at = excluded.last_seen_at`,
+		gateway, machine.Name, machine.Version, now())
+	return err
 }
 
 // RevokeGateway makes every JWT of the gateway useless. Its rows stay.
 func (s *Store) RevokeGateway(ctx context.Context, id string) error {
-	return found(s.write.QueryRowContext(ctx, `UPDATE gateways SET state = 'revoked' WHERE id = $1 RETURNING 1`, id).Scan(new(int)))
+	row := s.write.QueryRowContext(ctx, `UPDATE gateways SET state = 'revoked' WHERE id = $1 RETURNING 1`, id)
+	return found(row.Scan(new(int)))
 }

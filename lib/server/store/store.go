@@ -1,5 +1,5 @@
 // Package store keeps the server's orgs, credentials and rows in SQLite or PostgreSQL.
-// Only sqlite.go and postgres.go know which; every other statement runs on both.
+// Only the sqlite and postgres files know which; every other statement runs on both.
 package store
 
 import (
@@ -9,49 +9,97 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"hypkit/lib/base/fault"
 )
 
-// ErrNotFound means that what was asked for is absent, or has been revoked.
-var ErrNotFound = errors.New("not found")
+var (
+	// ErrNotFound means that what was asked for is absent, or has been revoked.
+	ErrNotFound = errors.New("not found")
+	// ErrNoDatabase means that there is no such file, or that hyp-central has never used the database.
+	ErrNoDatabase = fault.New(fault.NotFound, "there is no database of hyp-central's there")
+	// ErrOldSchema means that the database can't be read until it is upgraded, which ReadOnly forbids.
+	ErrOldSchema = errors.New("its schema must first be upgraded")
+)
 
 // Store is an open database. It is safe for concurrent use, also beside other processes.
 type Store struct {
-	dialect
+	dialect dialect
+	spell   spelling
 	// Two pools, so that checking a credential never queues behind batches.
 	read, write *sql.DB
 	location    string
+	created     bool
 	signingKey  []byte
 }
 
-// dialect is what differs between the databases.
+// dialect is the behaviour that differs between the databases.
 type dialect interface {
-	// beginMigration keeps other processes from migrating until tx ends, and returns the
-	// column types that stand for the schema's {placeholders}.
-	beginMigration(ctx context.Context, tx *sql.Tx) (*strings.Replacer, error)
-	// insert adds those of the batch's rows whose part id is new, in order, and counts them.
+	// hasSchema reports whether the table schema_version exists.
+	hasSchema(ctx context.Context, db *sql.DB) (bool, error)
+	// prepareToWrite sets what the database itself must remember before its first write.
+	prepareToWrite(ctx context.Context, db *sql.DB) error
+	// beginMigration keeps other processes from migrating until tx ends, and returns how this
+	// database spells the schema.
+	beginMigration(ctx context.Context, tx *sql.Tx) (spelling, error)
+	// insert adds the batch's rows in order, and counts them. It leaves out those whose part id is
+	// known or whose session was deleted.
 	insert(ctx context.Context, tx *sql.Tx, batch *Batch, received Time) (int64, error)
+	// awaitInserts returns once every insert that has begun for the org or gateway has ended.
+	awaitInserts(ctx context.Context, db *sql.DB, org, gateway string) error
+	// erase removes what is left of deleted rows from the database's files.
+	erase(ctx context.Context, db *sql.DB) error
 }
 
-// Open opens a postgres:// URL or a SQLite file, and creates or upgrades the tables.
-// No error repeats a URL, which may hold a password.
-func Open(ctx context.Context, location string) (*Store, error) {
-	open := openPostgres
+// Mode says what Open may change.
+type Mode int
+
+// The modes.
+const (
+	Create   Mode = iota // make the database if there is none, and upgrade its schema
+	Existing             // upgrade its schema, but fail with ErrNoDatabase if there is none
+	ReadOnly             // change nothing, now or later; fail with ErrNoDatabase or ErrOldSchema
+)
+
+// Open opens a postgres:// URL or a SQLite file. No error repeats a URL, which may hold a password.
+func Open(ctx context.Context, location string, mode Mode) (*Store, error) {
+	connect := connectPostgres
 	if IsFile(location) {
-		open = openSQLite
+		connect = connectSQLite
 	}
-	s, err := open(ctx, location)
+	s, err := connect(location, mode)
 	if err != nil {
 		return nil, err
 	}
-	if err = s.migrate(ctx); err == nil {
-		err = s.loadSigningKey(ctx)
-	}
-	if err != nil {
+	if err := s.prepare(ctx, mode); err != nil {
 		return nil, errors.Join(fmt.Errorf("can't open %s: %w", s, err), s.Close())
 	}
 	return s, nil
+}
+
+func (s *Store) prepare(ctx context.Context, mode Mode) error {
+	version, err := s.schemaVersion(ctx)
+	switch {
+	case err != nil:
+		return err
+	case version == 0 && mode != Create:
+		return ErrNoDatabase
+	case version < len(migrations) && mode == ReadOnly:
+		return ErrOldSchema
+	case mode == ReadOnly:
+		return nil
+	}
+	s.created = version == 0
+	if err := s.dialect.prepareToWrite(ctx, s.write); err != nil {
+		return err
+	}
+	if version < len(migrations) {
+		if err := s.migrate(ctx); err != nil {
+			return err
+		}
+	}
+	return s.loadSigningKey(ctx)
 }
 
 var connectionString = regexp.MustCompile(`(?i)://|^\s*postgres(ql)?:|:.*@|\b(host|dbname|password)\s*=`)
@@ -62,6 +110,9 @@ func IsFile(location string) bool { return !connectionString.MatchString(locatio
 
 // String says where the data is, without any password.
 func (s *Store) String() string { return s.location }
+
+// Created reports whether Open found no database, and so made one.
+func (s *Store) Created() bool { return s.created }
 
 // SQL returns a pool of connections for queries of the caller's own.
 func (s *Store) SQL() *sql.DB { return s.read }
@@ -74,61 +125,14 @@ var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
 // ValidName reports whether name can be that of an org or a dataset.
 func ValidName(name string) bool { return namePattern.MatchString(name) }
 
-func checkOrg(org string) error {
+// ValidText reports whether both databases can hold text: it is UTF-8 without NUL.
+func ValidText(text string) bool { return utf8.ValidString(text) && !strings.Contains(text, "\x00") }
+
+// CheckOrg returns a usage error unless org can be an org's name.
+func CheckOrg(org string) error {
 	if !ValidName(org) {
-		return fault.New(fault.Usage, "an org's name is up to 128 letters, digits, dots, _ and -, and starts with a letter or digit")
+		return fault.New(fault.Usage,
+			"an org's name is up to 128 letters, digits, dots, _ and -, and starts with a letter or digit")
 	}
 	return nil
-}
-
-// transact commits what work did, unless it fails.
-func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := s.write.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // does nothing after a commit
-	if err := work(tx); err != nil {
-		return err
-	}
-	return tx.Commit()
-}
-
-// found turns the absence of a row into ErrNotFound.
-func found(err error) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return ErrNotFound
-	}
-	return err
-}
-
-// affected counts the rows that a statement changed.
-func affected(result sql.Result, err error) (int64, error) {
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
-}
-
-// list scans each row of a query on one org, or on all if org is empty, into the fields of a T.
-func list[T any](ctx context.Context, s *Store, query, org string, fields func(*T) []any) ([]T, error) {
-	if org != "" {
-		if err := checkOrg(org); err != nil {
-			return nil, err
-		}
-	}
-	rows, err := s.read.QueryContext(ctx, query, org)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close() //nolint:errcheck // Err reports it
-	all := []T{}
-	for rows.Next() {
-		var one T
-		if err := rows.Scan(fields(&one)...); err != nil {
-			return nil, err
-		}
-		all = append(all, one)
-	}
-	return all, rows.Err()
 }

@@ -11,13 +11,17 @@ type Time string
 
 // TimeOf returns t to the millisecond, or none if its year is not one that both databases take.
 func TimeOf(t time.Time) Time {
-	if t = t.UTC(); t.Year() < 1 || t.Year() > 9999 {
+	t = t.UTC()
+	if t.Year() < 1 || t.Year() > 9999 {
 		return ""
 	}
 	return Time(t.Format("2006-01-02T15:04:05.000Z"))
 }
 
 func now() Time { return TimeOf(time.Now()) }
+
+// Day returns the UTC date of a time that is not empty.
+func (t Time) Day() string { return string(t[:len(time.DateOnly)]) }
 
 // Scan implements sql.Scanner.
 func (t *Time) Scan(value any) error {

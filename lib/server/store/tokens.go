@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 )
 
 // State says what a token or a gateway may still do.
@@ -25,13 +26,16 @@ type Token struct {
 	Created Time   `json:"created_at"`
 }
 
+const selectTokens = `SELECT id, org, state, created_at FROM tokens`
+
+func (t *Token) fields() []any { return []any{&t.ID, &t.Org, &t.State, &t.Created} }
+
 // Mint makes a bootstrap token, with which any number of machines can join org.
 func (s *Store) Mint(ctx context.Context, org string) (secret, id string, err error) {
-	if err := checkOrg(org); err != nil {
-		return "", "", err
-	}
-	secret, id = "hypt_"+randomHex(32), "tok_"+randomHex(6)
-	_, err = s.write.ExecContext(ctx, `INSERT INTO tokens VALUES ($1, $2, $3, 'active', $4)`, id, org, digest(secret), now())
+	secret = "hypt_" + randomHex(32)
+	id = "tok_" + randomHex(6)
+	_, err = s.write.ExecContext(ctx, `INSERT INTO tokens VALUES ($1, $2, $3, 'active', $4)`,
+		id, org, digest(secret), now())
 	if err != nil {
 		return "", "", err
 	}
@@ -40,8 +44,23 @@ func (s *Store) Mint(ctx context.Context, org string) (secret, id string, err er
 
 // Tokens lists the tokens of org, or of every org if it is empty.
 func (s *Store) Tokens(ctx context.Context, org string) ([]Token, error) {
-	return list(ctx, s, `SELECT id, org, state, created_at FROM tokens WHERE $1 IN ('', org) ORDER BY org, created_at, id`,
-		org, func(t *Token) []any { return []any{&t.ID, &t.Org, &t.State, &t.Created} })
+	return list(ctx, s, selectTokens+` WHERE $1 IN ('', org) ORDER BY org, created_at, id`, (*Token).fields, org)
+}
+
+// Token returns the token with this id, in whatever state, or ErrNotFound.
+func (s *Store) Token(ctx context.Context, id string) (Token, error) {
+	return s.tokenWhere(ctx, `id = $1`, id)
+}
+
+// ActiveToken returns the token that a machine offers, or ErrNotFound if it admits nobody.
+func (s *Store) ActiveToken(ctx context.Context, secret string) (Token, error) {
+	return s.tokenWhere(ctx, `sha256 = $1 AND state = 'active'`, digest(secret))
+}
+
+func (s *Store) tokenWhere(ctx context.Context, condition, arg string) (Token, error) {
+	var token Token
+	err := s.read.QueryRowContext(ctx, selectTokens+" WHERE "+condition, arg).Scan(token.fields()...)
+	return token, found(err)
 }
 
 // EndToken makes a token Retired or Revoked, and returns its state. A revoked one stays so.
@@ -59,10 +78,11 @@ func (s *Store) loadSigningKey(ctx context.Context) error {
 	load := func() error {
 		return found(s.read.QueryRowContext(ctx, `SELECT secret FROM signing_key WHERE id = 1`).Scan(&s.signingKey))
 	}
-	if load() == nil {
-		return nil
+	if err := load(); !errors.Is(err, ErrNotFound) {
+		return err
 	}
-	if _, err := s.write.ExecContext(ctx, `INSERT INTO signing_key VALUES (1, $1) ON CONFLICT DO NOTHING`, randomHex(32)); err != nil {
+	_, err := s.write.ExecContext(ctx, `INSERT INTO signing_key VALUES (1, $1) ON CONFLICT DO NOTHING`, randomHex(32))
+	if err != nil {
 		return err
 	}
 	return load()

@@ -1,0 +1,53 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"hypkit/lib/server/store"
+)
+
+const maxRecallBody = 64 << 10 // a machine's session id is up to 4 KiB, before it is escaped
+
+// recall deletes the rows of one session that this gateway sent, and refuses its later ones.
+func (s *Server) recall(w http.ResponseWriter, r *http.Request, who store.Identity) error {
+	var request struct {
+		Session string `json:"session_id"`
+	}
+	if _, err := readObject(r, maxRecallBody, &request, errBadRequest); err != nil {
+		return err
+	}
+	if request.Session == "" {
+		return errBadRequest
+	}
+	if err := s.checkRecallAllowed(r.Context(), who.Org); err != nil {
+		return err
+	}
+	deleted, err := s.store.Recall(r.Context(), who, store.SessionKey(request.Session))
+	if err != nil {
+		return err
+	}
+	s.options.Log.Info("recalled a session", "org", who.Org, "gateway", who.ID, "rows", deleted)
+	if deleted > 0 {
+		s.eraser.erase(r.Context())
+	}
+	writeJSON(w, http.StatusOK, map[string]int64{"deleted": deleted})
+	return nil
+}
+
+// checkRecallAllowed takes an unreadable owner_recall for a refusal, since a deletion can't be undone.
+func (s *Server) checkRecallAllowed(ctx context.Context, org string) error {
+	document, err := s.store.Config(ctx, org)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	allowed, err := allowsRecall(document)
+	if err != nil || !allowed {
+		return refuse(http.StatusForbidden, "recall_disabled")
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+	"unicode/utf8"
+)
+
+// Filter chooses among one org's rows. An empty field chooses all.
+type Filter struct {
+	Org      string
+	Dataset  string
+	Session  string // as SessionKey gives it
+	Gateways []string
+	// A row is chosen if it is dated at or after Since, and before Before. One that gives no time
+	// counts from its arrival.
+	Since, Before Time
+}
+
+// where returns the filter as conditions on the table records.
+func (s *Store) where(f Filter) *conditions {
+	c := &conditions{}
+	org := c.bind(f.Org)
+	c.add("org = " + org)
+	if f.Dataset != "" {
+		c.add("dataset = " + c.bind(f.Dataset))
+	}
+	if f.Session != "" {
+		c.add("session_id = " + c.bind(f.Session))
+	}
+	if len(f.Gateways) > 0 {
+		var ids []string
+		for _, id := range f.Gateways {
+			ids = append(ids, c.bind(id))
+		}
+		c.add("gateway IN (" + strings.Join(ids, ", ") + ")")
+	}
+	// The conditions on the day and on the org's gateways choose nothing more. They let the
+	// database use records_by_gateway_day.
+	if f.Since != "" {
+		c.add(rowTime + " >= " + c.bind(f.Since))
+		c.add(s.spell.day + " >= " + c.bind(f.Since.Day()))
+	}
+	if f.Before != "" {
+		c.add(rowTime + " < " + c.bind(f.Before))
+		c.add(s.spell.day + " <= " + c.bind(f.Before.Day()))
+	}
+	isDated := f.Since != "" || f.Before != ""
+	if isDated && len(f.Gateways) == 0 && f.Session == "" {
+		c.add("gateway IN (SELECT id FROM gateways WHERE gateways.org = " + c.bind(f.Org) + ")")
+	}
+	return c
+}
+
+// Tally is how much a filter chooses.
+type Tally struct {
+	Rows     int64 `json:"rows"`
+	Sessions int64 `json:"sessions"`
+	Machines int64 `json:"machines"`
+}
+
+// Count counts what the filter chooses.
+func (s *Store) Count(ctx context.Context, f Filter) (Tally, error) {
+	var t Tally
+	c := s.where(f)
+	query := `SELECT count(*), count(DISTINCT session_id), count(DISTINCT gateway) FROM records WHERE ` + c.String()
+	err := s.read.QueryRowContext(ctx, query, c.args...).Scan(&t.Rows, &t.Sessions, &t.Machines)
+	return t, err
+}
+
+// Dump gives visit each chosen row as it was sent, with the gateway that sent it. One session's rows
+// come in the order of the conversation. Others come in no order, so that none is held back to be sorted.
+func (s *Store) Dump(ctx context.Context, f Filter, visit func(gateway, line string) error) error {
+	c := s.where(f)
+	query := `SELECT gateway, coalesce(original, CAST(doc AS TEXT)) FROM records WHERE ` + c.String()
+	if f.Session != "" {
+		order := []string{rowTime, s.spell.count("doc", "message_index"), s.spell.count("doc", "part_index"), "part_id"}
+		query += " ORDER BY " + strings.Join(order, ", ")
+	}
+	return s.eachRow(ctx, query, c.args, func(rows *sql.Rows) error {
+		var gateway, line string
+		if err := rows.Scan(&gateway, &line); err != nil {
+			return err
+		}
+		return visit(gateway, line)
+	})
+}
+
+// FindSessions returns the keys of up to limit sessions of the org whose ids start with prefix, which
+// is UTF-8 without NUL. A whole id matches only itself, even once its session is deleted: otherwise,
+// deleting "s-1" a second time would delete "s-10".
+func (s *Store) FindSessions(ctx context.Context, org, prefix string, limit int) ([]string, error) {
+	key := SessionKey(prefix)
+	var isWhole bool
+	err := s.read.QueryRowContext(ctx, `
+		SELECT EXISTS (SELECT 1 FROM records WHERE org = $1 AND session_id = $2)
+			OR EXISTS (SELECT 1 FROM deleted_sessions WHERE org = $1 AND session_id = $2)`, org, key).Scan(&isWhole)
+	if err != nil {
+		return nil, err
+	}
+	if isWhole {
+		return []string{key}, nil
+	}
+	startsSo := `org = $1 AND session_id ` + s.spell.atLeast + ` $2 AND session_id ` + s.spell.below + ` $3`
+	return list(ctx, s, `
+		SELECT session_id FROM records WHERE `+startsSo+`
+		UNION SELECT session_id FROM deleted_sessions WHERE `+startsSo+` ORDER BY 1 LIMIT $4`,
+		func(id *string) []any { return []any{id} }, org, key, key+string(utf8.MaxRune), limit)
+}
