@@ -8,18 +8,21 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"hypkit/lib/base/fault"
+	"hypkit/lib/cache/segment"
 	"hypkit/lib/cli"
+	"hypkit/lib/format/timetext"
 	"hypkit/lib/job/export"
 	"hypkit/lib/job/ingest"
 	"hypkit/lib/privacy/seam"
 )
 
 func (o *options) pruneRows(ctx context.Context, env *cli.Env) error {
-	age, err := ingest.ParseAge(*o.prune)
+	age, err := timetext.ParseAge(*o.prune)
 	if err != nil {
-		return err
+		return fault.New(fault.Usage, "%w", err)
 	}
-	request := ingest.PruneRequest{Before: time.Now().Add(-age), DryRun: env.DryRun}
+	request := segment.PruneRequest{Before: time.Now().Add(-age), DryRun: env.DryRun}
 	if o.dataset != nil {
 		dataset, err := ingest.Dataset(*o.dataset)
 		if err != nil {
@@ -37,7 +40,7 @@ func (o *options) pruneRows(ctx context.Context, env *cli.Env) error {
 		pending, err := export.Pending(ctx, request.State, seam.Writing, request.Before)
 		return pending, cmp.Or(err, seam.RenewLandmarks(ctx, request.State, true))
 	}
-	result, err := ingest.Prune(ctx, request)
+	result, err := segment.Prune(ctx, request)
 	if result.Removed > 0 && !env.DryRun {
 		err = errors.Join(err, seam.RenewLandmarks(ctx, request.State, false))
 	}

@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 // Parse returns the microseconds of an RFC 3339 time. It also takes the spellings that databases
@@ -22,7 +20,8 @@ func Parse(text string) (micros int64, ok bool) {
 	zone := strings.TrimLeftFunc(text[clockEnd:], func(r rune) bool { return r == '.' || '0' <= r && r <= '9' })
 	standard := append(make([]byte, 0, longest+8), text[:len(text)-len(zone)]...)
 	standard[10] = 'T'
-	switch zone = strings.TrimPrefix(zone, " "); {
+	zone = strings.TrimPrefix(zone, " ")
+	switch {
 	case zone == "z" || zone == "UTC":
 		standard = append(standard, 'Z')
 	case len(zone) == len("+00"):
@@ -37,7 +36,7 @@ func Parse(text string) (micros int64, ok bool) {
 		micros = 1e6
 	}
 	var t time.Time
-	if t.UnmarshalText(standard) != nil {
+	if err := t.UnmarshalText(standard); err != nil {
 		return 0, false
 	}
 	return micros + t.UnixMicro(), true
@@ -52,9 +51,4 @@ func parseExpandedYear(text string) (micros int64, ok bool) {
 	}
 	micros, ok = Parse(strconv.Itoa(2000+year%cycleYears) + text[7:])
 	return micros + int64(year/cycleYears-2000/cycleYears)*cycleMicros, ok
-}
-
-// ParseValue returns the microseconds of a JSON value that spells a time.
-func ParseValue(value gjson.Result) (micros int64, ok bool) {
-	return Parse(value.Str)
 }

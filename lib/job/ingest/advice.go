@@ -24,7 +24,8 @@ func withAdvice(err error, line []byte) error {
 		return err
 	}
 	at := max(int(syntax.Offset), 1)
-	before, rest := line[:at-1], line[at-1:]
+	before := line[:at-1]
+	rest := line[at-1:]
 	starts := func(text []byte, prefix string) bool { return bytes.HasPrefix(text, []byte(prefix)) }
 	var advice string
 	switch {
@@ -41,7 +42,8 @@ func withAdvice(err error, line []byte) error {
 	case bytes.HasSuffix(bytes.TrimSpace(before), []byte(",")) && (rest[0] == '}' || rest[0] == ']'):
 		advice = "a comma may not follow the last member"
 	case len(rest) == 1:
-		advice = "the row is cut short, or spread over lines that `jq -c .` would join"
+		advice = "the row is cut short, or spread over lines that `jq -c .` would join; " +
+			"if it is an agent's transcript, use hyp-import"
 	default:
 		return fmt.Errorf("%w at byte %d", err, at)
 	}

@@ -1,9 +1,11 @@
 package ingest
 
 import (
-	"github.com/zeebo/xxh3"
+	"bytes"
 
+	"hypkit/lib/cache/segment"
 	"hypkit/lib/format/rowfile"
+	"hypkit/lib/privacy/sessions"
 )
 
 // maxBlockLines bounds what is kept for each line, when lines are short.
@@ -14,11 +16,11 @@ type block struct {
 	text  []byte
 	lines []span
 
-	parser        *parser
-	group         *rowfile.Group
-	keys          []xxh3.Uint128 // of the rows in group, if they have part ids
-	rows, ignored int64
-	done          chan error
+	parser  *parser
+	group   *segment.Group
+	notes   sessions.Notes
+	ignored int64
+	done    chan error
 }
 
 type span struct {
@@ -26,49 +28,90 @@ type span struct {
 	end int // in text
 }
 
-func newBlock(l *layout) *block {
-	p := l.newParser()
-	return &block{text: make([]byte, 0, rowfile.GroupBytes+readBytes), parser: p, group: rowfile.NewGroup(p.row.Columns), done: make(chan error, 1)}
+func newBlock(l *layout, group *segment.Group) *block {
+	return &block{
+		text:   make([]byte, 0, rowfile.GroupBytes+readBytes),
+		parser: l.newParser(),
+		group:  group,
+		done:   make(chan error, 1),
+	}
 }
 
-func (b *block) add(at position, line []byte) (full bool) {
+func (b *block) add(at position, line []byte) {
 	b.text = append(b.text, line...)
 	b.lines = append(b.lines, span{at, len(b.text)})
+}
+
+func (b *block) isFull() bool {
 	return len(b.text) >= rowfile.GroupBytes || len(b.lines) >= maxBlockLines
 }
 
-// recycled returns an empty block: this one, unless a huge row made it grow.
+// recycled returns this block emptied, or nil if a huge row made it grow.
 func (b *block) recycled() *block {
 	if len(b.text) > 2*rowfile.GroupBytes {
 		return nil
 	}
-	b.text, b.lines, b.keys, b.rows, b.ignored = b.text[:0], b.lines[:0], b.keys[:0], 0, 0
+	b.text = b.text[:0]
+	b.lines = b.lines[:0]
+	b.notes = sessions.Notes{}
+	b.ignored = 0
 	return b
 }
 
+// origin is what a row says of its session.
+type origin struct {
+	session, parent string
+	place           sessions.Place
+}
+
+// encode parses the lines, notes where each was made, and compresses those that are to be recorded.
 func (b *block) encode(policy Policy) error {
-	var cwd string
+	var last origin
 	var ignored bool
-	p, start := b.parser, 0
+	p := b.parser
+	start := 0
 	for _, span := range b.lines {
 		line := b.text[start:span.end]
+		start = span.end
 		if err := p.parse(line); err != nil {
 			return span.blame(withAdvice(err, line))
 		}
-		start = span.end
-		if value := p.row.Values[p.cwd]; string(value) != cwd {
-			cwd = string(value)
-			ignored = cwd != "" && policy.Ignores(cwd)
+		if !p.isFrom(&last) {
+			last = p.origin()
+			b.notes.Saw(last.session, last.place)
+			b.notes.Link(last.session, last.parent)
+			ignored = last.place.Cwd != "" && policy.Ignores(last.place.Cwd)
 		}
 		if ignored {
+			b.notes.Message(last.session, p.message())
 			b.ignored++
-			continue
+		} else {
+			b.group.Add(p.row.Values)
 		}
-		if p.partID >= 0 {
-			b.keys = append(b.keys, xxh3.Hash128(p.row.Values[p.partID]))
-		}
-		b.group.Add(p.row.Values)
-		b.rows++
 	}
 	return b.group.Encode()
+}
+
+func (p *parser) origin() origin {
+	return origin{
+		session: string(p.value(p.session)),
+		parent:  string(p.value(p.parentThread)),
+		place:   sessions.Place{Cwd: string(p.value(p.cwd)), Remote: string(p.value(p.remote)), RepoRoot: p.repoRoot},
+	}
+}
+
+// isFrom is p.origin() == *o, with no copies.
+func (p *parser) isFrom(o *origin) bool {
+	return string(p.value(p.session)) == o.session && string(p.value(p.parentThread)) == o.parent &&
+		string(p.value(p.cwd)) == o.place.Cwd && string(p.value(p.remote)) == o.place.Remote &&
+		p.repoRoot == o.place.RepoRoot
+}
+
+// message returns the row's message_id, else its part_id up to the #.
+func (p *parser) message() []byte {
+	if id := p.value(p.messageID); len(id) > 0 {
+		return id
+	}
+	id, _, _ := bytes.Cut(p.value(p.partID), []byte("#"))
+	return id
 }

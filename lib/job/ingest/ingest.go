@@ -1,27 +1,25 @@
-// Package ingest adds rows to the cache as immutable Parquet segments, merges small segments, and
-// prunes old rows. docs/ingest.md gives the segment format.
+// Package ingest reads rows from NDJSON or Parquet, checks them, and adds them to the cache: all of
+// them, or none. docs/ingest.md says what it takes and what it refuses.
 package ingest
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/statefile"
-	"hypkit/lib/cache"
+	"hypkit/lib/cache/segment"
+	"hypkit/lib/privacy/sessions"
 )
 
-// Policy is what an ingest needs of the seam.
+// Policy is what an ingest needs of capture.Policy.
 type Policy interface {
-	// Ignores reports whether rows from the directory go unrecorded. It is called concurrently.
 	Ignores(cwd string) bool
-	// Commit calls publish while policy can't change.
-	Commit(ctx context.Context, publish func() error) error
+	Commit(ctx context.Context, notes *sessions.Notes, publish func() error) error
 }
 
 // Request describes an ingest.
@@ -31,80 +29,76 @@ type Request struct {
 	Policy   Policy
 	Files    []string // "-" is Stdin
 	Stdin    io.Reader
+	DryRun   bool
 	Progress func(rows int64)
 }
 
 // Result says what became of the input's rows.
 type Result struct {
-	Dataset    string `json:"dataset"`
-	Rows       int64  `json:"rows"`
-	Duplicates int64  `json:"duplicates"`
-	Ignored    int64  `json:"ignored"`
-	// Notes tell of trouble that cost no row.
-	Notes []string `json:"-"`
+	Dataset    string   `json:"dataset"`
+	Rows       int64    `json:"rows"`
+	Duplicates int64    `json:"duplicates"`
+	Ignored    int64    `json:"ignored"`
+	DryRun     bool     `json:"dry_run"`
+	Warnings   []string `json:"-"` // trouble that cost no row
 }
-
-var datasetName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
 
 // Dataset returns the dataset that a user's name stands for.
 func Dataset(name string) (*catalog.Dataset, error) {
 	name = strings.ToLower(name)
 	messages, _ := catalog.Lookup(catalog.Messages)
 	switch {
-	case !datasetName.MatchString(name):
-		return nil, fault.New(fault.Usage, "a dataset's name is up to 64 letters, digits, _ and -, and starts with a letter or digit")
+	case !regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`).MatchString(name):
+		return nil, fault.New(fault.Usage,
+			"a dataset's name is up to 64 letters, digits, _ and -, and starts with a letter or digit")
 	case catalog.Derived(name):
-		return nil, fault.New(fault.Usage, "%s is a name for HypAware's derived data, which is never sent; choose another", name)
+		return nil, fault.New(fault.Usage,
+			"%s is a name for HypAware's derived data, which is never sent; choose another", name)
 	case name == messages.Signal:
-		return nil, fault.New(fault.Usage, "%s is the server's name for %s; use that, or choose another", name, messages.Name)
+		return nil, fault.New(fault.Usage,
+			"%s is the server's name for %s; use that, or choose another", name, messages.Name)
 	}
 	dataset, _ := catalog.Lookup(name)
 	return dataset, nil
 }
 
-// Run records all of the input's new rows in one segment, or none of them.
-func Run(ctx context.Context, request Request) (Result, error) {
-	result := Result{Dataset: request.Dataset.Name}
-	batch, err := stage(ctx, &request)
-	if err != nil {
-		return result, fmt.Errorf("%w\nNothing was ingested.", err)
+// checkNotClient refuses a dataset that its owner would expect a client's opt-out to cover. Policy
+// judges a row's values, and never its dataset's name.
+func checkNotClient(name string) error {
+	id := strings.ReplaceAll(name, "_", "-")
+	id = strings.TrimSuffix(strings.TrimSuffix(id, "-code"), "-cli")
+	if !slices.Contains(catalog.Sources, id) {
+		return nil
 	}
-	defer batch.close()
-	unlock, err := request.State.Lock(ctx, statefile.IngestLock)
-	if err != nil {
-		return result, err
-	}
-	defer unlock()
-	read := batch.rows
-	if request.Dataset.Name == catalog.Messages && batch.rows > 0 {
-		if result.Notes, err = batch.dropDuplicates(ctx, request.State); err != nil {
-			return result, err
-		}
-	}
-	dir := cache.SegmentDir(request.State, request.Dataset.Name)
-	if err := batch.publish(ctx, &request, dir); err != nil {
-		return result, err
-	}
-	result.Rows, result.Duplicates, result.Ignored = batch.rows, read-batch.rows, batch.ignored
-	if err := mergeSmall(ctx, request.State, dir); err != nil && ctx.Err() == nil {
-		result.Notes = append(result.Notes, fmt.Sprintf("Small segments were left unmerged: %v", err))
-	}
-	return result, nil
+	err := fault.New(fault.Usage, "%s is a client's name, and its opt-out would not cover a dataset named after it", name)
+	return fault.WithHint(err, "Use `hyp-import` for an agent's transcripts, or choose another name.")
 }
 
-// publish numbers the batch's rows and makes them visible, by one rename.
-func (b *batch) publish(ctx context.Context, request *Request, dir string) error {
-	if b.rows == 0 {
-		return request.Policy.Commit(ctx, func() error { return nil })
+// Run records all of the input's new rows in one segment, or none of them.
+func Run(ctx context.Context, request Request) (Result, error) {
+	result := Result{Dataset: request.Dataset.Name, DryRun: request.DryRun}
+	if err := checkNotClient(request.Dataset.Name); err != nil {
+		return result, err
 	}
-	first, err := reserveNumbers(request.State, dir, uint64(b.rows))
+	batch, err := segment.NewBatch(request.State, request.Dataset, request.DryRun)
 	if err != nil {
-		return err
+		return result, err
 	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+	defer batch.Close()
+	input := &stager{request: &request, batch: batch}
+	if err := input.stage(ctx); err != nil {
+		return result, fault.WithHint(err, "Nothing was ingested.")
 	}
-	return request.Policy.Commit(ctx, func() error {
-		return b.file.publish(filepath.Join(dir, cache.SegmentName(first, first+uint64(b.rows)-1, 0)))
+	committed, err := batch.Commit(ctx, segment.CommitOptions{
+		Guard:       func(publish func() error) error { return request.Policy.Commit(ctx, &input.notes, publish) },
+		OnDuplicate: func(row segment.Duplicate) { input.notes.Message(string(row.Session), row.MessageID) },
 	})
+	if err != nil {
+		return result, err
+	}
+	result.Rows = committed.Rows
+	result.Duplicates = committed.Duplicates
+	result.Warnings = committed.Warnings
+	result.Ignored = input.ignored
+	return result, nil
 }

@@ -1,14 +1,15 @@
 package ingest
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"testing/iotest"
 
@@ -17,6 +18,7 @@ import (
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/fault"
 	"hypkit/lib/format/rowfile"
+	"hypkit/lib/privacy/sessions"
 )
 
 func TestTextFormsReadAlike(t *testing.T) {
@@ -51,15 +53,20 @@ func TestBadLineIsNamedAndNothingIsKept(t *testing.T) {
 		`["SECRET"]`:                   "jq -c",
 		`{"role":"SECRET"}`:            "no part_id",
 		`{"part_id":""}`:               "no part_id",
-		`{"part_id":"a","message_index":"SECRET"}`:                "message_index must be",
-		`{"part_id":"a","cwd":["SECRET"]}`:                        "cwd must be",
-		`{"part_id":"a","cwd":"SECRET","CWD":null}`:               "cwd is given twice",
-		`{"part_id":"a","message_created_at":"2026-11-02 09:00"}`: "ambiguous",
-		`{"part_id":"a","x":` + strings.Repeat("[", 1e6):          "512 levels",
+		`{"part_id":"a","message_index":"SECRET"}`:                  "message_index must be",
+		`{"part_id":"a","x":[{"SECRET":1,"SECRET":2}]}`:             "given twice",
+		`{"part_id":"a","SECRET":1,"\u0053ECRET":2}`:                "given twice",
+		`{"part_id":"a","cwd":"` + strings.Repeat("x", 4097) + `"}`: "limit of 4 KiB",
+		`{"type":"summary","summary":"SECRET","leafUuid":"u"}`:      "hyp-import add",
+		`{"part_id":"a","cwd":["SECRET"]}`:                          "cwd must be",
+		`{"part_id":"a","cwd":"SECRET","CWD":null}`:                 "cwd is given twice",
+		`{"part_id":"a","message_created_at":"2026-11-02 09:00"}`:   "ambiguous",
+		`{"part_id":"a","x":` + strings.Repeat("[", 1e6):            "512 levels",
 	} {
 		m := newMachine(t, catalog.Messages)
 		_, err := m.try(parts(1, 2) + "\n" + line + "\nanother bad line")
-		if said := fmt.Sprint(err); !strings.HasPrefix(said, "stdin:4: ") || !strings.Contains(said, want) || strings.Contains(said, "SECRET") {
+		said := fmt.Sprint(err)
+		if !strings.HasPrefix(said, "stdin:4: ") || !strings.Contains(said, want) || strings.Contains(said, "SECRET") {
 			t.Errorf("%.60s: got %v", line, err)
 		}
 		m.equal(len(m.segments())+len(m.stagingFiles()), 0)
@@ -72,7 +79,8 @@ func TestLinesAreCountedByFileAcrossBlocks(t *testing.T) {
 	m.must(os.WriteFile(path, []byte(strings.Repeat("{}\n", 4*maxBlockLines)+"bad\n"), 0o600))
 	request := m.request("{}\n")
 	request.Files = []string{"-", path, "missing"}
-	if _, err := Run(t.Context(), request); !strings.HasPrefix(fmt.Sprint(err), fmt.Sprintf("%s:%d: ", path, 4*maxBlockLines+1)) {
+	_, err := Run(t.Context(), request)
+	if !strings.HasPrefix(fmt.Sprint(err), fmt.Sprintf("%s:%d: ", path, 4*maxBlockLines+1)) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -135,58 +143,75 @@ func TestIgnoredRowsAreNotRecorded(t *testing.T) {
 	m.equal(m.column("part_id"), `["c" "d"]`)
 }
 
-func TestOnlyAbandonedStagingFilesAreSwept(t *testing.T) {
-	m := newMachine(t, catalog.Messages)
-	running, err := newStagingFile(m.state)
-	m.must(err)
-	defer running.close()
-	m.must(os.WriteFile(filepath.Join(stagingDir(m.state), stagingPrefix+"killed"), nil, 0o600))
-	m.ingest(parts(1, 1))
-	m.equal(m.stagingFiles(), []string{running.Name()})
-}
-
-func TestConcurrentIngestsKeepEachRowOnce(t *testing.T) {
-	m := newMachine(t, catalog.Messages)
-	var running sync.WaitGroup
-	for i := range 12 {
-		running.Go(func() {
-			if _, err := m.try(parts(5*i+1, 5*i+10)); err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	running.Wait()
-	m.equal(len(m.numbers()), 65)
-}
-
-func TestNumbersNeverRepeat(t *testing.T) {
-	m := newMachine(t, catalog.Messages)
-	counter := m.state.HypkitPath("ingest-counter.json")
-	var last uint64
-	for i, lose := range []func() error{
-		func() error { return nil },
-		func() error { return os.RemoveAll(m.state.Path("cache")) },
-		func() error { return os.WriteFile(counter, []byte(`{"version":1,"next":1}`), 0o600) },
-		func() error { return os.WriteFile(counter, []byte("damaged"), 0o600) },
-		func() error { return os.RemoveAll(string(m.state)) },
-	} {
-		m.must(lose())
-		m.ingest(parts(i, i))
-		if number := m.numbers()[fmt.Sprint(i)]; number > last {
-			last = number
-		} else {
-			t.Errorf("step %d: %d came after %d", i, number, last)
-		}
-	}
-}
-
 func TestDatasetNames(t *testing.T) {
 	if dataset, err := Dataset("AI_Gateway_Messages"); err != nil || dataset.Open {
 		t.Errorf("got %v, %v", dataset, err)
 	}
-	for _, name := range []string{"", "..", "a/b", ".hidden", "a b", "a%2f", "a\n", "Proxy", "node", "enrichment_x", strings.Repeat("a", 65)} {
+	for _, name := range []string{
+		"", "..", "a/b", ".hidden", "a b", "a%2f", "a\n", "Proxy", "node", "enrichment_x", strings.Repeat("a", 65),
+	} {
 		if _, err := Dataset(name); fault.ExitOf(err) != fault.ExitUsage {
 			t.Errorf("%q: got %v", name, err)
 		}
 	}
+}
+
+func TestEqualRepeatsOfAKeyAreKeptOnce(t *testing.T) {
+	m := newMachine(t, catalog.Messages)
+	m.ingest(`{"part_id":"a","tool_args":[{"k":1,"j":{"i":0,"i":0},"k":1}],"own":2,"own":2}`)
+	m.equal(m.column("tool_args"), `[[{"j":{"i":0},"k":1}]]`)
+	m.equal(m.column("own"), "[2]")
+}
+
+func TestTranscriptsAndClientsNamesAreRefused(t *testing.T) {
+	for _, c := range []struct{ dataset, line string }{
+		{"notes", `{"type":"user","sessionId":"s","uuid":"u","message":{}}`},
+		{"notes", `{"timestamp":"?","type":"response_item","payload":{}}`},
+		{"notes", `{"record_type":"state"}`},
+		{"notes", `{"sessionId":"s","projectHash":"h"}`},
+		{"logs", `{"type":"user.message","id":"e","parentId":null,"data":{}}`},
+		{"codex", `{}`},
+		{"claude_code", `{}`},
+	} {
+		m := newMachine(t, c.dataset)
+		_, err := m.try(c.line)
+		if !strings.Contains(fmt.Sprint(err, fault.Hints(err)), "hyp-import") || len(m.segments()) > 0 {
+			t.Errorf("%s %s: got %v", c.dataset, c.line, err)
+		}
+	}
+	m := newMachine(t, "chats")
+	m.equal(m.ingest(`{"type":"user","message":"hello","session":{"id":1}}`).Rows, 1)
+}
+
+func TestLeftOutRowsAreNoted(t *testing.T) {
+	m := newMachine(t, catalog.Messages)
+	m.ingest(`{"part_id":"m#0","session_id":"parent","cwd":"/work"}`)
+	m.ingest(`{"part_id":"n#0","message_id":"own","session_id":"moved","cwd":"/ignored","repo_root":"/"}
+		{"part_id":"m#0","session_id":"fork","cwd":"/work","parent_thread_id":"parent"}`)
+	var want sessions.Notes
+	want.Saw("moved", sessions.Place{Cwd: "/ignored", RepoRoot: "/"})
+	want.Message("moved", []byte("own"))
+	want.Saw("fork", sessions.Place{Cwd: "/work"})
+	want.Link("fork", "parent")
+	want.Message("fork", []byte("m"))
+	m.equal(*m.notes, want)
+}
+
+func TestDirectoriesSupplyTheColumnsThatAParquetFileLacks(t *testing.T) {
+	var file bytes.Buffer
+	writer := rowfile.NewWriter(&file, []catalog.Column{{Name: "part_id", Type: catalog.String}})
+	m := newMachine(t, catalog.Messages)
+	m.must(writer.Append([]byte(`{"part_id":"a"}`)))
+	m.must(writer.Append([]byte(`{"part_id":"b","Role":"own"}`)))
+	m.must(writer.Close())
+	dir := filepath.Join(t.TempDir(), "cwd=far", "cwd=%2Fmy%20work", "role=user", "part_index=3", "model=NULL")
+	m.must(os.MkdirAll(dir, 0o700))
+	m.must(os.WriteFile(filepath.Join(dir, "0.parquet"), file.Bytes(), 0o600))
+	t.Chdir(dir)
+	request := m.request("")
+	request.Files = []string{"0.parquet"}
+	_, err := Run(t.Context(), request)
+	m.must(err)
+	got := slices.Concat(m.column("cwd"), m.column("role"), m.column("part_index"), m.column("model"))
+	m.equal(got, `["/my work" "/my work" "user" "own" 3 3 null null]`)
 }

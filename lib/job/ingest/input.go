@@ -4,13 +4,14 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"hypkit/lib/base/fault"
+	"hypkit/lib/cache/segment"
 	"hypkit/lib/format/rowfile"
 )
 
@@ -22,99 +23,133 @@ type position struct {
 	number int64
 }
 
-func (p position) blame(err error) error { return fmt.Errorf("%s:%d: %w", p.file, p.number, err) }
+func (p position) blame(err error) error {
+	return fault.New(fault.BadInput, "%s:%d: %w", p.file, p.number, err)
+}
 
 // lineFunc receives a line that is valid during the call.
 type lineFunc func(at position, line []byte) error
 
+// inputs reads a request's files.
+type inputs struct {
+	*Request
+	in    *bufio.Reader
+	yield lineFunc
+}
+
 // readInputs passes on the rows of every input, in order.
 func readInputs(request *Request, yield lineFunc) error {
-	buffered := bufio.NewReaderSize(nil, readBytes)
+	all := inputs{Request: request, in: bufio.NewReaderSize(nil, readBytes), yield: yield}
 	for _, path := range request.Files {
-		var err error
-		if path == "-" {
-			buffered.Reset(request.Stdin)
-			err = readInput(request, "stdin", nil, buffered, yield)
-		} else if file, openErr := os.Open(path); openErr != nil {
-			err = openErr
-		} else {
-			buffered.Reset(file)
-			err = errors.Join(readInput(request, path, file, buffered, yield), file.Close())
-		}
-		if err != nil {
+		if err := all.readPath(path); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// readInput tells Parquet from NDJSON by content. file is what in reads, or nil.
-func readInput(request *Request, name string, file *os.File, in *bufio.Reader, yield lineFunc) error {
-	head, err := in.Peek(len(rowfile.Magic))
+func (r *inputs) readPath(path string) error {
+	if path == "-" {
+		r.in.Reset(r.Stdin)
+		return r.read("stdin", nil)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close() //nolint:errcheck // only read
+	r.in.Reset(file)
+	return r.read(path, file)
+}
+
+// read tells Parquet from NDJSON by content. file is what r.in reads, or nil for stdin.
+func (r *inputs) read(name string, file *os.File) error {
+	head, err := r.in.Peek(len(rowfile.Magic))
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	if string(head) != rowfile.Magic {
-		return readLines(name, in, yield)
+		return r.readLines(name)
 	}
-	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		return readParquet(name, file, info.Size(), yield)
+	if file == nil {
+		return r.readPipedParquet(name)
 	}
-	spool, err := newStagingFile(request.State) // Parquet is read from its end
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return r.readPipedParquet(name)
+	}
+	fields, err := pathFields(name, r.Dataset)
 	if err != nil {
 		return err
 	}
-	defer spool.close()
-	_ = os.Remove(spool.Name()) // now, since an interrupt doesn't wait for this goroutine
-	size, err := io.Copy(spool, in)
-	if err != nil {
-		return err
-	}
-	return readParquet(name, spool, size, yield)
+	return r.readParquet(name, file, info.Size(), fields)
 }
 
-func readParquet(name string, source io.ReaderAt, size int64, yield lineFunc) error {
+// readPipedParquet copies the input to a file first, since Parquet is read from its end.
+func (r *inputs) readPipedParquet(name string) error {
+	spool, err := segment.ScratchFile(r.State, r.DryRun)
+	if err != nil {
+		return err
+	}
+	defer spool.Close() //nolint:errcheck // it is thrown away
+	size, err := io.Copy(spool, r.in)
+	if err != nil {
+		return err
+	}
+	return r.readParquet(name, spool, size, nil)
+}
+
+func (r *inputs) readParquet(name string, source io.ReaderAt, size int64, fields []pathField) error {
 	at := position{name, 1}
+	var whole []byte
 	err := rowfile.Lines(source, size, func(line []byte) error {
+		if len(fields) > 0 {
+			whole = appendWithFields(whole[:0], line, fields)
+			line = whole
+		}
 		if len(line) > rowfile.MaxRowBytes {
 			return rowfile.ErrTooLong
 		}
-		err := yield(at, line)
+		err := r.yield(at, line)
 		at.number++
 		return err
 	})
-	if errors.Is(err, rowfile.ErrDamaged) {
-		return fmt.Errorf("%s: %w", name, err)
-	} else if err != nil {
+	switch {
+	case errors.Is(err, rowfile.ErrDamaged):
+		return fault.New(fault.BadInput, "%s: %w", name, err)
+	case err != nil:
 		return at.blame(err)
 	}
 	return nil
 }
 
-func readLines(name string, encoded io.Reader, yield lineFunc) error {
-	in := bufio.NewReader(transform.NewReader(encoded, unicode.BOMOverride(transform.Nop)))
+func (r *inputs) readLines(name string) error {
+	in := bufio.NewReader(transform.NewReader(r.in, unicode.BOMOverride(transform.Nop)))
 	var line []byte
-	for at := (position{name, 1}); ; {
+	at := position{name, 1}
+	for {
 		part, err := in.ReadSlice('\n')
 		line = append(line, part...)
-		// Files joined by cat keep their byte order marks.
-		row := bytes.TrimPrefix(line, []byte("\uFEFF"))
+		row := bytes.TrimPrefix(line, []byte("\uFEFF")) // files joined by cat keep their byte order marks
+		row = bytes.TrimSuffix(bytes.TrimSuffix(row, []byte("\n")), []byte("\r"))
 		switch {
-		case len(bytes.TrimSuffix(bytes.TrimSuffix(row, []byte("\n")), []byte("\r"))) > rowfile.MaxRowBytes:
+		case len(row) > rowfile.MaxRowBytes:
 			return at.blame(rowfile.ErrTooLong)
 		case errors.Is(err, bufio.ErrBufferFull):
 			continue
 		case err != nil && !errors.Is(err, io.EOF):
 			return at.blame(err)
 		}
-		if row = bytes.TrimSpace(row); len(row) > 0 {
-			if err := yield(at, row); err != nil {
+		row = bytes.TrimSpace(row)
+		if len(row) > 0 {
+			if err := r.yield(at, row); err != nil {
 				return err
 			}
 		}
 		if err != nil {
 			return nil
 		}
-		line, at.number = line[:0], at.number+1
+		line = line[:0]
+		at.number++
 	}
 }

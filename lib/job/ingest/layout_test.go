@@ -3,7 +3,6 @@ package ingest
 import (
 	"encoding/binary"
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
 
@@ -28,7 +27,8 @@ func TestRuleFieldsAreCopiedAsTheyAreSent(t *testing.T) {
 		{`{"session_id":17}`, "session_id", "17", `{"session_id":17}`},
 		{`{"tool_call_id":17,"Other":null}`, "tool_call_id", "17", `{"tool_call_id":17,"Other":null}`},
 	} {
-		if err := p.parse([]byte(c.line)); err != nil || string(p.row.Values[p.index[c.field]]) != c.copied || p.extra() != c.extra {
+		err := p.parse([]byte(c.line))
+		if err != nil || string(p.row.Values[p.index[c.field]]) != c.copied || p.extra() != c.extra {
 			t.Errorf("%s: got %q and %s, %v", c.line, p.row.Values[p.index[c.field]], p.extra(), err)
 		}
 	}
@@ -57,13 +57,26 @@ func TestRowsAreDated(t *testing.T) {
 		{catalog.Messages, `{"part_id":"a","timestamp":` + one + `}`, testNow},
 		{"traces", `{"starttimestamp":` + one + `}`, 1},
 		{"linear_events", `{"created_at":` + one + `,"updated_at":` + two + `}`, 2},
-		{"evals", `{"time":` + one + `,"created_at":` + two + `,"timestamp":"soon"}`, 2},
+		{"evals", `{"time":` + one + `,"created_at":` + two + `,"timestamp":null}`, 2},
+		{"evals", `{"Timestamp":1793610000.25,"time":"soon"}`, 1793610000250000},
+		{"evals", `{"time":1793610000123456789}`, 1793610000123456},
 		{"evals", `{"timestamp":` + one + `,"time":` + two + `}`, 1},
 		{"evals", `{}`, testNow},
 	} {
 		p := parserFor(c.dataset)
-		if err := p.parse([]byte(c.line)); err != nil || binary.LittleEndian.Uint64(p.row.Values[len(p.fields)]) != c.want {
+		err := p.parse([]byte(c.line))
+		if err != nil || binary.LittleEndian.Uint64(p.row.Values[len(p.fields)]) != c.want {
 			t.Errorf("%s %s: got %v, %v", c.dataset, c.line, p.row.Values[len(p.fields)], err)
+		}
+	}
+}
+
+func TestUnreadableTimeIsABadLine(t *testing.T) {
+	for _, line := range []string{
+		`{"timestamp":"soon"}`, `{"time":"2026-11-02 09:00:00"}`, `{"created_at":true}`, `{"time":1,"Time":2}`,
+	} {
+		if err := parserFor("evals").parse([]byte(line)); err == nil {
+			t.Errorf("took %s", line)
 		}
 	}
 }
@@ -77,18 +90,22 @@ func FuzzJudgedIsSent(f *testing.F) {
 			return
 		}
 		var sent map[string]json.RawMessage
-		if err := json.Unmarshal([]byte(p.extra()), &sent); !json.Valid([]byte(line)) || p.extra() != "" && err != nil {
+		err := json.Unmarshal([]byte(p.extra()), &sent)
+		if !json.Valid([]byte(line)) || p.extra() != "" && err != nil {
 			t.Fatalf("accepted, with extra %s", p.extra())
 		}
 		for key, raw := range sent {
-			if name := strings.ToLower(key); slices.Contains(judgedFields, name) {
-				text := string(raw) // a number stays as its text
-				if _ = json.Unmarshal(raw, &text); string(raw) == "null" {
-					text = ""
-				}
-				if judged := string(p.row.Values[p.index[name]]); judged != text {
-					t.Fatalf("%s is judged as %q and sent as %s", key, judged, raw)
-				}
+			column, copied := p.index[strings.ToLower(key)]
+			if !copied || !p.judged[column] {
+				continue
+			}
+			text := string(raw) // a number stays as its text
+			if text == "null" || raw[0] == '"' {
+				text = ""
+				_ = json.Unmarshal(raw, &text)
+			}
+			if judged := string(p.row.Values[column]); judged != text {
+				t.Fatalf("%s is judged as %q and sent as %s", key, judged, raw)
 			}
 		}
 	})

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,16 +14,16 @@ import (
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
 	"hypkit/lib/format/rowfile"
+	"hypkit/lib/privacy/sessions"
 )
-
-func init() { _ = flag.Set("rapid.seed", "1") } // the command line may choose another
 
 // machine is a scratch state directory whose policy ignores /ignored.
 type machine struct {
 	*testing.T
 	state   statefile.Dir
 	dataset string
-	refusal error // of Commit
+	refusal error           // of Commit
+	notes   *sessions.Notes // of the last Commit
 }
 
 func newMachine(t *testing.T, dataset string) *machine {
@@ -33,7 +32,8 @@ func newMachine(t *testing.T, dataset string) *machine {
 
 func (m *machine) Ignores(cwd string) bool { return cwd == "/ignored" }
 
-func (m *machine) Commit(_ context.Context, publish func() error) error {
+func (m *machine) Commit(_ context.Context, notes *sessions.Notes, publish func() error) error {
+	m.notes = notes
 	if m.refusal != nil {
 		return m.refusal
 	}
@@ -55,13 +55,15 @@ func (m *machine) ingest(input string) Result {
 }
 
 func (m *machine) must(err error) {
-	if m.Helper(); err != nil {
+	m.Helper()
+	if err != nil {
 		m.Fatal(err)
 	}
 }
 
 func (m *machine) equal(got, want any) {
-	if m.Helper(); fmt.Sprint(got) != fmt.Sprint(want) {
+	m.Helper()
+	if fmt.Sprint(got) != fmt.Sprint(want) {
 		m.Errorf("got  %.500v\nwant %.500v", fmt.Sprint(got), fmt.Sprint(want))
 	}
 }
@@ -87,24 +89,8 @@ func (m *machine) column(name string) (values []string) {
 	return values
 }
 
-// numbers returns each row's number by part_id, as the exporter reads them.
-func (m *machine) numbers() map[string]uint64 {
-	listing, err := cache.List(m.state)
-	m.must(err)
-	numbers := map[string]uint64{}
-	for _, partition := range listing.Partitions {
-		m.must(partition.Visit(m.Context(), func(row *cache.Row) {
-			if _, twice := numbers[string(row.PartID())]; twice {
-				m.Errorf("%s is cached twice", row.PartID())
-			}
-			numbers[string(row.PartID())] = row.Key
-		}))
-	}
-	return numbers
-}
-
 func (m *machine) stagingFiles() []string {
-	paths, _ := filepath.Glob(filepath.Join(stagingDir(m.state), stagingPrefix+"*"))
+	paths, _ := filepath.Glob(m.state.Path("cache", "segments", ".staging-*"))
 	return paths
 }
 

@@ -5,106 +5,97 @@ import (
 	"time"
 
 	"hypkit/lib/cache"
+	"hypkit/lib/cache/segment"
+	"hypkit/lib/privacy/sessions"
 )
 
-// batch is the whole input as a segment whose rows have no numbers yet.
-type batch struct {
-	file          *stagingFile
-	keys          *sorter
-	rows, ignored int64
+// stager streams the input into a batch, holding no lock. One goroutine reads blocks of lines, each
+// block is encoded in a goroutine of its own, and the caller's goroutine appends them in order.
+type stager struct {
+	request *Request
+	batch   *segment.Batch
+
+	free    chan *block // nil stands for a block that is made when first needed
+	started chan *block
+
+	notes         sessions.Notes
+	read, ignored int64
 }
 
-func (b *batch) close() {
-	b.file.close()
-	b.keys.close()
-}
-
-// stage streams the input into a staging file, holding no lock. One goroutine reads blocks, each
-// block is encoded in its own, and this one writes them in order.
-func stage(ctx context.Context, request *Request) (_ *batch, err error) {
+func (s *stager) stage(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	sweepStaging(request.State)
-	b := &batch{keys: &sorter{state: request.State}}
-	defer func() {
-		if err != nil {
-			b.close()
-		}
-	}()
-	if b.file, err = newStagingFile(request.State); err != nil {
-		return nil, err
-	}
-	layout := newLayout(request.Dataset, time.Now().UnixMicro())
-	out := newSegmentFile(b.file, layout.newParser().row.Columns)
-
 	blocks := cache.Workers() + 1
-	free, started := make(chan *block, blocks), make(chan *block, blocks)
+	s.free = make(chan *block, blocks)
+	s.started = make(chan *block, blocks)
 	for range blocks {
-		free <- nil // made when first needed
+		s.free <- nil
 	}
 	var readErr error
 	go func() { // never waited for, since a read of stdin can't be interrupted
-		defer close(started)
-		readErr = readBlocks(ctx, request, layout, free, started)
+		defer close(s.started)
+		readErr = s.readBlocks(ctx)
 	}()
 	for {
 		select {
 		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case next, more := <-started:
-			if !more && readErr != nil {
-				return nil, readErr
-			} else if !more {
-				return b, out.finish()
+			return context.Cause(ctx)
+		case next, more := <-s.started:
+			if !more {
+				return readErr
 			}
-			if err := b.append(out, next); err != nil {
-				return nil, err
-			}
-			free <- next.recycled()
-			if request.Progress != nil {
-				request.Progress(b.rows + b.ignored)
+			if err := s.append(next); err != nil {
+				return err
 			}
 		}
 	}
 }
 
-func readBlocks(ctx context.Context, request *Request, layout *layout, free <-chan *block, started chan<- *block) error {
+func (s *stager) readBlocks(ctx context.Context) error {
+	layout := newLayout(s.request.Dataset, time.Now().UnixMicro())
 	var filling *block
-	start := func() {
-		if b := filling; b != nil {
-			go func() { b.done <- b.encode(request.Policy) }()
-			started <- b
-		}
-		filling = nil
-	}
-	defer start() // also after a failed read, so that the first bad line is the one named
-	return readInputs(request, func(at position, line []byte) error {
+	err := readInputs(s.request, func(at position, line []byte) error {
 		if filling == nil {
 			select {
-			case filling = <-free:
+			case filling = <-s.free:
 			case <-ctx.Done():
 				return context.Cause(ctx)
 			}
 		}
 		if filling == nil {
-			filling = newBlock(layout)
+			filling = newBlock(layout, s.batch.NewGroup())
 		}
-		if filling.add(at, line) {
-			start()
+		filling.add(at, line)
+		if filling.isFull() {
+			s.start(filling)
+			filling = nil
 		}
 		return nil
 	})
+	if filling != nil {
+		s.start(filling) // also after a failed read, so that the first bad line is the one named
+	}
+	return err
 }
 
-func (b *batch) append(out *segmentFile, next *block) error {
+func (s *stager) start(full *block) {
+	go func() { full.done <- full.encode(s.request.Policy) }()
+	s.started <- full
+}
+
+func (s *stager) append(next *block) error {
 	if err := <-next.done; err != nil {
 		return err
 	}
-	for i, key := range next.keys {
-		if err := b.keys.add(key, uint64(b.rows)+uint64(i)); err != nil {
-			return err
-		}
+	if err := s.batch.Append(next.group); err != nil {
+		return err
 	}
-	b.rows, b.ignored = b.rows+next.rows, b.ignored+next.ignored
-	return out.WriteGroup(next.group)
+	s.notes.Merge(&next.notes)
+	s.read += int64(len(next.lines))
+	s.ignored += next.ignored
+	s.free <- next.recycled()
+	if s.request.Progress != nil {
+		s.request.Progress(s.read)
+	}
+	return nil
 }

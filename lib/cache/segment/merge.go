@@ -1,11 +1,10 @@
-package ingest
+package segment
 
 import (
 	"context"
 	"errors"
 	"slices"
 
-	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
 )
 
@@ -16,18 +15,22 @@ const (
 )
 
 // mergeSmall merges runs of small segments until none is worth merging.
-func mergeSmall(ctx context.Context, state statefile.Dir, dir string) error {
+func mergeSmall(ctx context.Context, space workspace, dir string) error {
 	var skipped []string
 	var faults error
 	for {
 		live, err := liveSegments(dir)
-		run := nextMerge(live, skipped)
-		if err != nil || run == nil {
+		if err != nil {
 			return errors.Join(faults, err)
 		}
-		err = replace(ctx, state, run, func(uint64) bool { return false })
-		if bad, ok := errors.AsType[unreadable](err); ok {
-			skipped, faults = append(skipped, bad.path), errors.Join(faults, err)
+		run := nextMerge(live, skipped)
+		if run == nil {
+			return faults
+		}
+		err = replace(ctx, space, run, func(uint64) bool { return false })
+		if bad, ok := errors.AsType[unreadableError](err); ok {
+			skipped = append(skipped, bad.path)
+			faults = errors.Join(faults, err)
 		} else if err != nil {
 			return err
 		}
@@ -36,11 +39,14 @@ func mergeSmall(ctx context.Context, state statefile.Dir, dir string) error {
 
 // nextMerge returns the first and longest run of neighbours that is worth merging, or nil. A run
 // never spans a skipped segment, which the result would supersede.
-func nextMerge(live []cache.Segment, skipped []string) (run []cache.Segment) {
+func nextMerge(live []cache.Segment, skipped []string) []cache.Segment {
 	for start := range live {
+		var run []cache.Segment
 		var total, largest int64
-		for end := start; end < len(live) && !slices.Contains(skipped, live[end].Path); end++ {
-			if total, largest = total+live[end].Size, max(largest, live[end].Size); total > maxMergeBytes {
+		for end := start; end < len(live); end++ {
+			total += live[end].Size
+			largest = max(largest, live[end].Size)
+			if total > maxMergeBytes || slices.Contains(skipped, live[end].Path) {
 				break
 			}
 			if end+1-start >= minMergeCount && total >= mergeGrowth*largest {
@@ -48,8 +54,8 @@ func nextMerge(live []cache.Segment, skipped []string) (run []cache.Segment) {
 			}
 		}
 		if run != nil {
-			break
+			return run
 		}
 	}
-	return run
+	return nil
 }

@@ -1,4 +1,4 @@
-package ingest
+package segment
 
 import (
 	"fmt"
@@ -21,8 +21,10 @@ func TestFirstOfEachPartIsKept(t *testing.T) {
 		var input string
 		for _, part := range rapid.SliceOfN(rapid.IntRange(0, 2000), 0, 8).Draw(r, "parts") {
 			serial++
-			if input += fmt.Sprintf("{\"part_id\":\"%d\",\"serial\":%d}\n", part, serial); !slices.Contains(kept, part) {
-				kept, want = append(kept, part), append(want, fmt.Sprint(serial))
+			input += fmt.Sprintf("{\"part_id\":\"%d\",\"serial\":%d}\n", part, serial)
+			if !slices.Contains(kept, part) {
+				kept = append(kept, part)
+				want = append(want, fmt.Sprint(serial))
 			}
 		}
 		m.ingest(input)
@@ -57,7 +59,7 @@ func TestDeletedRowsAreNotDuplicates(t *testing.T) {
 	m.must(os.RemoveAll(m.state.Path("cache")))
 	m.equal(m.ingest(parts(1, 3)).Rows, 3)
 	indexes, _ := filepath.Glob(m.state.HypkitPath("part-ids", "*"))
-	m.equal(indexes, "[]")
+	m.equal(len(indexes), 1)
 }
 
 func TestUnreadableTableDoesNotBlock(t *testing.T) {
@@ -66,5 +68,5 @@ func TestUnreadableTableDoesNotBlock(t *testing.T) {
 	m.must(os.MkdirAll(partition, 0o700))
 	m.must(os.WriteFile(filepath.Join(partition, "cursor.json"), []byte("damaged"), 0o600))
 	result := m.ingest(parts(1, 3))
-	m.equal([]int{int(result.Rows), len(result.Notes)}, "[3 1]")
+	m.equal([]int{int(result.Rows), len(result.Warnings)}, "[3 1]")
 }

@@ -1,4 +1,4 @@
-package ingest
+package segment
 
 import (
 	"context"
@@ -11,7 +11,6 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"hypkit/lib/base/catalog"
-	"hypkit/lib/base/fault"
 )
 
 func oldPart(id string) string {
@@ -42,6 +41,18 @@ func TestPruneKeepsPendingAndRecentRowsWithTheirNumbers(t *testing.T) {
 	m.equal(m.ingest(oldPart("sent")+oldPart("pending")).Rows, 1)
 }
 
+func TestPrunedPartsCanBeKeptOut(t *testing.T) {
+	m := newMachine(t, catalog.Messages)
+	for _, id := range []string{"a", "b"} {
+		m.ingest(oldPart(id))
+		_, err := m.prune(time.Hour, false)
+		m.must(err)
+	}
+	_, err := m.commit(oldPart("a")+oldPart("b")+oldPart("c"), false, CommitOptions{DropPruned: true})
+	m.must(err)
+	m.equal(m.column("part_id"), `["c"]`)
+}
+
 func TestPruneDoesNotUncoverSupersededRows(t *testing.T) {
 	m := newMachine(t, catalog.Messages)
 	m.ingest(oldPart("a") + parts(1, 1))
@@ -69,17 +80,4 @@ func TestPruneOfOneDatasetLeavesTheOthers(t *testing.T) {
 	m.ingest(oldPart("a"))
 	_, err := Prune(t.Context(), PruneRequest{State: m.state, Dataset: "evals", Before: time.Now()})
 	m.equal([]any{err, len(m.numbers())}, "[<nil> 1]")
-}
-
-func TestAges(t *testing.T) {
-	for text, want := range map[string]time.Duration{"0s": 0, "90m": 90 * time.Minute, "12h": 12 * time.Hour, "30d": 720 * time.Hour, "2w": 336 * time.Hour} {
-		if got, err := ParseAge(text); err != nil || got != want {
-			t.Errorf("%s: got %v, %v", text, got, err)
-		}
-	}
-	for _, text := range []string{"", "30", "-1d", "1.5d", "6M", "1y", "999999999w"} {
-		if _, err := ParseAge(text); fault.ExitOf(err) != fault.ExitUsage {
-			t.Errorf("%q: got %v", text, err)
-		}
-	}
 }
