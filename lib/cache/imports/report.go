@@ -1,0 +1,78 @@
+package imports
+
+import (
+	"fmt"
+	"time"
+
+	"hypkit/lib/base/fault"
+	"hypkit/lib/base/statefile"
+)
+
+// MaxNotUnderstood is how many bytes a client's files may grow by, with no line understood, before
+// the client is taken to have changed its format.
+const MaxNotUnderstood = 1_000_000
+
+// Report says how a client's imports have gone.
+type Report struct {
+	// LastImport is when a run last read anything new, or nothing for the first time. A run that finds
+	// nothing new writes nothing.
+	LastImport time.Time `json:"last_import,omitzero"`
+	Error      string    `json:"error,omitempty"` // why the last run failed
+	// Unreadable names the first few files and directories that the last run could not read.
+	Unreadable    []FileProblem `json:"unreadable,omitempty"`
+	NotUnderstood int64         `json:"bytes_not_understood"` // since the last run that understood a line
+
+	// Totals over all runs.
+	Rows         int64    `json:"rows"`
+	DamagedLines int64    `json:"damaged_lines"`           // corrupt, or past the row limit
+	DamagedFiles []string `json:"damaged_files,omitempty"` // the latest few that had such a line
+	Unplaced     int64    `json:"unplaced_sessions"`       // not recorded, since their directory can't be told
+}
+
+// FileProblem says why a file or directory could not be read. It quotes nothing from a file.
+type FileProblem struct {
+	Path  string `json:"path"`
+	Cause string `json:"cause"`
+}
+
+// Status is an added client and how its imports have gone.
+type Status struct {
+	Client
+	Report
+}
+
+// Load returns each added client's status. It fails only if the list of clients can't be read.
+// Trouble with the offsets costs no privacy, and is each client's Error.
+func Load(state statefile.Dir) ([]Status, error) {
+	clients, err := LoadClients(state)
+	if len(clients) == 0 {
+		return nil, err
+	}
+	summary, err := loadSummary(state)
+	statuses := make([]Status, len(clients))
+	for i, client := range clients {
+		statuses[i] = Status{Client: client, Report: summary.Reports[client.ID]}
+		if err != nil {
+			statuses[i].Error = fault.Headline(err)
+		}
+	}
+	return statuses, nil
+}
+
+// Problems returns the reasons why the client's history may not be getting in, each as a clause for
+// `hyp-status --check`. It returns none if all is well.
+func (s Status) Problems() []string {
+	var problems []string
+	if s.Error != "" {
+		problems = append(problems, fmt.Sprintf("the last import of %s failed: %s", s.ID, s.Error))
+	}
+	for _, file := range s.Unreadable {
+		problems = append(problems, fmt.Sprintf("the last import of %s could not read %s: %s", s.ID, file.Path, file.Cause))
+	}
+	if s.NotUnderstood >= MaxNotUnderstood {
+		problems = append(problems, fmt.Sprintf(
+			"the transcripts of %s have grown by %.1f MB of which no line was understood, so hypkit may need an upgrade",
+			s.ID, float64(s.NotUnderstood)/1e6))
+	}
+	return problems
+}
