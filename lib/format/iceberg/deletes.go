@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -34,8 +32,7 @@ func (t *Table) Deletes() (Deletes, error) {
 	return deletes, nil
 }
 
-func (t *Table) readDeletes(file File, deletes Deletes) (err error) {
-	defer parquet.Recover(&err)
+func (t *Table) readDeletes(file File, deletes Deletes) error {
 	if file.Content != contentPositionDeletes {
 		return errors.New("it holds deletes that are not by position, which can't be applied")
 	}
@@ -43,23 +40,32 @@ func (t *Table) readDeletes(file File, deletes Deletes) (err error) {
 	if err != nil {
 		return err
 	}
-	if strings.EqualFold(file.Format, "parquet") {
+	if file.isParquet() {
 		return t.readPositionFile(data, file.Rows, deletes)
 	}
-	if file.Target == nil || file.Offset == nil || file.Length == nil {
+	return t.readVector(data, file, deletes)
+}
+
+// readVector reads the deletion vector that a manifest's entry locates in a Puffin file.
+func (t *Table) readVector(data []byte, entry File, deletes Deletes) error {
+	if entry.Target == nil || entry.Offset == nil || entry.Length == nil {
 		return errors.New("its manifest entry doesn't locate a deletion vector")
 	}
 	blobs, err := openPuffin(data)
 	if err != nil {
 		return err
 	}
-	vector, target, err := blobs.vector(*file.Offset, *file.Length)
+	vector, blobTarget, err := blobs.vector(*entry.Offset, *entry.Length)
+	if err != nil {
+		return err
+	}
+	path, err := t.relative(*entry.Target)
 	if err != nil {
 		return err
 	}
 	// A vector that went to the wrong file would let its own file's purged rows out.
-	path, err := t.relative(*file.Target)
-	if own, _ := t.relative(target); err != nil || own != path || vector.GetCardinality() != uint64(file.Rows) {
+	blobPath, err := t.relative(blobTarget)
+	if err != nil || blobPath != path || vector.GetCardinality() != uint64(entry.Rows) {
 		return errors.New("the deletion vector doesn't match its manifest entry")
 	}
 	deletes.of(path).Or(vector)
@@ -75,25 +81,42 @@ func (d Deletes) of(path string) *roaring64.Bitmap {
 
 // readPositionFile reads the Parquet form of position deletes, which upgraded tables still have.
 func (t *Table) readPositionFile(data []byte, rows int64, deletes Deletes) error {
-	const pathID, positionID = 2147483546, 2147483545
+	const ( // the field ids that Iceberg reserves for these files
+		pathID     = 2147483546
+		positionID = 2147483545
+	)
 	var file parquet.File
 	if err := file.Open(bytes.NewReader(data), int64(len(data))); err != nil {
 		return err
 	}
-	pathField := slices.IndexFunc(file.Fields, func(f parquet.Field) bool { return f.ID == pathID && f.Type == catalog.String })
-	positionField := slices.IndexFunc(file.Fields, func(f parquet.Field) bool { return f.ID == positionID && f.Type == catalog.Int64 })
-	if pathField < 0 || positionField < 0 || file.Rows() != rows {
+	pathField := findField(&file, pathID, catalog.String)
+	positionField := findField(&file, positionID, catalog.Int64)
+	if pathField == nil || positionField == nil || file.Rows() != rows {
 		return errors.New("not the position delete file that its manifest describes")
 	}
 	for group := range file.Groups() {
-		paths, positions := file.Column(group, file.Fields[pathField].Value), file.Column(group, file.Fields[positionField].Value)
+		paths := file.Column(group, pathField.Value)
+		positions := file.Column(group, positionField.Value)
 		for row := range file.GroupRows(group) {
+			location := paths.Bytes(row)
 			position, present := positions.Int64(row)
-			path, err := t.relative(string(paths.Bytes(row)))
+			if err := file.Err(); err != nil {
+				return err
+			}
+			path, err := t.relative(string(location))
 			if err != nil || !present || position < 0 {
 				return errors.New("a position delete names no row of the table")
 			}
 			deletes.of(path).Add(uint64(position))
+		}
+	}
+	return nil
+}
+
+func findField(file *parquet.File, id int32, kind catalog.Type) *parquet.Field {
+	for i, field := range file.Fields {
+		if field.ID == id && field.Type == kind {
+			return &file.Fields[i]
 		}
 	}
 	return nil

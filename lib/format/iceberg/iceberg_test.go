@@ -38,7 +38,7 @@ func newSample(t testing.TB) *sample {
 	s := &sample{dir: home + "/hypaware/cache/datasets/ai_gateway_messages/source=codex/table"}
 	table, err := Open(s.dir)
 	must(t, err)
-	s.metadata, err = currentMetadata(s.dir)
+	s.metadata, err = table.currentMetadata()
 	must(t, err)
 	snapshot, err := table.readMetadata(s.metadata)
 	must(t, err)
@@ -46,7 +46,9 @@ func newSample(t testing.TB) *sample {
 	must(t, err)
 	deletes, err := table.Files(table.deleteManifests[0])
 	must(t, err)
-	s.manifest, s.deleteList, s.vectors = table.Manifests[0].Path, table.deleteManifests[0].Path, deletes[0].Path
+	s.manifest = table.Manifests[0].Path
+	s.deleteList = table.deleteManifests[0].Path
+	s.vectors = deletes[0].Path
 	s.want, err = s.live()
 	must(t, err)
 	return s
@@ -126,7 +128,8 @@ func places(data []byte, count int) (offsets []int) {
 func TestTruncatedAndForeignFilesAreNamed(t *testing.T) {
 	s := newSample(t)
 	var empty bytes.Buffer
-	writer, err := ocf.NewWriter(&empty, avro.MustParse(`{"type":"record","name":"other","fields":[{"name":"a","type":"int"}]}`))
+	schema := avro.MustParse(`{"type":"record","name":"other","fields":[{"name":"a","type":"int"}]}`)
+	writer, err := ocf.NewWriter(&empty, schema)
 	must(t, err)
 	must(t, writer.Close())
 	for _, name := range s.files() {
@@ -163,13 +166,16 @@ func TestNoChangedByteRevivesOrHidesARow(t *testing.T) {
 
 func TestVectorOfAnotherFileIsRefused(t *testing.T) {
 	s := newSample(t)
-	s.wantRefused(t, "another file's vector", s.vectors, bytes.Replace(s.read(t, s.vectors), []byte(".parquet"), []byte(".parquey"), 1))
+	changed := bytes.Replace(s.read(t, s.vectors), []byte(".parquet"), []byte(".parquey"), 1)
+	s.wantRefused(t, "another file's vector", s.vectors, changed)
 }
 
 func TestDamagedMetadataIsNotAnEmptyTable(t *testing.T) {
 	s := newSample(t)
 	text := string(s.read(t, s.metadata))
-	for _, key := range []string{"current-snapshot-id", "current-schema-id", "snapshots", "manifest-list", "format-version", "fields", "id"} {
+	for _, key := range []string{
+		"current-snapshot-id", "current-schema-id", "snapshots", "manifest-list", "format-version", "fields", "id",
+	} {
 		s.wantRefused(t, "no "+key, s.metadata, []byte(strings.ReplaceAll(text, `"`+key+`"`, `"x"`)))
 	}
 	s.wantRefused(t, "deep nesting", s.metadata, bytes.Repeat([]byte("["), 16<<20))
@@ -189,15 +195,21 @@ func TestHighestMetadataCountsAndMustNotBeLost(t *testing.T) {
 func TestNothingOutsideTheTableIsOpened(t *testing.T) {
 	table := &Table{location: "file:///old/table"}
 	for location, want := range map[string]string{
-		"file:///old/table/data/a%20b.parquet": "data/a b.parquet", "file:///older/table/metadata/m.avro": "metadata/m.avro",
-		"file:///old/table/data/./a": "data/a", "file:///old/table/../secret": "", "file:///old/table/%2e%2e/secret": "",
-		"file:///old/table//etc/passwd": "", "file:///etc/passwd": "", "": "",
+		"file:///old/table/data/a%20b.parquet": "data/a b.parquet",
+		"file:///older/table/metadata/m.avro":  "metadata/m.avro",
+		"file:///old/table/data/./a":           "data/a",
+		"file:///old/table/../secret":          "",
+		"file:///old/table/%2e%2e/secret":      "",
+		"file:///old/table//etc/passwd":        "",
+		"file:///etc/passwd":                   "",
+		"":                                     "",
 	} {
 		if got, err := table.relative(location); got != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %q, %v", location, got, err)
 		}
 	}
-	s, outside := newSample(t), filepath.Join(t.TempDir(), "list.avro")
+	s := newSample(t)
+	outside := filepath.Join(t.TempDir(), "list.avro")
 	must(t, os.Rename(filepath.Join(s.dir, s.list), outside))
 	must(t, os.Symlink(outside, filepath.Join(s.dir, s.list)))
 	if _, err := s.live(); err == nil {
@@ -207,14 +219,17 @@ func TestNothingOutsideTheTableIsOpened(t *testing.T) {
 
 func blobOf(bitmap []byte) []byte {
 	body := append([]byte(vectorMagic), bitmap...)
-	return binary.BigEndian.AppendUint32(append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...), crc32.ChecksumIEEE(body))
+	blob := binary.BigEndian.AppendUint32(nil, uint32(len(body)))
+	blob = append(blob, body...)
+	return binary.BigEndian.AppendUint32(blob, crc32.ChecksumIEEE(body))
 }
 
 // bitmaps has each kind of container, and positions past 32 bits.
 func bitmaps(t testing.TB) map[*roaring64.Bitmap][]byte {
-	runs, dense := roaring64.New(), roaring64.New()
+	runs := roaring64.New()
 	runs.AddRange(10, 70_000)
 	runs.RunOptimize()
+	dense := roaring64.New()
 	for i := range uint64(5000) {
 		dense.Add(3 * i)
 	}
@@ -253,7 +268,8 @@ func FuzzVector(f *testing.F) {
 		merged := Deletes{}.of("")
 		merged.Or(vector)
 		for positions, n := vector.Iterator(), 0; positions.HasNext() && n < 1000; n++ {
-			if position := positions.Next(); !merged.Contains(position) {
+			position := positions.Next()
+			if !merged.Contains(position) {
 				t.Fatalf("position %d would not be deleted", position)
 			}
 		}
@@ -267,7 +283,8 @@ func FuzzTable(f *testing.F) {
 		f.Add(byte(i), s.read(f, name))
 	}
 	f.Fuzz(func(t *testing.T, which byte, data []byte) {
-		if _, err := s.with(t, s.files()[int(which)%len(s.files())], data); err != nil && !strings.Contains(err.Error(), s.dir) {
+		_, err := s.with(t, s.files()[int(which)%len(s.files())], data)
+		if err != nil && !strings.Contains(err.Error(), s.dir) {
 			t.Fatalf("no file is named: %v", err)
 		}
 	})

@@ -1,18 +1,11 @@
 package iceberg
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"github.com/twmb/avro"
-	"github.com/twmb/avro/ocf"
-
-	"hypkit/lib/format/parquet"
 )
 
 // Manifest is an entry of the manifest list.
@@ -39,6 +32,11 @@ type File struct {
 	Length *int64  `avro:"content_size_in_bytes"`
 }
 
+func (f *File) isParquet() bool { return strings.EqualFold(f.Format, "parquet") }
+
+func (m *Manifest) liveFiles() int64 { return int64(m.Added) + int64(m.Existing) }
+
+// The values of the content and status fields that matter here.
 const (
 	contentData            = 0
 	contentPositionDeletes = 1
@@ -46,77 +44,68 @@ const (
 )
 
 func (t *Table) readManifestList(path string, summary gjson.Result) error {
-	var dataFiles, deleteFiles int64
-	err := readAvro(t, path, "manifest_path", func(manifest Manifest) (err error) {
-		files := int64(manifest.Added) + int64(manifest.Existing)
-		if manifest.Path, err = t.relative(manifest.Path); manifest.Content == contentData {
-			t.Manifests, dataFiles = append(t.Manifests, manifest), dataFiles+files
-		} else {
-			t.deleteManifests, deleteFiles = append(t.deleteManifests, manifest), deleteFiles+files
-		}
+	manifests, err := readAvro[Manifest](t, path, "manifest_path")
+	if err != nil {
 		return err
-	})
-	// A list that is cut between blocks still parses, but falls short of the snapshot's totals.
-	if err == nil && (dataFiles < summary.Get("total-data-files").Int() || deleteFiles < summary.Get("total-delete-files").Int()) {
-		err = fmt.Errorf("%s: it lists fewer files than its snapshot has", filepath.Join(t.dir, path))
 	}
-	return err
+	var dataFiles, deleteFiles int64
+	for _, manifest := range manifests {
+		manifest.Path, err = t.relative(manifest.Path)
+		if err != nil {
+			return err
+		}
+		if manifest.Content == contentData {
+			t.Manifests = append(t.Manifests, manifest)
+			dataFiles += manifest.liveFiles()
+		} else {
+			t.deleteManifests = append(t.deleteManifests, manifest)
+			deleteFiles += manifest.liveFiles()
+		}
+	}
+	// An Avro file that is cut between blocks still parses, but falls short of the snapshot's totals.
+	if dataFiles < summary.Get("total-data-files").Int() || deleteFiles < summary.Get("total-delete-files").Int() {
+		return errors.New("it lists fewer files than its snapshot has")
+	}
+	return nil
 }
 
-// Files returns the manifest's live files.
+// Files returns the manifest's live files. Several goroutines may call it at once.
 func (t *Table) Files(manifest Manifest) ([]File, error) {
-	type entry struct {
-		Status int32 `avro:"status"`
-		File   File  `avro:"data_file"`
+	files, err := t.readManifest(manifest)
+	if err != nil {
+		return nil, t.errorIn(manifest.Path, err)
+	}
+	return files, nil
+}
+
+type manifestEntry struct {
+	Status int32 `avro:"status"`
+	File   File  `avro:"data_file"`
+}
+
+func (t *Table) readManifest(manifest Manifest) ([]File, error) {
+	entries, err := readAvro[manifestEntry](t, manifest.Path, "data_file")
+	if err != nil {
+		return nil, err
 	}
 	var files []File
-	err := readAvro(t, manifest.Path, "data_file", func(e entry) (err error) {
-		if e.Status == statusDeleted {
-			return nil
+	for _, entry := range entries {
+		if entry.Status == statusDeleted {
+			continue
 		}
-		if manifest.Content == contentData && (e.File.Content != contentData || !strings.EqualFold(e.File.Format, "parquet")) {
-			return errors.New("it lists a file that is not Parquet data")
+		file := entry.File
+		if manifest.Content == contentData && (file.Content != contentData || !file.isParquet()) {
+			return nil, errors.New("it lists a file that is not Parquet data")
 		}
-		e.File.Path, err = t.relative(e.File.Path)
-		files = append(files, e.File)
-		return err
-	})
-	// An Avro file that is cut between blocks still parses.
-	if want := int(manifest.Added + manifest.Existing); err == nil && len(files) != want {
-		err = fmt.Errorf("%s: it lists %d live files, not %d", filepath.Join(t.dir, manifest.Path), len(files), want)
-	}
-	return files, err
-}
-
-// readAvro visits the records of a file whose schema has the given field, as a foreign one wouldn't.
-func readAvro[T any](t *Table, path, field string, visit func(T) error) (err error) {
-	defer func() {
+		file.Path, err = t.relative(file.Path)
 		if err != nil {
-			err = fmt.Errorf("%s: %w", filepath.Join(t.dir, path), err)
+			return nil, err
 		}
-	}()
-	defer parquet.Recover(&err)
-	data, err := t.read(path)
-	if err != nil {
-		return err
+		files = append(files, file)
 	}
-	reader, err := ocf.NewReader(bytes.NewReader(data), ocf.WithDecodeOpts(avro.SkipUnknown()))
-	if err != nil {
-		return err
+	// An Avro file that is cut between blocks still parses.
+	if int64(len(files)) != manifest.liveFiles() {
+		return nil, fmt.Errorf("it lists %d live files, not %d", len(files), manifest.liveFiles())
 	}
-	defer reader.Close() //nolint:errcheck // only read
-	if !bytes.Contains(reader.Metadata()["avro.schema"], []byte(`"`+field+`"`)) {
-		return errors.New("not the kind of Avro file that the table says")
-	}
-	for {
-		var record T
-		if err := reader.Decode(&record); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if err := visit(record); err != nil {
-			return err
-		}
-	}
+	return files, nil
 }

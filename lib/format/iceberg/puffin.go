@@ -9,11 +9,17 @@ import (
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
-
-	"hypkit/lib/format/parquet"
 )
 
-const puffinMagic, vectorMagic = "PFA1", "\xd1\xd3\x39\x64"
+const (
+	puffinMagic = "PFA1"
+	vectorMagic = "\xd1\xd3\x39\x64"
+)
+
+var (
+	errFooter = errors.New("the Puffin footer is damaged")
+	errVector = errors.New("the deletion vector is damaged")
+)
 
 // puffin is a file of blobs, with its footer's account of them.
 type puffin struct {
@@ -35,12 +41,17 @@ func openPuffin(data []byte) (*puffin, error) {
 	if end < 8 || string(data[:4]) != puffinMagic || string(data[end+8:]) != puffinMagic {
 		return nil, errors.New("not a Puffin file, or cut short")
 	}
-	if data[end+4]&1 != 0 {
+	const compressedFlag = 1
+	if data[end+4]&compressedFlag != 0 {
 		return nil, errors.New("the Puffin footer is compressed, which can't be read")
 	}
-	file, start := &puffin{data: data}, end-int(binary.LittleEndian.Uint32(data[end:]))
-	if start < 8 || string(data[start-4:start]) != puffinMagic || json.Unmarshal(data[start:end], file) != nil {
-		return nil, errors.New("the Puffin footer is damaged")
+	start := end - int(binary.LittleEndian.Uint32(data[end:]))
+	if start < 8 || string(data[start-4:start]) != puffinMagic {
+		return nil, errFooter
+	}
+	file := &puffin{data: data}
+	if err := json.Unmarshal(data[start:end], file); err != nil {
+		return nil, errFooter
 	}
 	return file, nil
 }
@@ -57,20 +68,25 @@ func (p *puffin) vector(offset, length int64) (_ *roaring64.Bitmap, target strin
 	return vector, p.Blobs[i].Properties.Target, err
 }
 
-var errVector = errors.New("the deletion vector is damaged")
-
 // decodeVector decodes a deletion-vector-v1 blob: length, magic, a portable roaring bitmap, CRC-32.
 func decodeVector(blob []byte) (_ *roaring64.Bitmap, err error) {
-	defer parquet.Recover(&err)
-	if len(blob) < 20 {
+	defer reportPanic(&err)
+	const shortest = 20 // with a bitmap of no buckets
+	if len(blob) < shortest {
 		return nil, errVector
 	}
-	body, checksum := blob[4:len(blob)-4], binary.BigEndian.Uint32(blob[len(blob)-4:])
-	if int(binary.BigEndian.Uint32(blob)) != len(body) || string(body[:4]) != vectorMagic ||
-		crc32.ChecksumIEEE(body) != checksum || binary.LittleEndian.Uint64(body[4:]) > uint64(len(body)) {
+	length := int(binary.BigEndian.Uint32(blob))
+	body := blob[4 : len(blob)-4]
+	checksum := binary.BigEndian.Uint32(blob[len(blob)-4:])
+	bitmap, hasMagic := bytes.CutPrefix(body, []byte(vectorMagic))
+	if length != len(body) || !hasMagic || crc32.ChecksumIEEE(body) != checksum {
 		return nil, errVector
 	}
-	vector, rest := roaring64.New(), bytes.NewReader(body[4:])
+	if buckets := binary.LittleEndian.Uint64(bitmap); buckets > uint64(len(bitmap)) { // the library allocates them
+		return nil, errVector
+	}
+	vector := roaring64.New()
+	rest := bytes.NewReader(bitmap)
 	if _, err := vector.ReadFrom(rest); err != nil || rest.Len() > 0 {
 		return nil, errVector
 	}
@@ -81,7 +97,8 @@ func decodeVector(blob []byte) (_ *roaring64.Bitmap, err error) {
 // would also refuse containers that are sound but larger than need be.
 func rebuilt(unchecked *roaring64.Bitmap) (*roaring64.Bitmap, error) {
 	const mostRows = 1 << 26 // of one file; it bounds this loop
-	sound, left := roaring64.New(), unchecked.GetCardinality()
+	sound := roaring64.New()
+	left := unchecked.GetCardinality()
 	if left > mostRows {
 		return nil, errVector
 	}

@@ -1,19 +1,22 @@
 // Package iceberg turns an Iceberg table into its live data files and their deleted positions.
-// It opens nothing outside the table's directory, wherever the table was when it was written.
+//
+// A table's metadata file names its current snapshot. That names a manifest list, which names
+// manifests, which name the files of data and of deletes. Whatever can't be read or applied on that
+// path is an error, since passing over it would bring purged rows back or hide live ones.
+//
+// The reader is hand-written because it needs only that path, on a local disk, and must open nothing
+// outside the table's directory, wherever the table was when it was written. A general Iceberg library
+// follows the absolute paths in the files, and brings catalogs and cloud clients into every command.
 package iceberg
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
 // ErrNoMetadata means that the table has not had its first commit, or has lost its metadata.
@@ -21,13 +24,16 @@ var ErrNoMetadata = errors.New("the table has no metadata")
 
 const maxFileBytes = 256 << 20
 
+var errTooLarge = fmt.Errorf("larger than the limit of %d MiB for a table's metadata", maxFileBytes>>20)
+
 // Table is the current snapshot of a table.
 type Table struct {
 	Fields []Field
 	// Manifests are the data manifests, relative to the table. One never changes.
 	Manifests []Manifest
 
-	dir, location   string
+	dir             string
+	location        string // where the table was when it was written
 	deleteManifests []Manifest
 }
 
@@ -42,106 +48,31 @@ type Field struct {
 
 // Open reads the table's highest metadata file and its manifest list.
 func Open(dir string) (*Table, error) {
-	name, err := currentMetadata(dir)
+	t := &Table{dir: dir}
+	name, err := t.currentMetadata()
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{dir: dir}
 	snapshot, err := t.readMetadata(name)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", filepath.Join(dir, name), err)
+		return nil, t.errorIn(name, err)
 	}
 	if !snapshot.Exists() {
 		return t, nil
 	}
 	list, err := t.relative(snapshot.Get("manifest-list").Str)
 	if err != nil {
-		return nil, fmt.Errorf("%s: its manifest list: %w", filepath.Join(dir, name), err)
+		return nil, t.errorIn(name, fmt.Errorf("its manifest list: %w", err))
 	}
-	return t, t.readManifestList(list, snapshot.Get("summary"))
+	if err := t.readManifestList(list, snapshot.Get("summary")); err != nil {
+		return nil, t.errorIn(list, err)
+	}
+	return t, nil
 }
 
-func currentMetadata(dir string) (string, error) {
-	// The hint can lag but not lead, so it is read first. Older metadata would bring purged rows back.
-	hint, _ := (&Table{dir: dir}).read("metadata/version-hint.text")
-	hinted, _ := strconv.Atoi(strings.TrimSpace(string(hint)))
-	file, err := os.Open(filepath.Join(dir, "metadata"))
-	if errors.Is(err, os.ErrNotExist) {
-		return "", fmt.Errorf("%w: %w", ErrNoMetadata, err)
-	} else if err != nil {
-		return "", err
-	}
-	defer file.Close() //nolint:errcheck // only read
-	names, err := file.Readdirnames(-1)
-	if err != nil {
-		return "", err
-	}
-	highest, current := -1, ""
-	for _, name := range names {
-		if number, ok := strings.CutSuffix(name, ".metadata.json"); ok && name[0] == 'v' {
-			if version, err := strconv.Atoi(number[1:]); err == nil && version > highest {
-				highest, current = version, name
-			}
-		}
-	}
-	if hinted > max(highest, 0) {
-		return "", fmt.Errorf("%s: it is missing, though version-hint.text names it", filepath.Join(dir, "metadata", fmt.Sprintf("v%d.metadata.json", hinted)))
-	}
-	if current == "" {
-		return "", fmt.Errorf("%s: %w", dir, ErrNoMetadata)
-	}
-	return filepath.Join("metadata", current), nil
-}
-
-// readMetadata returns the current snapshot, which an empty table lacks.
-func (t *Table) readMetadata(name string) (snapshot gjson.Result, err error) {
-	data, err := t.read(name)
-	if err != nil {
-		return snapshot, err
-	}
-	if !json.Valid(data) { // unlike gjson, it bounds nesting
-		return snapshot, errors.New("not valid JSON")
-	}
-	doc := gjson.ParseBytes(data).Map()
-	if version := doc["format-version"].Int(); version != 2 && version != 3 {
-		return snapshot, fmt.Errorf("unsupported Iceberg format %d", version)
-	}
-	t.location = doc["location"].Str
-	schema := findByID(doc["schemas"], "schema-id", doc["current-schema-id"])
-	if err := json.Unmarshal([]byte(schema.Get("fields").Raw), &t.Fields); err != nil || len(t.Fields) == 0 {
-		return snapshot, errors.New("the current schema is missing")
-	}
-	if !distinct(t.Fields) {
-		return snapshot, errors.New("the current schema repeats or lacks a column's id or name")
-	}
-	current, main := doc["current-snapshot-id"], doc["refs"].Get("main.snapshot-id")
-	if (current.Type == gjson.Null || current.Raw == "-1") && !main.Exists() && !doc["snapshots"].Get("0").Exists() {
-		return snapshot, nil
-	}
-	snapshot = findByID(doc["snapshots"], "snapshot-id", current)
-	if !snapshot.Exists() || main.Exists() && main.Raw != current.Raw {
-		return snapshot, errors.New("the current snapshot is missing")
-	}
-	return snapshot, nil
-}
-
-func distinct(fields []Field) bool {
-	ids, names := map[int32]bool{0: true}, map[string]bool{"": true}
-	for _, field := range fields {
-		ids[field.ID], names[field.Name] = true, true
-	}
-	return len(ids) > len(fields) && len(names) > len(fields)
-}
-
-// findByID compares ids as text, since they don't fit a float.
-func findByID(list gjson.Result, key string, id gjson.Result) (found gjson.Result) {
-	list.ForEach(func(_, item gjson.Result) bool {
-		if id.Exists() && item.Get(key).Raw == id.Raw {
-			found = item
-		}
-		return !found.Exists()
-	})
-	return found
+// errorIn names the file of the table in which a fault was found.
+func (t *Table) errorIn(path string, err error) error {
+	return fmt.Errorf("%s: %w", filepath.Join(t.dir, path), err)
 }
 
 // relative turns a location from the time of writing into a path within the table.
@@ -161,6 +92,7 @@ func (t *Table) relative(location string) (string, error) {
 	return filepath.Clean(path), nil
 }
 
+// read returns a file of the table. It follows no link that leads out of it.
 func (t *Table) read(path string) ([]byte, error) {
 	file, err := os.OpenInRoot(t.dir, path)
 	if err != nil {
@@ -172,7 +104,7 @@ func (t *Table) read(path string) ([]byte, error) {
 		return nil, err
 	}
 	if info.Size() > maxFileBytes {
-		return nil, errors.New("too large for a table's metadata")
+		return nil, errTooLarge
 	}
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)

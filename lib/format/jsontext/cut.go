@@ -11,8 +11,9 @@ import (
 // given depth.
 func CutValue(doc []byte, depth int) (value, rest []byte, ok bool) {
 	n := normaliser{in: doc}
-	ok = n.value(depth) == nil && n.copied == 0 && utf8.Valid(doc[:n.at])
-	return doc[:n.at], doc[n.at:], ok
+	err := n.value(depth)
+	value, rest = doc[:n.at], doc[n.at:]
+	return value, rest, err == nil && n.copied == 0 && utf8.Valid(value)
 }
 
 var unescapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f'}
@@ -23,29 +24,34 @@ func CutString(dst, doc []byte) (text, rest []byte, ok bool) {
 	if len(doc) == 0 || doc[0] != '"' {
 		return dst, doc, false
 	}
-	out := dst
+	text = dst
 	for at := 1; at < len(doc); {
-		if at+8 <= len(doc) {
+		if at+wordBytes <= len(doc) { // copy a whole word, and keep what comes before its first special
 			word := binary.LittleEndian.Uint64(doc[at:])
 			plain := bits.TrailingZeros64(specials(word)) / 8
-			out, at = binary.LittleEndian.AppendUint64(out, word)[:len(out)+plain], at+plain
-			if plain == 8 {
+			text = binary.LittleEndian.AppendUint64(text, word)[:len(text)+plain]
+			at += plain
+			if plain == wordBytes {
 				continue
 			}
 		}
-		switch c := doc[at]; {
+		c := doc[at]
+		switch {
 		case c == '"':
-			return out, doc[at+1:], utf8.Valid(doc[:at])
+			return text, doc[at+1:], utf8.Valid(doc[:at])
 		case c >= ' ' && c != '\\':
-			out, at = append(out, c), at+1
+			text = append(text, c)
+			at++
 		case c == '\\' && at+1 < len(doc) && unescapes[doc[at+1]] != 0:
-			out, at = append(out, unescapes[doc[at+1]]), at+2
+			text = append(text, unescapes[doc[at+1]])
+			at += 2
 		default:
-			unit, escaped := codeUnit(doc[at:])
-			if !escaped || utf16.IsSurrogate(unit) {
+			unit, isEscape := codeUnit(doc[at:])
+			if !isEscape || utf16.IsSurrogate(unit) {
 				return dst, doc, false
 			}
-			out, at = utf8.AppendRune(out, unit), at+6
+			text = utf8.AppendRune(text, unit)
+			at += longestEscape
 		}
 	}
 	return dst, doc, false

@@ -25,25 +25,27 @@ func AppendJSON(dst, doc []byte) ([]byte, error) {
 		doc = replaceInvalid(doc)
 	}
 	n := normaliser{in: doc, out: dst}
-	err := n.value(0)
-	if n.peek(); err == nil && n.at < len(doc) {
-		err = errSyntax
-	}
-	if err != nil {
+	if err := n.value(0); err != nil {
 		return dst, err
+	}
+	n.peek() // drops white space at the end
+	if n.at < len(doc) {
+		return dst, errSyntax
 	}
 	return append(n.out, doc[n.copied:]...), nil
 }
 
 // normaliser copies its input in runs, breaking a run only where something changes.
 type normaliser struct {
-	in, out    []byte
-	at, copied int
+	in, out []byte
+	at      int // how much of in has been checked
+	copied  int // how much of in is accounted for in out
 }
 
 // replace puts text in place of the input from start to the current position.
 func (n *normaliser) replace(start int, text string) {
-	n.out = append(append(n.out, n.in[n.copied:start]...), text...)
+	n.out = append(n.out, n.in[n.copied:start]...)
+	n.out = append(n.out, text...)
 	n.copied = n.at
 }
 
@@ -60,12 +62,13 @@ func (n *normaliser) peek() byte {
 	return 0
 }
 
-func (n *normaliser) take(c byte) bool {
-	found := n.peek() == c
-	if found {
-		n.at++
+// expect steps past c, which must come next.
+func (n *normaliser) expect(c byte) error {
+	if n.peek() != c {
+		return errSyntax
 	}
-	return found
+	n.at++
+	return nil
 }
 
 func (n *normaliser) value(depth int) error {
@@ -95,110 +98,166 @@ func (n *normaliser) word(word string) error {
 	return nil
 }
 
+// members reads an object or an array, from its opening bracket.
 func (n *normaliser) members(closer byte, depth int) error {
-	if n.at++; depth > MaxDepth {
+	if depth > MaxDepth {
 		return errDepth
 	}
-	for first := true; !n.take(closer); first = false {
-		if !first && !n.take(',') {
-			return errSyntax
-		}
-		if closer == '}' && (!n.take('"') || n.text() != nil || !n.take(':')) {
-			return errSyntax
+	n.at++
+	if n.peek() == closer {
+		n.at++
+		return nil
+	}
+	for {
+		if closer == '}' {
+			if err := n.key(); err != nil {
+				return err
+			}
 		}
 		if err := n.value(depth); err != nil {
 			return err
 		}
+		switch n.peek() {
+		case ',':
+			n.at++
+		case closer:
+			n.at++
+			return nil
+		default:
+			return errSyntax
+		}
 	}
-	return nil
+}
+
+// key reads a member's key and its colon.
+func (n *normaliser) key() error {
+	if err := n.expect('"'); err != nil {
+		return err
+	}
+	if err := n.text(); err != nil {
+		return err
+	}
+	return n.expect(':')
 }
 
 // text reads a string from after its opening quote.
 func (n *normaliser) text() error {
-	for in, at := n.in, n.at; at < len(in); {
-		if at+8 <= len(in) {
+	in := n.in
+	for at := n.at; at < len(in); {
+		if at+wordBytes <= len(in) {
 			found := specials(binary.LittleEndian.Uint64(in[at:]))
-			if at += bits.TrailingZeros64(found) / 8; found == 0 {
+			at += bits.TrailingZeros64(found) / 8
+			if found == 0 {
 				continue
 			}
 		}
 		c := in[at]
-		at++
 		switch {
 		case c == '"':
-			n.at = at
+			n.at = at + 1
 			return nil
-		case c < ' ' || c == '\\' && at == len(in):
+		case c < ' ':
 			return errSyntax
-		case c == '\\':
-			switch in[at] {
-			case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
-				at++
-			default:
-				if n.at = at - 1; !n.unicodeEscape() {
-					return errSyntax
-				}
-				at = n.at
+		case c != '\\':
+			at++
+		case at+1 < len(in) && unescapes[in[at+1]] != 0:
+			at += 2
+		default:
+			n.at = at
+			if err := n.unicodeEscape(); err != nil {
+				return err
 			}
+			at = n.at
 		}
 	}
 	return errSyntax
 }
 
-func (n *normaliser) unicodeEscape() bool {
-	unit, ok := codeUnit(n.in[n.at:])
-	if !ok {
-		return false
-	}
-	if n.at += 6; utf16.IsSurrogate(unit) {
-		if low, _ := codeUnit(n.in[n.at:]); utf16.DecodeRune(unit, low) == utf8.RuneError {
-			n.replace(n.at-6, "\uFFFD")
-		} else {
-			n.at += 6
-		}
-	}
-	return true
-}
-
-func codeUnit(text []byte) (rune, bool) {
-	if len(text) < 6 || text[0] != '\\' || text[1] != 'u' {
-		return 0, false
-	}
-	unit, err := strconv.ParseUint(string(text[2:6]), 16, 16)
-	return rune(unit), err == nil
-}
-
-func (n *normaliser) number() error {
+// unicodeEscape reads one \u escape or a surrogate pair, and replaces half of a pair.
+func (n *normaliser) unicodeEscape() error {
 	start := n.at
-	n.skipOne('-', '-')
-	whole := n.digits()
-	if len(whole) == 0 || len(whole) > 1 && whole[0] == '0' {
+	unit, ok := codeUnit(n.in[start:])
+	if !ok {
 		return errSyntax
 	}
-	end := n.at
-	if n.skipOne('.', '.') && len(n.digits()) == 0 {
-		return errSyntax
+	n.at += longestEscape
+	if !utf16.IsSurrogate(unit) {
+		return nil
 	}
-	if n.skipOne('e', 'E') {
-		if n.skipOne('+', '-'); len(n.digits()) == 0 {
-			return errSyntax
-		}
-	}
-	const limit = "9007199254740991"
-	if n.at == end && (len(whole) > len(limit) || len(whole) == len(limit) && string(whole) > limit) {
-		n.replace(start, `"`+string(n.in[start:end])+`"`)
+	second, _ := codeUnit(n.in[n.at:])
+	if utf16.DecodeRune(unit, second) == utf8.RuneError {
+		n.replace(start, "\uFFFD")
+	} else {
+		n.at += longestEscape
 	}
 	return nil
 }
 
-func (n *normaliser) skipOne(a, b byte) bool {
-	found := n.at < len(n.in) && (n.in[n.at] == a || n.in[n.at] == b)
-	if found {
-		n.at++
+// codeUnit returns the value of the \u escape that begins text.
+func codeUnit(text []byte) (unit rune, ok bool) {
+	if len(text) < longestEscape || text[0] != '\\' || text[1] != 'u' {
+		return 0, false
 	}
-	return found
+	number, err := strconv.ParseUint(string(text[2:longestEscape]), 16, 16)
+	return rune(number), err == nil
 }
 
+// number reads a number, and quotes an integer that JavaScript would round.
+func (n *normaliser) number() error {
+	start := n.at
+	if n.current() == '-' {
+		n.at++
+	}
+	whole := n.digits()
+	if len(whole) == 0 || len(whole) > 1 && whole[0] == '0' {
+		return errSyntax
+	}
+	wholeEnd := n.at
+	if err := n.fractionAndExponent(); err != nil {
+		return err
+	}
+	if n.at == wholeEnd && isPastSafeInteger(whole) {
+		n.replace(start, `"`+string(n.in[start:wholeEnd])+`"`)
+	}
+	return nil
+}
+
+func isPastSafeInteger(digits []byte) bool {
+	const limit = "9007199254740991" // MaxSafeInteger
+	return len(digits) > len(limit) || len(digits) == len(limit) && string(digits) > limit
+}
+
+func (n *normaliser) fractionAndExponent() error {
+	if n.current() == '.' {
+		n.at++
+		fraction := n.digits()
+		if len(fraction) == 0 {
+			return errSyntax
+		}
+	}
+	if n.current() != 'e' && n.current() != 'E' {
+		return nil
+	}
+	n.at++
+	if n.current() == '+' || n.current() == '-' {
+		n.at++
+	}
+	exponent := n.digits()
+	if len(exponent) == 0 {
+		return errSyntax
+	}
+	return nil
+}
+
+// current returns the next byte, even if it is white space, or 0 at the end.
+func (n *normaliser) current() byte {
+	if n.at < len(n.in) {
+		return n.in[n.at]
+	}
+	return 0
+}
+
+// digits reads any digits that come next.
 func (n *normaliser) digits() []byte {
 	start := n.at
 	for n.at < len(n.in) && n.in[n.at]-'0' < 10 {

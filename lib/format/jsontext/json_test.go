@@ -24,7 +24,10 @@ func init() {
 
 // awkwardText puts escapes and broken UTF-8 at every place within a word.
 var awkwardText = rapid.Map(rapid.SliceOfN(rapid.OneOf(
-	rapid.SampledFrom([]string{"a", "plain text", `"`, `\`, "\n", "\x00", "\x1f", "\x7f", "é", "\u2028", "😀", "\xff", "\xed\xa0\x80", "\xf0\x9f", " !#[]", strings.Repeat("\x01", 20), strings.Repeat("\n", 90)}),
+	rapid.SampledFrom([]string{
+		"a", "plain text", `"`, `\`, "\n", "\x00", "\x1f", "\x7f", "é", "\u2028", "😀", "\xff", "\xed\xa0\x80",
+		"\xf0\x9f", " !#[]", strings.Repeat("\x01", 70), strings.Repeat("\n", 90),
+	}),
 	rapid.String(),
 ), 0, 24), func(parts []string) string { return strings.Join(parts, "") })
 
@@ -60,10 +63,12 @@ func isOneValidLine(text []byte) bool {
 
 func checkString(t interface{ Fatalf(string, ...any) }, text string) {
 	got := AppendString([]byte("x"), []byte(text))
-	if value, err := decode(got[1:]); err != nil || got[0] != 'x' || !isOneValidLine(got[1:]) || value != string([]rune(text)) {
+	want := string([]rune(text))
+	if value, err := decode(got[1:]); err != nil || got[0] != 'x' || !isOneValidLine(got[1:]) || value != want {
 		t.Fatalf("%q became %s (%v)", text, got, err)
 	}
-	if back, rest, ok := CutString(nil, append(got[1:], ",1"...)); !ok || string(back) != string([]rune(text)) || string(rest) != ",1" {
+	back, rest, ok := CutString(nil, append(got[1:], ",1"...))
+	if !ok || string(back) != want || string(rest) != ",1" {
 		t.Fatalf("%s was cut into %q and %q", got, back, rest)
 	}
 }
@@ -88,7 +93,10 @@ func TestScalarsAreSpelledForJavaScript(t *testing.T) {
 		{AppendInt(nil, 1<<53-1), `9007199254740991`}, {AppendInt(nil, 1<<53), `"9007199254740992"`},
 		{AppendInt(nil, 1-1<<53), `-9007199254740991`}, {AppendInt(nil, math.MinInt64), `"-9223372036854775808"`},
 		{AppendFloat(nil, math.NaN()), `null`}, {AppendFloat(nil, math.Inf(-1)), `null`}, {AppendFloat(nil, 3), `3`},
-		{at(2026), `"2026-11-02T09:00:00.007Z"`}, {at(1969), `"1969-11-02T09:00:00.007Z"`}, {at(0), `"0000-11-02T09:00:00.007Z"`},
+		{at(2026), `"2026-11-02T09:00:00.007Z"`}, {at(1969), `"1969-11-02T09:00:00.007Z"`},
+		{at(0), `"0000-11-02T09:00:00.007Z"`},
+		{AppendFloat32(nil, 0.1), `0.1`}, {AppendExactTime(nil, time.Unix(1, 0)), `"1970-01-01T00:00:01.000Z"`},
+		{AppendExactTime(nil, time.Unix(1, 1000)), `"1970-01-01T00:00:01.000001Z"`},
 		{at(56000), `"+056000-11-02T09:00:00.007Z"`}, {at(-1), `"-000001-11-02T09:00:00.007Z"`},
 	} {
 		if string(c.got) != c.want {
@@ -99,7 +107,8 @@ func TestScalarsAreSpelledForJavaScript(t *testing.T) {
 
 func TestFloatsReadBackExactly(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		want, got := rapid.Float64().Draw(t, "number"), 0.0
+		want := rapid.Float64().Draw(t, "number")
+		var got float64
 		if err := json.Unmarshal(AppendFloat(nil, want), &got); err != nil || got != want {
 			t.Fatalf("got %v, %v", got, err)
 		}
@@ -110,21 +119,26 @@ func checkJSON(t interface{ Fatalf(string, ...any) }, doc []byte) {
 	got, err := AppendJSON(nil, doc)
 	if errors.Is(err, errDepth) {
 		return
-	} else if (err == nil) != json.Valid(doc) {
+	}
+	if (err == nil) != json.Valid(doc) {
 		t.Fatalf("%q: got %v", doc, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return
 	}
 	want, _ := decode(doc)
 	var compact bytes.Buffer
-	if value, _ := decode(got); !isOneValidLine(got) || !reflect.DeepEqual(value, want) || json.Compact(&compact, got) != nil || compact.Len() != len(got) {
+	err = json.Compact(&compact, got)
+	value, _ := decode(got)
+	if err != nil || compact.Len() != len(got) || !isOneValidLine(got) || !reflect.DeepEqual(value, want) {
 		t.Fatalf("%q became %q", doc, got)
 	}
 }
 
 func TestNormaliserAgreesWithTheStandardLibrary(t *testing.T) {
 	tokens := rapid.SampledFrom([]string{
-		"[", "]", "{", "}", `{"k":`, ",", ":", " ", "\n", `"`, `"text of some length"`, "\"\xff\"", `"\ud800"`, `"\ud83d\ude00"`, `\`, `\u00`,
+		"[", "]", "{", "}", `{"k":`, ",", ":", " ", "\n", `"`, `"text of some length"`, "\"\xff\"",
+		`"\ud800"`, `"\ud83d\ude00"`, `\`, `\u00`,
 		"0", "1", "-", ".", "e", "9007199254740992", "true", "null", "nul", "\x00", "[1, 2]",
 	})
 	rapid.Check(t, func(t *rapid.T) {
@@ -138,12 +152,15 @@ func TestNormaliserAgreesWithTheStandardLibrary(t *testing.T) {
 }
 
 func TestNormaliserRewrites(t *testing.T) {
-	for doc, want := range map[string]string{
-		` [ 9007199254740991 , -9007199254740992, 9007199254740992.0 ] `:  `[9007199254740991,"-9007199254740992",9007199254740992.0]`,
-		`"\ud83d\ude00 \ud83d \ude00"`:                                    `"\ud83d\ude00 ` + "\uFFFD \uFFFD\"",
-		strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth):     strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth),
-		strings.Repeat("[", MaxDepth+1) + strings.Repeat("]", MaxDepth+1): "",
+	deepest := strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth)
+	for _, c := range [][2]string{
+		{` [ 9007199254740991 , -9007199254740992 ] `, `[9007199254740991,"-9007199254740992"]`},
+		{`9007199254740992.0`, `9007199254740992.0`},
+		{`"\ud83d\ude00 \ud83d \ude00"`, `"\ud83d\ude00 ` + "\uFFFD \uFFFD\""},
+		{deepest, deepest},
+		{"[" + deepest + "]", ""},
 	} {
+		doc, want := c[0], c[1]
 		if got, err := AppendJSON(nil, []byte(doc)); string(got) != want || (err != nil) != (want == "") {
 			t.Errorf("%.60s: got %.60s, %v", doc, got, err)
 		}

@@ -1,13 +1,13 @@
 package jsontext
 
 import (
-	"encoding/base64"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"math"
-	"math/big"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 )
@@ -16,150 +16,284 @@ const (
 	maxDecimalScale = 38
 	maxVariantDepth = 10_000
 	maxVariantJSON  = 256 << 20 // keys can repeat without limit, and no destination takes such a row
+	// Looking over all the keys at once pays unless many values share one long list of them.
+	maxKeysToCheck = 4 << 10
 )
 
-var errVariant = errors.New("a VARIANT value is damaged")
+var (
+	errVariant = errors.New("a VARIANT value is damaged")
+	errVersion = errors.New("a VARIANT value has an unknown version")
+)
 
-// AppendVariant appends a Parquet VARIANT as JSON.
+// The basic types, which are the low two bits of a value's first byte. The other six are its header.
+const (
+	basicPrimitive = iota
+	basicShortString
+	basicObject
+	basicArray
+)
+
+// The primitive types, as the encoding numbers them.
+const (
+	typeNull = iota
+	typeTrue
+	typeFalse
+	typeInt8
+	typeInt16
+	typeInt32
+	typeInt64
+	typeDouble
+	typeDecimal4
+	typeDecimal8
+	typeDecimal16
+	typeDate
+	typeTimestamp
+	typeLocalTimestamp
+	typeFloat
+	typeBinary
+	typeString
+	typeTime
+	typeNanoTimestamp
+	typeLocalNanoTimestamp
+	typeUUID
+)
+
+// AppendVariant appends a Parquet VARIANT as JSON. Of a key that an object repeats, it keeps the last.
 func AppendVariant(dst, metadata, value []byte) (out []byte, err error) {
+	// Every length and offset is checked by slicing with it, so damage ends in a panic.
 	defer func() {
-		if recover() != nil { // every length and offset is checked by slicing with it
+		if recover() != nil {
 			out, err = dst, errVariant
 		}
 	}()
-	if metadata[0]&15 != 1 {
-		return dst, errors.New("a VARIANT value has an unknown version")
-	}
 	metadata = slices.Clip(metadata)
-	v := variant{width: int(metadata[0]>>6) + 1, budget: len(value), limit: len(dst) + maxVariantJSON}
-	end := 1 + (unsigned(metadata[1:], 0, v.width)+2)*v.width
-	v.offsets, v.keys = metadata[1+v.width:end:end], metadata[end:]
-	return v.append(dst, slices.Clip(value), 0), nil
+	if version := metadata[0] & 15; version != 1 {
+		return dst, errVersion
+	}
+	width := int(metadata[0]>>6) + 1
+	keyCount := numbers{metadata[1:], width}.at(0)
+	keysStart := 1 + width + (keyCount+1)*width
+	d := decoder{
+		keyOffsets: numbers{metadata[1+width : keysStart : keysStart], width},
+		keyText:    metadata[keysStart:],
+		unread:     len(value),
+		limit:      len(dst) + maxVariantJSON,
+	}
+	d.keysArePlain = len(d.keyText) <= maxKeysToCheck && IsPlain(d.keyText)
+	return d.appendValue(dst, slices.Clip(value), 0), nil
 }
 
-type variant struct {
-	offsets, keys []byte
-	width         int
-	budget        int // bytes of the value not yet decoded: overlapping offsets can't multiply the work
-	limit         int
+// numbers is a list of little-endian integers.
+type numbers struct {
+	data  []byte
+	width int
 }
 
-// unsigned reads entry i of a list of little-endian integers.
-func unsigned(list []byte, i, width int) int {
-	if width == 1 {
-		return int(list[i])
+func (list numbers) at(i int) int {
+	if list.width == 1 {
+		return int(list.data[i])
 	}
 	n := 0
-	for at, b := range list[i*width:][:width] {
-		n |= int(b) << (8 * at)
+	for place, b := range list.data[i*list.width:][:list.width] {
+		n |= int(b) << (8 * place)
 	}
 	return n
 }
 
-func (v *variant) spend(n int) {
-	if v.budget -= n; v.budget < 0 {
+// decoder decodes one VARIANT.
+type decoder struct {
+	keyOffsets   numbers
+	keyText      []byte
+	keysArePlain bool
+
+	unread int // bytes of the value not yet decoded, so that overlapping offsets can't multiply the work
+	limit  int // on the length of the output
+}
+
+func (d *decoder) key(id int) []byte { return d.keyText[d.keyOffsets.at(id):d.keyOffsets.at(id+1)] }
+
+func (d *decoder) consume(length int) {
+	d.unread -= length
+	if d.unread < 0 {
 		panic(errVariant)
 	}
 }
 
-func (v *variant) append(dst, value []byte, depth int) []byte {
-	if v.spend(1); depth > maxVariantDepth || len(dst) > v.limit {
+func (d *decoder) appendValue(dst, value []byte, depth int) []byte {
+	d.consume(1)
+	if depth > maxVariantDepth || len(dst) > d.limit {
 		panic(errVariant)
 	}
-	header, body := int(value[0]>>2), value[1:]
+	header := int(value[0] >> 2)
+	body := value[1:]
 	switch value[0] & 3 {
-	case 0:
-		return v.appendPrimitive(dst, header, body)
-	case 1:
-		v.spend(header)
+	case basicPrimitive:
+		return d.appendPrimitive(dst, header, body)
+	case basicShortString:
+		d.consume(header)
 		return AppendString(dst, body[:header])
-	case 2:
-		return append(v.appendMembers(append(dst, '{'), body, header&16 != 0, header>>2&3+1, header&3+1, depth), '}')
+	case basicObject:
+		return d.appendObject(dst, header, body, depth+1)
 	}
-	return append(v.appendMembers(append(dst, '['), body, header&4 != 0, 0, header&3+1, depth), ']')
+	return d.appendArray(dst, header, body, depth+1)
 }
 
-// appendMembers appends an object's members or, if idWidth is 0, an array's.
-func (v *variant) appendMembers(dst, body []byte, large bool, idWidth, offsetWidth, depth int) []byte {
-	countWidth := 1
-	if large {
-		countWidth = 4
+// cutCount splits off the count that begins an array or an object.
+func cutCount(body []byte, isLarge bool) (count int, rest []byte) {
+	if isLarge {
+		return int(binary.LittleEndian.Uint32(body)), body[4:]
 	}
-	count := unsigned(body, 0, countWidth)
-	ids := body[countWidth:]
-	offsets := ids[count*idWidth:]
-	members := offsets[(count+1)*offsetWidth:]
+	return int(body[0]), body[1:]
+}
+
+// appendArray reads a count, an offset for each element and one more, and then the elements.
+func (d *decoder) appendArray(dst []byte, header int, body []byte, depth int) []byte {
+	const largeBit = 1 << 2
+	count, body := cutCount(body, header&largeBit != 0)
+	offsets := numbers{body, header&3 + 1}
+	elements := body[(count+1)*offsets.width:]
+	dst = append(dst, '[')
 	for i := range count {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		if idWidth > 0 {
-			id := unsigned(ids, i, idWidth)
-			dst = append(AppendString(dst, v.keys[unsigned(v.offsets, id, v.width):unsigned(v.offsets, id+1, v.width)]), ':')
-		}
-		dst = v.append(dst, members[unsigned(offsets, i, offsetWidth):], depth+1)
+		dst = d.appendValue(dst, elements[offsets.at(i):], depth)
 	}
-	return dst
+	return append(dst, ']')
 }
 
-// appendPrimitive follows the numbering of the encoding's table of primitive types.
-func (v *variant) appendPrimitive(dst []byte, kind int, body []byte) []byte {
+// appendObject reads what an array has, with the id of each member's key before the offsets.
+func (d *decoder) appendObject(dst []byte, header int, body []byte, depth int) []byte {
+	const largeBit = 1 << 4
+	count, body := cutCount(body, header&largeBit != 0)
+	ids := numbers{body, header>>2&3 + 1}
+	offsets := numbers{body[count*ids.width:], header&3 + 1}
+	values := offsets.data[(count+1)*offsets.width:]
+	d.consume(count)
+	superseded := d.supersededMembers(ids, count)
+	dst = append(dst, '{')
+	start := len(dst)
+	for i := range count {
+		if superseded != nil && superseded[i] {
+			continue
+		}
+		if len(dst) > start {
+			dst = append(dst, ',')
+		}
+		dst = d.appendKey(dst, d.key(ids.at(i)))
+		dst = d.appendValue(dst, values[offsets.at(i):], depth)
+	}
+	return append(dst, '}')
+}
+
+func (d *decoder) appendKey(dst, key []byte) []byte {
+	if !d.keysArePlain {
+		dst = AppendString(dst, key)
+		return append(dst, ':')
+	}
+	dst = append(dst, '"')
+	dst = append(dst, key...)
+	return append(dst, '"', ':')
+}
+
+// supersededMembers marks the members of an object whose key a later member has too. It may return nil
+// if there are none.
+func (d *decoder) supersededMembers(ids numbers, count int) []bool {
+	if d.keysAscend(ids, count) {
+		return nil
+	}
+	superseded := make([]bool, count)
+	places := map[string]int{}
+	for i := range count {
+		key := string(AppendString(nil, d.key(ids.at(i)))) // keys of invalid UTF-8 may come out alike
+		if earlier, isRepeat := places[key]; isRepeat {
+			superseded[earlier] = true
+			d.limit -= len(key) // the work counts, though it leaves no output
+		}
+		if d.limit < 0 {
+			panic(errVariant)
+		}
+		places[key] = i
+	}
+	return superseded
+}
+
+// keysAscend reports whether the keys are valid text and in order, as the encoding asks of writers.
+func (d *decoder) keysAscend(ids numbers, count int) bool {
+	var previous []byte
+	for i := range count {
+		key := d.key(ids.at(i))
+		if i > 0 && bytes.Compare(previous, key) >= 0 || !d.keysArePlain && !utf8.Valid(key) {
+			return false
+		}
+		previous = key
+	}
+	return true
+}
+
+func (d *decoder) appendPrimitive(dst []byte, kind int, body []byte) []byte {
 	le := binary.LittleEndian
 	switch kind {
-	case 0:
+	case typeNull:
 		return append(dst, "null"...)
-	case 1:
+	case typeTrue:
 		return append(dst, "true"...)
-	case 2:
+	case typeFalse:
 		return append(dst, "false"...)
-	case 3:
+	case typeInt8:
 		return AppendInt(dst, int64(int8(body[0])))
-	case 4:
+	case typeInt16:
 		return AppendInt(dst, int64(int16(le.Uint16(body))))
-	case 5:
+	case typeInt32:
 		return AppendInt(dst, int64(int32(le.Uint32(body))))
-	case 6:
+	case typeInt64:
 		return AppendInt(dst, int64(le.Uint64(body)))
-	case 7:
+	case typeFloat:
+		return AppendFloat32(dst, math.Float32frombits(le.Uint32(body)))
+	case typeDouble:
 		return AppendFloat(dst, math.Float64frombits(le.Uint64(body)))
-	case 8, 9, 10:
-		if body[0] > maxDecimalScale {
-			break
-		}
-		bigEndian := slices.Clone(body[1:][:4<<(kind-8)])
-		slices.Reverse(bigEndian)
-		return AppendDecimal(dst, bigEndian, int(body[0]))
-	case 11:
-		return time.Unix(86400*int64(int32(le.Uint32(body))), 0).UTC().AppendFormat(dst, `"2006-01-02"`)
-	case 12, 13:
-		return AppendTime(dst, int64(le.Uint64(body)))
-	case 14:
-		return AppendFloat(dst, float64(math.Float32frombits(le.Uint32(body))))
-	case 15, 16:
-		text := body[4:][:le.Uint32(body)]
-		if v.spend(len(text)); kind == 15 {
-			text = base64.StdEncoding.AppendEncode(nil, text)
-		}
-		return AppendString(dst, text)
-	case 17:
-		return time.UnixMicro(int64(le.Uint64(body))).UTC().AppendFormat(dst, `"15:04:05.999999"`)
-	case 18, 19:
-		return AppendTime(dst, time.Unix(0, int64(le.Uint64(body))).UnixMicro())
-	case 20:
+	case typeDecimal4, typeDecimal8, typeDecimal16:
+		return appendDecimal(dst, body, 4<<(kind-typeDecimal4))
+	case typeString:
+		return AppendString(dst, d.counted(body))
+	case typeBinary:
+		return AppendBytes(dst, d.counted(body))
+	case typeUUID:
 		return AppendString(dst, []byte(uuid.UUID(body[:16]).String()))
 	}
-	panic(errVariant)
+	return appendTemporal(dst, kind, body)
 }
 
-// AppendDecimal appends a big-endian two's complement number with scale decimal places.
-func AppendDecimal(dst, unscaled []byte, scale int) []byte {
-	n := new(big.Int).SetBytes(unscaled)
-	if len(unscaled) > 0 && unscaled[0] >= 0x80 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(unscaled))))
+// counted returns the bytes that follow a four-byte length.
+func (d *decoder) counted(body []byte) []byte {
+	data := body[4:][:binary.LittleEndian.Uint32(body)]
+	d.consume(len(data))
+	return data
+}
+
+// appendDecimal reads a scale, and then a little-endian integer of the given size.
+func appendDecimal(dst, body []byte, size int) []byte {
+	scale := int(body[0])
+	if scale > maxDecimalScale {
+		panic(errVariant)
 	}
-	if scale == 0 && n.BitLen() > 53 {
-		return AppendString(dst, n.Append(nil, 10))
+	bigEndian := slices.Clone(body[1:][:size])
+	slices.Reverse(bigEndian)
+	return AppendDecimal(dst, bigEndian, scale)
+}
+
+// appendTemporal appends a date or a time. One with no zone is taken as UTC.
+func appendTemporal(dst []byte, kind int, body []byte) []byte {
+	le := binary.LittleEndian
+	switch kind {
+	case typeDate:
+		return AppendDate(dst, int64(int32(le.Uint32(body))))
+	case typeTime:
+		return AppendTimeOfDay(dst, time.UnixMicro(int64(le.Uint64(body))))
+	case typeTimestamp, typeLocalTimestamp:
+		return AppendExactTime(dst, time.UnixMicro(int64(le.Uint64(body))))
+	case typeNanoTimestamp, typeLocalNanoTimestamp:
+		return AppendExactTime(dst, time.Unix(0, int64(le.Uint64(body))))
 	}
-	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
-	return append(dst, new(big.Rat).SetFrac(n, unit).FloatString(scale)...)
+	panic(errVariant)
 }

@@ -70,13 +70,19 @@ const keysBA = "\x01\x02\x00\x01\x02ba"
 var variants = map[string]string{
 	"00": `null`, "04": `true`, "08": `false`, "0c ff": `-1`, "10 0080": `-32768`, "14 01000100": `65537`,
 	"18 0000000000002000": `"9007199254740992"`, "1c 000000000000f87f": `null`, "38 0000c03f": `1.5`,
-	"20 02 85ffffff": `-1.23`, "24 00 0700000000000000": `7`, "28 00 00000000000000000100000000000000": `"18446744073709551616"`,
-	"2c ffffffff": `"1969-12-31"`, "30 e803000000000000": `"1970-01-01T00:00:00.001Z"`, "34 ffffffffffffffff": `"1969-12-31T23:59:59.999Z"`,
-	"44 41420f0000000000": `"00:00:01.000001"`, "48 40420f0000000000": `"1970-01-01T00:00:00.001Z"`, "4c 0000000000000000": `"1970-01-01T00:00:00.000Z"`,
-	"3c 02000000 fffe": `"//4="`, "40 01000000 ff": "\"\uFFFD\"", "01": `""`,
-	"50 000102030405060708090a0b0c0d0e0f": `"00010203-0405-0607-0809-0a0b0c0d0e0f"`,
+	"20 02 85ffffff": `-1.23`, "24 00 0700000000000000": `7`, "38 cdcccc3d": `0.1`, "2c ffffffff": `"1969-12-31"`,
+	"3c 02000000 fffe": `{"base64":"//4="}`, "3c 02000000 6869": `"hi"`, "40 01000000 ff": "\"\uFFFD\"", "01": `""`,
+
+	"28 00 00000000000000000100000000000000": `"18446744073709551616"`,
+	"30 e803000000000000":                    `"1970-01-01T00:00:00.001Z"`,
+	"34 ffffffffffffffff":                    `"1969-12-31T23:59:59.999999Z"`,
+	"44 41420f0000000000":                    `"00:00:01.000001"`,
+	"48 41420f0000000000":                    `"1970-01-01T00:00:00.001000001Z"`,
+	"4c 0000000000000000":                    `"1970-01-01T00:00:00.000Z"`,
+	"50 000102030405060708090a0b0c0d0e0f":    `"00010203-0405-0607-0809-0a0b0c0d0e0f"`,
 
 	"02 02 0100 010002 0804":              `{"a":true,"b":false}`, // values out of order
+	"02 03 010001 00010203 040800":        `{"b":false,"a":null}`, // a key twice
 	"6a 01000000 010000 000000 010000 04": `{"a":true}`,           // wider than need be
 	"1f 01000000 00000000 01000000 00":    `[null]`,
 	"20 27 01000000":                      "", // a scale of 39
@@ -97,7 +103,8 @@ func fromHex(t testing.TB, text string) []byte {
 
 func TestVariantTypesAndDamage(t *testing.T) {
 	for value, want := range variants {
-		if got, err := AppendVariant(nil, []byte(keysBA), fromHex(t, value)); string(got) != want || (err != nil) != (want == "") {
+		got, err := AppendVariant(nil, []byte(keysBA), fromHex(t, value))
+		if string(got) != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %s, %v; want %s", value, got, err, want)
 		}
 	}
@@ -108,12 +115,22 @@ func TestVariantTypesAndDamage(t *testing.T) {
 	}
 }
 
+func TestKeysThatComeOutAlikeComeOutOnce(t *testing.T) {
+	for keys, want := range map[string]string{"aa": `{"a":false}`, "\xfe\xff": "{\"\uFFFD\":false}"} {
+		got, err := AppendVariant(nil, []byte("\x01\x02\x00\x01\x02"+keys), fromHex(t, "02 02 0001 000102 0408"))
+		if err != nil || string(got) != want {
+			t.Errorf("%q: got %s, %v", keys, got, err)
+		}
+	}
+}
+
 func FuzzAppendVariant(f *testing.F) {
 	for value := range variants {
 		f.Add([]byte(keysBA), fromHex(f, value))
 	}
 	f.Fuzz(func(t *testing.T, metadata, value []byte) {
-		if got, err := AppendVariant(nil, metadata, value); err == nil && !isOneValidLine(got) || err != nil && len(got) > 0 {
+		got, err := AppendVariant(nil, metadata, value)
+		if err == nil && !isOneValidLine(got) || err != nil && len(got) > 0 {
 			t.Fatalf("got %q, %v", got, err)
 		}
 	})

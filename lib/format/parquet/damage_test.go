@@ -39,7 +39,8 @@ func readFrugally(t *testing.T, file *File, data []byte, limit uint64) (values [
 }
 
 func TestEveryTruncationFails(t *testing.T) {
-	data, file := sample(t), new(File)
+	data := sample(t)
+	file := new(File)
 	if values, err := readAll(file, data); err != nil || len(values) == 0 {
 		t.Fatalf("%d values, %v", len(values), err)
 	}
@@ -51,14 +52,15 @@ func TestEveryTruncationFails(t *testing.T) {
 }
 
 func TestNoDamagedPageTurnsValuesIntoNulls(t *testing.T) {
-	data, file := sample(t), new(File)
+	data := sample(t)
+	file := new(File)
 	nulls := func(values [][]byte) int {
 		return len(slices.DeleteFunc(values, func(value []byte) bool { return value != nil }))
 	}
 	values, err := readAll(file, data)
 	must(t, err)
 	want := nulls(values)
-	for at := range len(data) - 8 - len(file.raw) {
+	for at := range len(data) - 8 - len(file.footerBytes) {
 		for _, bit := range []byte{1, 2, 0x80} {
 			data[at] ^= bit
 			if values, err := readAll(file, data); err == nil && nulls(values) != want {
@@ -79,7 +81,8 @@ func TestChecksumIsChecked(t *testing.T) {
 func TestNestedFooterDoesNotOverflowTheStack(t *testing.T) {
 	for _, opener := range []string{"\xfc", "\x19", "\xf9\x1c", "\x1a"} { // struct, list, list of structs, set
 		footer := append([]byte{0xfc}, bytes.Repeat([]byte(opener), 1<<16)...)
-		data := append(binary.LittleEndian.AppendUint32(append([]byte(magic), footer...), uint32(len(footer))), magic...)
+		length := binary.LittleEndian.AppendUint32(nil, uint32(len(footer)))
+		data := slices.Concat([]byte(magic), footer, length, []byte(magic))
 		if _, err := readFrugally(t, new(File), data, 1<<20); !errors.Is(err, errNesting) {
 			t.Errorf("%x: got %.200v", opener, err)
 		}
@@ -88,42 +91,80 @@ func TestNestedFooterDoesNotOverflowTheStack(t *testing.T) {
 
 func TestClaimsAreCheckedBeforeDecoding(t *testing.T) {
 	longRun := append(binary.AppendUvarint(nil, 1<<30), 1)
-	deltas := func(count uint64, width byte) []byte {
-		return append(binary.AppendUvarint([]byte{0x80, 1, 1}, count), append([]byte{0, 0, width}, make([]byte, 2000)...)...)
+	column := &Column{chunk: chunk{file: new(File), leaf: Leaf{maxDefinition: 1}}}
+	levels := func(data []byte) error {
+		_, err := column.readLevels(data, 10)
+		return err
 	}
-	column := &Column{file: new(File), leaf: Leaf{defined: 1}}
+	deltas := func(physical format.Type, count uint64, width byte) error {
+		data := binary.AppendUvarint([]byte{0x80, 1, 1}, count)
+		data = slices.Concat(data, []byte{0, 0, width}, make([]byte, 2000))
+		return new(values).decode(format.DeltaBinaryPacked, Leaf{physical: physical}, data, 10)
+	}
+	decompress := func(body []byte, codec format.CompressionCodec, size int) error {
+		_, err := new(decompressor).decompress(nil, body, codec, size)
+		return err
+	}
 	packed, err := parquet.Zstd.Encode(nil, make([]byte, 1<<20))
 	must(t, err)
-	for name, read := range map[string]func(){
-		"levels":      func() { column.readLevels(longRun, 10) },
-		"high level":  func() { column.readLevels([]byte{20, 3}, 10) },
-		"indexes":     func() { column.readIndexes(append([]byte{1}, longRun...), 10) },
-		"booleans":    func() { new(values).decode(format.RLE, format.Boolean, append([]byte{6, 0, 0, 0}, longRun...), 10) },
-		"delta count": func() { new(values).decode(format.DeltaBinaryPacked, format.Int64, deltas(1000, 0), 10) },
-		"delta width": func() { new(values).decode(format.DeltaBinaryPacked, format.Int32, deltas(10, 40), 10) },
-		"zstd":        func() { column.file.decompress(nil, packed, format.Zstd, 100) },
-		"snappy":      func() { column.file.decompress(nil, binary.AppendUvarint(nil, 1<<29), format.Snappy, 1<<29) },
+	for name, err := range map[string]error{
+		"levels":      levels(longRun),
+		"high level":  levels([]byte{20, 3}),
+		"indexes":     column.readIndexes(append([]byte{1}, longRun...), 10),
+		"booleans":    new(values).decode(format.RLE, Leaf{}, append([]byte{6, 0, 0, 0}, longRun...), 1<<29),
+		"delta count": deltas(format.Int64, 1000, 0),
+		"delta width": deltas(format.Int32, 10, 40),
+		"zstd":        decompress(packed, format.Zstd, 100),
+		"snappy":      decompress(binary.AppendUvarint(nil, 1<<29), format.Snappy, 1<<29),
+		"lz4":         decompress([]byte{0}, format.Lz4Raw, 1<<29),
 	} {
-		var err error
-		func() { defer Recover(&err); read() }()
-		if _, crashed := errors.AsType[runtime.Error](err); err == nil || crashed {
-			t.Errorf("%s: got %v", name, err)
+		if err == nil {
+			t.Errorf("%s: no fault", name)
+		}
+	}
+}
+
+// smallFiles has a file for each type and encoding.
+func smallFiles(t fataler) (files [][]byte) {
+	for i, kind := range kinds {
+		for j, encoding := range kind.encodings {
+			values := []any{kind.values.Example(1), nil, kind.values.Example(2), kind.values.Example(1)}
+			node := parquet.Optional(parquet.Encoded(kind.node, encoding))
+			codec := parquet.Compression(codecs[(i+j)%len(codecs)])
+			files = append(files, write(t, node, values, codec, parquet.DataPageVersion(1+j%2)))
+		}
+	}
+	return files
+}
+
+func TestNoChangedByteEndsInAPanicOrOutlastsItsFile(t *testing.T) {
+	file := new(File)
+	for _, data := range smallFiles(t) {
+		want, err := readAll(file, data)
+		must(t, err)
+		for at := range data {
+			for _, bit := range []byte{1, 2, 0x80} {
+				data[at] ^= bit
+				_, _ = readAll(file, data)
+				data[at] ^= bit
+			}
+		}
+		if got, err := readAll(file, data); err != nil || !slices.EqualFunc(got, want, bytes.Equal) {
+			t.Errorf("got %x, %v", got, err)
 		}
 	}
 }
 
 func FuzzFile(f *testing.F) {
 	f.Add(sample(f))
-	for i, kind := range kinds {
-		for j, encoding := range kind.encodings {
-			values := []any{kind.values.Example(1), nil, kind.values.Example(2), kind.values.Example(1)}
-			f.Add(write(f, parquet.Optional(parquet.Encoded(kind.node, encoding)), values, parquet.Compression(codecs[(i+j)%len(codecs)]), parquet.DataPageVersion(1+j%2)))
-		}
+	for _, data := range smallFiles(f) {
+		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file := new(File)
 		first, err := readFrugally(t, file, data, 400<<20)
-		if again, errAgain := readAll(file, data); (err == nil) != (errAgain == nil) || !slices.EqualFunc(first, again, bytes.Equal) {
+		again, errAgain := readAll(file, data)
+		if (err == nil) != (errAgain == nil) || !slices.EqualFunc(first, again, bytes.Equal) {
 			t.Fatalf("a second reading differs: %v, then %v", err, errAgain)
 		}
 	})
@@ -140,11 +181,8 @@ func FuzzValues(f *testing.F) {
 	f.Add([]byte{2, 0, 0, 0, 3, 5}, byte(format.RLE), byte(format.Boolean), byte(3))
 	f.Fuzz(func(t *testing.T, page []byte, encoding, physical, count byte) {
 		var v values
-		var err error
-		func() {
-			defer Recover(&err)
-			v.decode(format.Encoding(encoding), format.Type(physical), page, int(count))
-		}()
+		leaf := Leaf{physical: format.Type(physical), length: 3}
+		err := v.decode(format.Encoding(encoding), leaf, page, int(count))
 		for i := int32(0); err == nil && i < int32(count); i++ {
 			if v.at(i) == nil {
 				t.Fatalf("value %d reads as null", i)

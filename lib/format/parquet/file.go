@@ -1,8 +1,21 @@
-// Package parquet reads the flat columns of a Parquet file a page at a time, leaving dictionaries
-// visible so that callers can do their work once for each distinct value. parquet-go supplies the
-// Thrift, compression and encoding layers; its own readers cost too much on many small files.
+// Package parquet reads Parquet files a page at a time.
 //
-// Inside this package a fault is a panic, which never leaves it. See File.Err.
+// A Column reads a flat column of the cache, for export. A Stream reads any column of any file, for
+// ingest. Both get their pages from a chunk, which checks every size and count that a file claims
+// before it allocates.
+//
+// The reader is hand-written because an export must see a page's dictionary, so that it can judge,
+// mask and encode each distinct value once, and because it opens thousands of small files.
+// parquet-go's readers do much more work for each file, and linking its root package adds protobuf to
+// every start. Its subpackages supply the format's constants and the delta encodings.
+//
+// A value that can't be read comes back as null, and File.Err then says why:
+//
+//	column := file.Column(group, field.Value)
+//	value := column.Bytes(row)
+//	if err := file.Err(); err != nil {
+//		return err // value is not a real null
+//	}
 package parquet
 
 import (
@@ -10,185 +23,178 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
-
-	"github.com/klauspost/compress/zstd"
-	"github.com/parquet-go/parquet-go/format"
-
-	"hypkit/lib/base/catalog"
 )
 
 const (
 	magic          = "PAR1"
+	trailerBytes   = 8 // the footer's length, and then magic
 	maxFooterBytes = 64 << 20
 	smallFileBytes = 128 << 10 // one read of it all costs less than one for each column
+	readAheadBytes = 8 << 10   // small columns lie side by side
 )
 
-// File is an open Parquet file. Opening another with the same File reuses its buffers.
+// File is an open Parquet file, for one goroutine. Opening another with the same File reuses its buffers.
 type File struct {
 	Fields []Field
 
-	err          error
-	source       io.ReaderAt
-	size         int64
-	footer       footer
-	raw          []byte
-	thrift       decoder
-	columns      []*Column // by leaf
-	window       []byte    // bytes of the file from windowOffset
+	err    error
+	source io.ReaderAt
+	size   int64
+
+	footer      footer
+	footerBytes []byte
+	columns     []*Column // by leaf
+
+	window       []byte // the bytes last read from source
 	windowOffset int64
-	levels       []byte // of the page being decoded
-	indexes      []int32
-	zstd         *zstd.Decoder
+	indexes      []int32 // room for the dictionary indexes of the page being decoded
+	decompressor decompressor
 }
 
-// Field is a top-level column.
-type Field struct {
-	Name string
-	ID   int32
-	Type catalog.Type // "" for a type that can't be read
-	// Value and Metadata are leaves, for Column. Only a VARIANT has Metadata.
-	Value, Metadata Leaf
-}
-
-// Leaf locates a column's values.
-type Leaf struct {
-	index    int
-	physical format.Type
-	defined  byte // the definition level of a value that is present
-}
-
-// IsVariant reports whether the field has Metadata.
-func (f *Field) IsVariant() bool { return f.Metadata.physical == format.ByteArray }
-
-// Recover turns a panic from reading a bad file into an error.
-func Recover(err *error) {
-	switch cause := recover().(type) {
-	case nil:
-	case runtime.Error: // an offset or a length in the file was out of range
-		*err = fmt.Errorf("the file is damaged: %w", cause)
-	case error:
-		*err = cause
-	default:
-		*err = fmt.Errorf("%v", cause)
+// Open reads the footer, and fills Fields.
+func (f *File) Open(source io.ReaderAt, size int64) error {
+	if err := f.readFooter(source, size); err != nil {
+		return err
 	}
-}
-
-// Open reads the footer.
-func (f *File) Open(source io.ReaderAt, size int64) (err error) {
-	defer Recover(&err)
-	f.err = nil
-	f.source, f.size, f.window = source, size, f.window[:0]
-	if size <= smallFileBytes {
-		f.bytesAt(0, int(size))
-	}
-	if size < 8 || string(f.bytesAt(size-8, 8)[4:]) != magic {
-		return errors.New("not a Parquet file, or cut short")
-	}
-	length := int64(binary.LittleEndian.Uint32(f.bytesAt(size-8, 4)))
-	if length > min(size-12, maxFooterBytes) {
-		return errors.New("the Parquet footer's length is wrong")
-	}
-	f.raw = append(f.raw[:0], f.bytesAt(size-8-length, int(length))...)
-	if _, err := f.thrift.decode(f.raw, &f.footer); err != nil {
-		return fmt.Errorf("unreadable Parquet footer: %w", err)
-	}
-	leaves := f.readSchema()
-	var rows int64
-	for _, group := range f.footer.RowGroups {
-		if len(group.Columns) != leaves || group.Rows < 0 || group.Rows > f.footer.Rows-rows {
-			return errors.New("a row group doesn't match the Parquet schema")
+	rows := f.footer.rows
+	for _, group := range f.footer.groups {
+		rows -= group.rows
+		if rows < 0 {
+			break
 		}
-		rows += group.Rows
 	}
-	if rows != f.footer.Rows {
+	if rows != 0 {
 		return errors.New("the row groups don't add up to the Parquet file's rows")
 	}
-	for len(f.columns) < leaves {
-		f.columns = append(f.columns, &Column{file: f})
+	f.findFields()
+	return nil
+}
+
+// readFooter leaves a footer whose schema is a whole tree, with a chunk for each leaf in each group.
+func (f *File) readFooter(source io.ReaderAt, size int64) error {
+	f.err = nil
+	f.Fields = f.Fields[:0]
+	f.source = source
+	f.size = size
+	f.window = f.window[:0]
+	data, err := f.findFooter()
+	if err != nil {
+		return err
+	}
+	f.footerBytes = append(f.footerBytes[:0], data...)
+	decoder := newDecoder(f.footerBytes)
+	f.footer.decode(&decoder)
+	if decoder.err != nil {
+		return fmt.Errorf("unreadable Parquet footer: %w", decoder.err)
+	}
+	leaves, err := countLeaves(f.footer.schema)
+	if err != nil {
+		return err
+	}
+	for _, group := range f.footer.groups {
+		if len(group.chunks) != leaves || group.rows < 0 {
+			return errors.New("a row group doesn't match the Parquet schema")
+		}
 	}
 	return nil
 }
 
-// Err returns the first fault that a Column has met since the file was opened. A value that can't be
-// read comes back as null, so callers check Err before they act on what they have read.
+var errNotParquet = errors.New("not a Parquet file, or cut short or encrypted")
+
+func (f *File) findFooter() ([]byte, error) {
+	if f.size < trailerBytes {
+		return nil, errNotParquet
+	}
+	if f.size <= smallFileBytes {
+		if _, err := f.bytesAt(0, int(f.size)); err != nil {
+			return nil, err
+		}
+	}
+	end := f.size - trailerBytes
+	trailer, err := f.bytesAt(end, trailerBytes)
+	if err != nil {
+		return nil, err
+	}
+	if string(trailer[4:]) != magic {
+		return nil, errNotParquet
+	}
+	length := int64(binary.LittleEndian.Uint32(trailer))
+	if length > min(end-int64(len(magic)), maxFooterBytes) {
+		return nil, errors.New("the Parquet footer's length is wrong")
+	}
+	return f.bytesAt(end-length, int(length))
+}
+
+// Err returns the first fault that a Column or a Stream has met since the file was opened. Callers
+// check it before they act on what they have read.
 func (f *File) Err() error { return f.err }
 
+func (f *File) fail(err error) {
+	if f.err == nil {
+		f.err = err
+	}
+}
+
 // Rows returns the number of rows in the file.
-func (f *File) Rows() int64 { return f.footer.Rows }
+func (f *File) Rows() int64 { return f.footer.rows }
 
 // Groups returns the number of row groups.
-func (f *File) Groups() int { return len(f.footer.RowGroups) }
+func (f *File) Groups() int { return len(f.footer.groups) }
 
-// GroupRows returns the number of rows in a row group.
-func (f *File) GroupRows(group int) int { return int(f.footer.RowGroups[group].Rows) }
+// GroupRows returns the number of rows in a row group, or 0 if the file has no such group.
+func (f *File) GroupRows(group int) int {
+	if group < 0 || group >= f.Groups() {
+		return 0
+	}
+	return int(f.footer.groups[group].rows)
+}
 
 // Lookup returns a value of the file's key-value metadata, or "".
-func (f *File) Lookup(key string) string { return f.footer.Metadata[key] }
+func (f *File) Lookup(key string) string {
+	for _, pair := range slices.Backward(f.footer.metadata) {
+		if string(pair.key) == key {
+			return string(pair.value)
+		}
+	}
+	return ""
+}
 
-func (f *File) read(buffer []byte, offset int64, length int) []byte {
+// bytesAt returns part of the file, which is valid until the next call.
+func (f *File) bytesAt(offset int64, length int) ([]byte, error) {
 	if offset < 0 || length < 0 || offset > f.size-int64(length) {
-		panic(errors.New("a Parquet page lies outside the file"))
+		return nil, errors.New("a Parquet page lies outside the file")
 	}
-	buffer = slices.Grow(buffer[:0], length)[:length]
-	if n, err := f.source.ReadAt(buffer, offset); n < length {
-		panic(fmt.Errorf("the Parquet file can't be read to its end: %w", err))
-	}
-	return buffer
-}
-
-// bytesAt is valid until the next call. It reads ahead, since small columns lie side by side.
-func (f *File) bytesAt(offset int64, length int) []byte {
-	const readAhead = 8 << 10
 	start := offset - f.windowOffset
-	if start < 0 || start+int64(length) > int64(len(f.window)) {
-		f.window = f.read(f.window, offset, max(length, int(min(readAhead, f.size-offset))))
-		f.windowOffset, start = offset, 0
+	if start >= 0 && start+int64(length) <= int64(len(f.window)) {
+		return f.window[start:][:length], nil
 	}
-	return f.window[start:][:length]
+	f.window = resize(f.window, max(length, int(min(readAheadBytes, f.size-offset))))
+	f.windowOffset = offset
+	n, err := f.source.ReadAt(f.window, offset)
+	if n < len(f.window) {
+		f.window = f.window[:0]
+		return nil, fmt.Errorf("the Parquet file can't be read to its end: %w", err)
+	}
+	return f.window[:length], nil
 }
 
-// readSchema fills Fields from the flattened schema tree and returns the number of leaves.
-func (f *File) readSchema() (leaves int) {
-	f.Fields = f.Fields[:0]
-	elements := f.footer.Schema[1:]
-	for range f.footer.Schema[0].Children {
-		top := &elements[0]
-		field := Field{Name: top.Name, ID: top.ID}
-		if top.Children == 0 {
-			field.Type, field.Value = top.columnType(), Leaf{leaves, top.Physical, top.level()}
-		} else if top.Children == 2 && top.Repetition != format.Repeated {
-			field.readVariant(top, elements[1:3], leaves)
-		}
-		for open := int32(1); open > 0; elements = elements[1:] {
-			open += elements[0].Children - 1
-			if elements[0].Children == 0 {
-				leaves++
-			}
-		}
-		f.Fields = append(f.Fields, field)
+// resize returns a slice of the given length with any contents, in the memory of buffer if it fits.
+// New memory has an eighth to spare, since a column's pages are mostly of about one size.
+func resize[T any](buffer []T, length int) []T {
+	if length <= cap(buffer) {
+		return buffer[:length]
 	}
-	if len(elements) > 0 {
-		panic(errors.New("the Parquet schema has columns outside its root"))
-	}
-	return leaves
+	return make([]T, length, length+length/8)
 }
 
-// readVariant recognises an unshredded VARIANT by its shape, whether or not it is annotated.
-func (f *Field) readVariant(group *schemaElement, children []schemaElement, firstLeaf int) {
-	for i, child := range children {
-		if child.Children != 0 || child.Physical != format.ByteArray || child.Repetition == format.Repeated {
-			return
-		}
-		switch leaf := (Leaf{firstLeaf + i, child.Physical, group.level() + child.level()}); child.Name {
-		case "metadata":
-			f.Metadata = leaf
-		case "value":
-			f.Value = leaf
-		}
-	}
-	if f.IsVariant() && f.Value.physical == format.ByteArray {
-		f.Type = catalog.JSON
+// Recover turns a panic into an error.
+func Recover(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case error:
+		*err = cause
+	default:
+		*err = fmt.Errorf("%v", cause)
 	}
 }

@@ -3,165 +3,133 @@ package parquet
 import (
 	"slices"
 
-	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
-
-	"hypkit/lib/base/catalog"
 )
 
-// footer has the parts of a FileMetaData that the reader needs. Field ids are those of parquet.thrift.
+// Each decode method in this package begins with the numbers that parquet.thrift gives the fields it reads.
+
+// footer has the parts of a FileMetaData that the reader needs.
 type footer struct {
-	Schema    []schemaElement
-	Rows      int64
-	RowGroups []rowGroup
-	Metadata  map[string]string
+	schema   []schemaElement // the tree, depth first
+	rows     int64
+	groups   []rowGroup
+	metadata []keyValue
 }
 
-// extend adds an element, and leaves it what memory it had.
+// extend adds an element to a list, and leaves it the memory that it had for an earlier file.
 func extend[T any](list *[]T) *T {
 	*list = slices.Grow(*list, 1)[:len(*list)+1]
 	return &(*list)[len(*list)-1]
 }
 
 func (f *footer) decode(d *decoder) {
-	*f = footer{Schema: f.Schema[:0], RowGroups: f.RowGroups[:0], Metadata: map[string]string{}}
-	d.fields(1<<2|1<<3|1<<4, func(id int16) {
-		switch id {
-		case 2:
-			d.items(func() { extend(&f.Schema).decode(d) })
-		case 3:
-			f.Rows = d.int64()
-		case 4:
-			d.items(func() { extend(&f.RowGroups).decode(d) })
-		case 5:
-			d.items(func() { f.decodePair(d) })
+	const (
+		schema           = 2
+		numRows          = 3
+		rowGroups        = 4
+		keyValueMetadata = 5
+	)
+	*f = footer{schema: f.schema[:0], groups: f.groups[:0], metadata: f.metadata[:0]}
+	d.fields(1<<schema|1<<numRows|1<<rowGroups, func(field int) {
+		switch field {
+		case schema:
+			d.items(func() { extend(&f.schema).decode(d) })
+		case numRows:
+			f.rows = d.int64()
+		case rowGroups:
+			d.items(func() { extend(&f.groups).decode(d) })
+		case keyValueMetadata:
+			d.items(func() { extend(&f.metadata).decode(d) })
 		}
 	})
 }
 
-func (f *footer) decodePair(d *decoder) {
-	var key, value string
-	d.fields(1<<1, func(id int16) {
-		switch id {
-		case 1:
-			key = d.string()
-		case 2:
-			value = d.string()
+type keyValue struct{ key, value []byte }
+
+func (p *keyValue) decode(d *decoder) {
+	const (
+		key   = 1
+		value = 2
+	)
+	*p = keyValue{}
+	d.fields(1<<key, func(field int) {
+		switch field {
+		case key:
+			p.key = d.binary()
+		case value:
+			p.value = d.binary()
 		}
 	})
-	f.Metadata[key] = value
-}
-
-type schemaElement struct {
-	Name         string
-	Physical     format.Type
-	Repetition   format.FieldRepetitionType
-	Children, ID int32
-
-	isJSON, isTimestamp, inMicros bool
-}
-
-func (e *schemaElement) decode(d *decoder) {
-	*e = schemaElement{}
-	d.fields(1<<4, func(id int16) {
-		switch id {
-		case 1:
-			e.Physical = format.Type(d.int32())
-		case 3:
-			e.Repetition = format.FieldRepetitionType(d.int32())
-		case 4:
-			e.Name = d.string()
-		case 5:
-			e.Children = d.int32()
-		case 6:
-			e.inMicros = deprecated.ConvertedType(d.int32()) == deprecated.TimestampMicros
-		case 9:
-			e.ID = d.int32()
-		case 10:
-			e.decodeLogicalType(d)
-		}
-	})
-}
-
-func (e *schemaElement) decodeLogicalType(d *decoder) {
-	const timestamp, json, unit, micros = 8, 12, 2, 2
-	d.fields(0, func(kind int16) {
-		if e.isJSON, e.isTimestamp = kind == json, kind == timestamp; e.isTimestamp {
-			d.fields(1<<unit, func(id int16) {
-				if id == unit {
-					d.fields(0, func(id int16) { e.inMicros = id == micros })
-				}
-			})
-		}
-	})
-}
-
-func (e *schemaElement) level() byte {
-	if e.Repetition == format.Required {
-		return 0
-	}
-	return 1
-}
-
-func (e *schemaElement) columnType() catalog.Type {
-	switch {
-	case e.Repetition == format.Repeated:
-		return ""
-	case e.inMicros && e.Physical == format.Int64:
-		return catalog.Timestamp
-	case e.isTimestamp:
-		return ""
-	case e.isJSON && e.Physical == format.ByteArray:
-		return catalog.JSON
-	}
-	return physicalTypes[e.Physical]
-}
-
-var physicalTypes = map[format.Type]catalog.Type{
-	format.Boolean: catalog.Boolean, format.Int32: catalog.Int32, format.Int64: catalog.Int64,
-	format.Double: catalog.Double, format.ByteArray: catalog.String,
 }
 
 type rowGroup struct {
-	Columns []columnChunk
-	Rows    int64
+	chunks []chunkLocation // by leaf
+	rows   int64
 }
 
 func (g *rowGroup) decode(d *decoder) {
-	g.Columns = g.Columns[:0]
-	d.fields(1<<1|1<<3, func(id int16) {
-		switch id {
-		case 1:
-			d.items(func() { extend(&g.Columns).decode(d) })
-		case 3:
-			g.Rows = d.int64()
+	const (
+		columns = 1
+		numRows = 3
+	)
+	g.chunks = g.chunks[:0]
+	d.fields(1<<columns|1<<numRows, func(field int) {
+		switch field {
+		case columns:
+			d.items(func() { extend(&g.chunks).decode(d) })
+		case numRows:
+			g.rows = d.int64()
 		}
 	})
 }
 
-type columnChunk struct {
-	Codec                               format.CompressionCodec
-	Bytes, DataOffset, DictionaryOffset int64
+// chunkLocation has the parts of a ColumnChunk that say where its pages are.
+type chunkLocation struct {
+	codec            format.CompressionCodec
+	values           int64 // nulls included
+	bytes            int64
+	dataOffset       int64
+	dictionaryOffset int64
 }
 
-func (c *columnChunk) decode(d *decoder) {
-	const metadata = 3
-	*c = columnChunk{}
-	d.fields(1<<metadata, func(id int16) {
-		if id != metadata {
-			return
+func (c *chunkLocation) decode(d *decoder) {
+	const metaData = 3
+	*c = chunkLocation{}
+	d.fields(1<<metaData, func(field int) {
+		if field == metaData {
+			c.decodeMetaData(d)
 		}
-		d.fields(1<<4|1<<7|1<<9, func(id int16) {
-			switch id {
-			case 4:
-				c.Codec = format.CompressionCodec(d.int32())
-			case 7:
-				c.Bytes = d.int64()
-			case 9:
-				c.DataOffset = d.int64()
-			case 11:
-				c.DictionaryOffset = d.int64()
-			}
-		})
 	})
+}
+
+func (c *chunkLocation) decodeMetaData(d *decoder) {
+	const (
+		codec                = 4
+		numValues            = 5
+		totalCompressedSize  = 7
+		dataPageOffset       = 9
+		dictionaryPageOffset = 11
+	)
+	d.fields(1<<codec|1<<numValues|1<<totalCompressedSize|1<<dataPageOffset, func(field int) {
+		switch field {
+		case codec:
+			c.codec = format.CompressionCodec(d.int32())
+		case numValues:
+			c.values = d.int64()
+		case totalCompressedSize:
+			c.bytes = d.int64()
+		case dataPageOffset:
+			c.dataOffset = d.int64()
+		case dictionaryPageOffset:
+			c.dictionaryOffset = d.int64()
+		}
+	})
+}
+
+// start returns the offset of the first page. Some writers give 0 for an offset that they don't know.
+func (c *chunkLocation) start() int64 {
+	if c.dictionaryOffset > 0 && (c.dictionaryOffset < c.dataOffset || c.dataOffset == 0) {
+		return c.dictionaryOffset
+	}
+	return c.dataOffset
 }

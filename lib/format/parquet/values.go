@@ -3,116 +3,150 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
-	"slices"
+	"fmt"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// values are the non-null values of a page, or a dictionary. PLAIN ones are used where they lie.
+// maxPackedValues bounds the encodings in which a few bytes can stand for any number of values.
+const maxPackedValues = 1 << 25
+
+var errEncoding = errors.New("a Parquet page's encoding doesn't fit its values")
+
+// values are a dictionary, or the values of a page that are not null. PLAIN ones are used where they lie.
 type values struct {
+	allowPadding bool // after the last PLAIN value
+
 	page    []byte // decompressed
 	decoded []byte // holds data for the other encodings
 	data    []byte
 	count   int
 	width   int      // of each value, or 0 for byte arrays
-	offsets []uint32 // byte array i is data[offsets[i]+gap:offsets[i+1]]
-	gap     uint32
+	offsets []uint32 // byte array i is data[offsets[i]+prefix:offsets[i+1]]
+	prefix  uint32
 }
 
-var (
-	errShortPage = errors.New("a Parquet page has fewer values than it claims")
-	errEncoding  = errors.New("a Parquet page's encoding doesn't fit its values")
-)
+func (v *values) has(i int32) bool { return i >= 0 && int(i) < v.count }
 
+// at returns a value in PLAIN form, less any length. A boolean is a whole byte.
 func (v *values) at(i int32) []byte {
 	if v.width > 0 {
-		return v.data[int(i)*v.width:][:v.width:v.width]
+		start := int(i) * v.width
+		return v.data[start : start+v.width : start+v.width]
 	}
 	end := v.offsets[i+1]
-	return v.data[v.offsets[i]+v.gap : end : end]
+	return v.data[v.offsets[i]+v.prefix : end : end]
 }
 
-func (v *values) decode(encoding format.Encoding, physical format.Type, page []byte, count int) {
-	if v.count = max(count, 0); v.count == 0 {
-		return
+// decode reads count values. Unless it fails, at then works for each of them.
+func (v *values) decode(encoding format.Encoding, leaf Leaf, data []byte, count int) error {
+	v.count = count
+	v.data = data
+	v.width = widthOf(leaf)
+	switch {
+	case count == 0:
+		return nil
+	case encoding != format.Plain && encoding != format.ByteStreamSplit && count > maxPackedValues:
+		return fmt.Errorf("%w of %d values", ErrLimit, maxPackedValues)
+	case leaf.physical == format.Boolean:
+		return v.decodeBooleans(encoding)
+	case leaf.physical == format.ByteArray && encoding == format.Plain:
+		return v.findByteArrays()
+	case leaf.physical != format.ByteArray && v.width <= 0:
+		return errEncoding
+	case encoding == format.Plain:
+		return v.checkUsed(count * v.width)
+	case encoding == format.ByteStreamSplit:
+		return v.joinStreams()
 	}
-	v.data, v.width = page, 8
-	switch physical {
-	case format.ByteArray:
-		v.decodeByteArrays(encoding, page)
-		return
+	return v.decodeDeltas(encoding, leaf.physical)
+}
+
+func widthOf(leaf Leaf) int {
+	switch leaf.physical {
 	case format.Boolean:
-		v.decodeBooleans(encoding, page)
-	case format.Int32:
-		v.width = 4
-		decodeNumbers(v, encoding, parquet.LookupEncoding(encoding).DecodeInt32)
-	case format.Int64:
-		decodeNumbers(v, encoding, parquet.LookupEncoding(encoding).DecodeInt64)
-	case format.Double:
-		decodeNumbers(v, encoding, parquet.LookupEncoding(encoding).DecodeDouble)
+		return 1
+	case format.Int32, format.Float:
+		return 4
+	case format.Int64, format.Double:
+		return 8
+	case format.Int96:
+		return 12
+	case format.FixedLenByteArray:
+		return int(leaf.length)
 	}
-	if len(v.data) != count*v.width {
-		panic(errCount)
-	}
+	return 0
 }
 
-func decodeNumbers[N int32 | int64 | float64](v *values, encoding format.Encoding, decode func([]N, []byte) ([]N, error)) {
-	if encoding == format.Plain {
-		return
+// checkUsed checks that the values fill the page. They don't when damage has levels taken for values.
+func (v *values) checkUsed(used int) error {
+	if used > len(v.data) || used < len(v.data) && !v.allowPadding {
+		return errCount
 	}
-	if encoding == format.DeltaBinaryPacked {
-		skipDeltas(v.data, 8*v.width, v.count)
-	} else if encoding != format.ByteStreamSplit || len(v.data) != v.count*v.width {
-		panic(errEncoding)
-	}
-	numbers, err := decode(nil, v.data)
-	check(err)
-	v.decoded, err = binary.Append(v.decoded[:0], binary.LittleEndian, numbers)
-	check(err)
-	v.data = v.decoded
+	return nil
 }
 
-func (v *values) decodeBooleans(encoding format.Encoding, page []byte) {
-	if encoding == format.RLE {
-		runs, _ := cutPrefixed(page)
-		if len(runsOf(runs, 1, v.count)) != len(runs) {
-			panic(errCount)
+// findByteArrays finds PLAIN byte arrays, each of which follows its length.
+func (v *values) findByteArrays() error {
+	const lengthBytes = 4
+	data := v.data
+	if v.count > len(data)/lengthBytes {
+		return errShortPage
+	}
+	v.prefix = lengthBytes
+	v.offsets = resize(v.offsets, v.count+1)
+	v.offsets[0] = 0
+	end := 0
+	for i := range v.count {
+		if end > len(data)-lengthBytes {
+			return errShortPage
 		}
+		end += lengthBytes + int(binary.LittleEndian.Uint32(data[end:]))
+		v.offsets[i+1] = uint32(end)
 	}
-	bits, err := parquet.LookupEncoding(encoding).DecodeBoolean(nil, page)
-	check(err)
+	return v.checkUsed(end)
+}
+
+func (v *values) decodeBooleans(encoding format.Encoding) error {
+	var reader runs
+	switch encoding {
+	case format.Plain: // one packed run, with no header
+		reader = runs{width: 1, left: 8 * len(v.data), isPacked: true, packed: v.data}
+	case format.RLE:
+		data, _, err := cutPrefixed(v.data)
+		if err != nil {
+			return err
+		}
+		reader = runs{data: data, width: 1}
+	default:
+		return errEncoding
+	}
+	var room [256]int32
 	v.decoded = v.decoded[:0]
-	for i := range min(v.count, 8*len(bits)) {
-		v.decoded = append(v.decoded, bits[i/8]>>(i%8)&1)
+	for len(v.decoded) < v.count {
+		part := room[:min(len(room), v.count-len(v.decoded))]
+		if err := reader.read(part); err != nil {
+			return err
+		}
+		for _, bit := range part {
+			v.decoded = append(v.decoded, byte(bit&1))
+		}
 	}
-	v.data, v.width = v.decoded, 1
+	v.data = v.decoded
+	return nil
 }
 
-func (v *values) decodeByteArrays(encoding format.Encoding, page []byte) {
-	v.width = 0
-	if encoding != format.Plain {
-		checkDeltaArrays(encoding, page, v.count)
-		var err error
-		// Grow keeps data non-nil, so that an empty string is never taken for null.
-		v.decoded, v.offsets, err = parquet.LookupEncoding(encoding).DecodeByteArray(v.decoded[:0], page, v.offsets[:0])
-		check(err)
-		v.data, v.gap = slices.Grow(v.decoded, 1), 0
-		if len(v.offsets) <= v.count {
-			panic(errShortPage)
-		}
-		return
+// joinStreams decodes BYTE_STREAM_SPLIT, which has the first byte of every value, then the second, and so on.
+func (v *values) joinStreams() error {
+	if v.width == 0 || len(v.data) != v.count*v.width {
+		return errCount
 	}
-	v.gap, v.offsets = 4, append(v.offsets[:0], 0)
-	for end := 0; len(v.offsets) <= v.count; v.offsets = append(v.offsets, uint32(end)) {
-		if len(page)-end < 4 {
-			panic(errShortPage)
-		}
-		if end += 4 + int(binary.LittleEndian.Uint32(page[end:])); end > len(page) {
-			panic(errShortPage)
+	v.decoded = resize(v.decoded, len(v.data))
+	for stream := range v.width {
+		for i, b := range v.data[stream*v.count:][:v.count] {
+			v.decoded[i*v.width+stream] = b
 		}
 	}
-	if int(v.offsets[v.count]) != len(page) { // as when damage to the schema has levels taken for values
-		panic(errCount)
-	}
+	v.data = v.decoded
+	return nil
 }

@@ -2,9 +2,7 @@ package rowfile
 
 import (
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
-	"slices"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go/encoding/rle"
@@ -20,29 +18,36 @@ const GroupBytes = 4 << 20
 
 // Group builds a row group apart from any file, so that several can be built at once.
 type Group struct {
-	chunks     []chunk
-	rows, size int
+	chunks []chunk
+	rows   int
+	size   int
 
 	encoded  []byte
 	metadata []format.ColumnChunk // with offsets into encoded
 
-	page, runs []byte
+	// Room for the chunk being encoded.
+	page       []byte
+	runs       []byte
+	compressed []byte
 	dictionary dictionary
 }
 
+// chunk is one column of a group.
 type chunk struct {
 	name     string
 	physical format.Type
-	levels   []byte // for each row, 1 if it has a value
-	values   []byte // PLAIN, except that a boolean is a whole byte
-	present  int
+	// levels has a 1 for each row with a value, and a 0 for each null. It stops at the last value, so
+	// that a null, which most cells are, costs nothing to add.
+	levels  []byte
+	values  []byte // PLAIN, except that a boolean is a whole byte
+	present int
 }
 
 // NewGroup returns an empty row group.
 func NewGroup(columns []catalog.Column) *Group {
 	g := &Group{chunks: make([]chunk, len(columns))}
 	for i, column := range columns {
-		g.chunks[i] = chunk{name: column.Name, physical: schemaElement(column).Type.V}
+		g.chunks[i] = chunk{name: column.Name, physical: physicalType(column.Type)}
 	}
 	return g
 }
@@ -50,99 +55,138 @@ func NewGroup(columns []catalog.Column) *Group {
 // Add copies a row, given as Row.Values gives it.
 func (g *Group) Add(values [][]byte) {
 	for i, value := range values {
-		c := &g.chunks[i]
-		if value == nil {
-			c.levels = append(c.levels, 0)
-			continue
+		if value != nil {
+			g.chunks[i].add(g.rows, value)
+			g.size += len(value)
 		}
-		if c.physical == format.ByteArray {
-			c.values = binary.LittleEndian.AppendUint32(c.values, uint32(len(value)))
-		}
-		c.levels, c.values = append(c.levels, 1), append(c.values, value...)
-		c.present++
-		g.size += len(value)
 	}
 	g.rows++
 	g.size += len(values)
+}
+
+func (c *chunk) add(row int, value []byte) {
+	c.fillNulls(row)
+	c.levels = append(c.levels, 1)
+	c.values = reserve(c.values, 4+len(value))
+	if c.physical == format.ByteArray {
+		c.values = binary.LittleEndian.AppendUint32(c.values, uint32(len(value)))
+	}
+	c.values = append(c.values, value...)
+	c.present++
+}
+
+// reserve makes room for more bytes. It grows a large buffer by half where append would by a quarter,
+// since the first group of a run spends much of its time on growth.
+func reserve(buffer []byte, more int) []byte {
+	if more <= cap(buffer)-len(buffer) {
+		return buffer
+	}
+	return append(make([]byte, 0, max(len(buffer)+more, cap(buffer)*3/2, 256)), buffer...)
+}
+
+// fillNulls gives the chunk a level for each of the first rows.
+func (c *chunk) fillNulls(rows int) {
+	if missing := rows - len(c.levels); missing > 0 {
+		c.levels = append(c.levels, make([]byte, missing)...)
+	}
 }
 
 func (g *Group) empty() {
 	for i := range g.chunks {
 		g.chunks[i].empty()
 	}
-	g.rows, g.size = 0, 0
+	g.rows = 0
+	g.size = 0
 }
 
-func (c *chunk) empty() { c.levels, c.values, c.present = c.levels[:0], c.values[:0], 0 }
+func (c *chunk) empty() {
+	c.levels = c.levels[:0]
+	c.values = c.values[:0]
+	c.present = 0
+}
 
 // Encode compresses the rows for File.WriteGroup.
 func (g *Group) Encode() error {
-	g.encoded, g.metadata = g.encoded[:0], g.metadata[:0]
+	g.encoded = g.encoded[:0]
+	g.metadata = g.metadata[:0]
+	for i := range g.chunks {
+		if err := g.encodeChunk(&g.chunks[i]); err != nil {
+			return err
+		}
+	}
+	g.dropSpareRoom()
+	return nil
+}
+
+// dropSpareRoom frees the buffers of columns that were once large. They would add up if columns took
+// turns at that.
+func (g *Group) dropSpareRoom() {
+	const smallBuffer = 16 << 10
 	room := 0
 	for i := range g.chunks {
 		room += cap(g.chunks[i].values)
 	}
+	if room <= 2*GroupBytes {
+		return
+	}
 	for i := range g.chunks {
 		c := &g.chunks[i]
-		if err := g.encodeChunk(c); err != nil {
-			return err
-		}
-		// Room that is kept for columns which take turns at being large would add up.
-		if room > 2*GroupBytes && cap(c.values) > 4*len(c.values)+(16<<10) {
+		if cap(c.values) > 4*len(c.values)+smallBuffer {
 			c.values = nil
 		}
-		c.empty()
 	}
-	return nil
 }
 
+// encodeChunk appends a column's one data page, after a dictionary page if that pays.
 func (g *Group) encodeChunk(c *chunk) error {
 	start := int64(len(g.encoded))
 	meta := format.ColumnMetaData{
-		Type: c.physical, PathInSchema: []string{c.name}, Codec: format.Snappy, NumValues: int64(g.rows),
-		Encoding:   []format.Encoding{format.Plain, format.RLE},
-		Statistics: format.Statistics{NullCount: int64(g.rows - c.present)},
+		Type:         c.physical,
+		PathInSchema: []string{c.name},
+		Codec:        format.Snappy,
+		NumValues:    int64(g.rows),
+		Encoding:     []format.Encoding{format.Plain, format.RLE},
+		Statistics:   format.Statistics{NullCount: int64(g.rows - c.present)},
 	}
-	var dictionaryErr, levelsErr, valuesErr error
-	g.runs, levelsErr = (&rle.Encoding{BitWidth: 1}).EncodeLevels(g.runs, c.levels)
-	g.page = append(binary.LittleEndian.AppendUint32(g.page[:0], uint32(len(g.runs))), g.runs...)
 	encoding := format.Plain
-	switch d := &g.dictionary; {
+	if c.physical == format.ByteArray {
+		g.dictionary.build(c.values)
+		if g.dictionary.pays {
+			encoding = format.RLEDictionary
+			if err := g.appendDictionaryPage(&meta); err != nil {
+				return err
+			}
+		}
+	}
+	if err := g.buildPage(c, encoding); err != nil {
+		return err
+	}
+	if err := g.appendDataPage(&meta, encoding); err != nil {
+		return err
+	}
+	meta.TotalCompressedSize = int64(len(g.encoded)) - start
+	g.metadata = append(g.metadata, format.ColumnChunk{MetaData: meta})
+	return nil
+}
+
+// buildPage puts a column's levels, and then its values or their dictionary indexes, in g.page.
+func (g *Group) buildPage(c *chunk, encoding format.Encoding) (err error) {
+	c.fillNulls(g.rows)
+	g.runs, err = (&rle.Encoding{BitWidth: 1}).EncodeLevels(g.runs, c.levels)
+	if err != nil {
+		return err
+	}
+	g.page = binary.LittleEndian.AppendUint32(g.page[:0], uint32(len(g.runs)))
+	g.page = append(g.page, g.runs...)
+	switch {
+	case encoding == format.RLEDictionary:
+		g.runs, err = new(rle.DictionaryEncoding).EncodeInt32(g.runs, g.dictionary.indexes)
+		g.page = append(g.page, g.runs...)
 	case c.physical == format.Boolean:
 		g.page = appendBits(g.page, c.values)
-	case c.physical == format.ByteArray && d.build(c.values):
-		encoding = format.RLEDictionary
-		meta.Encoding, meta.DictionaryPageOffset = append(meta.Encoding, encoding), start
-		dictionaryErr = g.appendPage(&meta, d.entries, &format.PageHeader{
-			Type:                 format.DictionaryPage,
-			DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(len(d.numbers)), Encoding: format.Plain}),
-		})
-		g.runs, valuesErr = new(rle.DictionaryEncoding).EncodeInt32(g.runs, d.indexes)
-		g.page = append(g.page, g.runs...)
 	default:
 		g.page = append(g.page, c.values...)
 	}
-	meta.DataPageOffset = int64(len(g.encoded))
-	pageErr := g.appendPage(&meta, g.page, &format.PageHeader{
-		Type: format.DataPage,
-		DataPageHeader: thrift.New(format.DataPageHeader{
-			NumValues: int32(g.rows), Encoding: encoding, Statistics: meta.Statistics,
-			DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
-		}),
-	})
-	meta.TotalCompressedSize = int64(len(g.encoded)) - start
-	g.metadata = append(g.metadata, format.ColumnChunk{MetaData: meta})
-	return errors.Join(levelsErr, dictionaryErr, valuesErr, pageErr)
-}
-
-func (g *Group) appendPage(meta *format.ColumnMetaData, page []byte, header *format.PageHeader) error {
-	room := s2.MaxEncodedLen(len(page))
-	body := s2.EncodeSnappy(slices.Grow(g.runs[:0], room)[:room], page)
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(body))
-	header.CRC = int32(crc32.ChecksumIEEE(body))
-	head, err := marshal(header)
-	g.encoded, g.runs = append(append(g.encoded, head...), body...), body
-	meta.TotalUncompressedSize += int64(len(head) + len(page))
 	return err
 }
 
@@ -156,35 +200,45 @@ func appendBits(dst, booleans []byte) []byte {
 	return dst
 }
 
-type dictionary struct {
-	numbers map[string]int32
-	entries []byte
-	indexes []int32
+func (g *Group) appendDictionaryPage(meta *format.ColumnMetaData) error {
+	meta.Encoding = append(meta.Encoding, format.RLEDictionary)
+	meta.DictionaryPageOffset = int64(len(g.encoded))
+	g.page = reserve(g.page[:0], g.dictionary.size)
+	for _, entry := range g.dictionary.entries {
+		g.page = append(g.page, entry...)
+	}
+	header := format.DictionaryPageHeader{NumValues: int32(len(g.dictionary.numbers)), Encoding: format.Plain}
+	return g.appendPage(meta, g.page, &format.PageHeader{
+		Type:                 format.DictionaryPage,
+		DictionaryPageHeader: thrift.New(header),
+	})
 }
 
-// build numbers the distinct PLAIN byte arrays in values. It gives up once they pass half of the
-// whole: readers work once for each entry, which pays only if entries repeat.
-func (d *dictionary) build(values []byte) bool {
-	if d.numbers == nil {
-		d.numbers = map[string]int32{}
+func (g *Group) appendDataPage(meta *format.ColumnMetaData, encoding format.Encoding) error {
+	meta.DataPageOffset = int64(len(g.encoded))
+	header := format.DataPageHeader{
+		NumValues:               int32(g.rows),
+		Encoding:                encoding,
+		Statistics:              meta.Statistics,
+		DefinitionLevelEncoding: format.RLE,
+		RepetitionLevelEncoding: format.RLE,
 	}
-	clear(d.numbers)
-	d.entries, d.indexes = d.entries[:0], d.indexes[:0]
-	var last string
-	var number int32
-	for rest := values; len(rest) > 0; {
-		entry := stringView(rest[:4+binary.LittleEndian.Uint32(rest)])
-		if entry != last {
-			var known bool
-			if number, known = d.numbers[entry]; !known {
-				if len(d.entries)+len(entry) > len(values)/2 {
-					return false
-				}
-				number = int32(len(d.numbers))
-				d.numbers[entry], d.entries = number, append(d.entries, entry...)
-			}
-		}
-		d.indexes, last, rest = append(d.indexes, number), entry, rest[len(entry):]
+	return g.appendPage(meta, g.page, &format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)})
+}
+
+func (g *Group) appendPage(meta *format.ColumnMetaData, page []byte, header *format.PageHeader) error {
+	room := s2.MaxEncodedLen(len(page))
+	g.compressed = s2.EncodeSnappy(reserve(g.compressed[:0], room)[:room], page)
+	header.UncompressedPageSize = int32(len(page))
+	header.CompressedPageSize = int32(len(g.compressed))
+	header.CRC = int32(crc32.ChecksumIEEE(g.compressed))
+	head, err := marshal(header)
+	if err != nil {
+		return err
 	}
-	return len(values) > 0
+	g.encoded = reserve(g.encoded, len(head)+len(g.compressed))
+	g.encoded = append(g.encoded, head...)
+	g.encoded = append(g.encoded, g.compressed...)
+	meta.TotalUncompressedSize += int64(len(head) + len(page))
+	return nil
 }

@@ -12,52 +12,104 @@ import (
 
 const maxColumns = 1000
 
-// Infer returns columns with which a Writer accepts every line that is a JSON object: the known ones,
-// widened only where a value doesn't fit, and then the lines' other keys as they first appear.
+// observed is what some lines show of one field.
+type observed struct {
+	catalog.Column              // as it was known, or with no type
+	holds          catalog.Type // the narrowest type that holds its values, or "" if all were null
+	hasMisfit      bool         // some value is not of the known type
+}
+
+// Infer returns columns that hold every value of the lines: the known ones, widened only where a value
+// doesn't fit, and then the lines' other keys as they first appear.
 func Infer(lines iter.Seq[[]byte], known []catalog.Column) []catalog.Column {
-	columns := slices.Clone(known)
-	index := map[string]int{}
-	for i, column := range columns {
-		index[column.Name] = i
-	}
-	seen := make([]catalog.Type, len(columns)) // what holds each column's values, whatever its known type
-	misfit := map[int]bool{}
-	row, room := NewRow(nil), new([8]byte)
-	observe := func(key, value gjson.Result) error {
-		i, ok := index[key.Str]
-		if !ok {
-			if len(columns) >= maxColumns || key.Str == "" || key.Str == ExtraColumn {
-				return nil
-			}
-			i = len(columns)
-			columns, seen = append(columns, catalog.Column{Name: strings.Clone(key.Str), Type: catalog.String}), append(seen, "")
-			index[columns[i].Name] = i
+	var columns []catalog.Column
+	for i, field := range observe(lines, known) {
+		switch {
+		case i >= len(known) && field.holds == "":
+			field.Type = catalog.String
+		case i >= len(known):
+			field.Type = field.holds
+		case field.hasMisfit:
+			field.Type = catalog.Widen(field.Type, field.holds)
 		}
-		if value.Type != gjson.Null {
-			seen[i] = widen(seen[i], typeOf(room, &value))
-			if convert(room, columns[i].Type, &value) == nil {
-				misfit[i] = true
-			}
-		}
-		return nil
-	}
-	for line := range lines {
-		_ = row.Parse(line, observe) // the Writer reports a bad line
-	}
-	for i := range misfit {
-		if i < len(known) {
-			seen[i] = catalog.Widen(known[i].Type, seen[i])
-		}
-		columns[i].Type = seen[i]
+		columns = append(columns, field.Column)
 	}
 	return columns
 }
 
-func widen(a, b catalog.Type) catalog.Type {
-	if a == "" {
-		return b
+// InferMergeable returns columns for a file that is to be read as one table with others, whatever
+// those hold. The known columns keep their types. A further field is a number if all its values are,
+// and otherwise a STRING, since a query engine can widen any mixture of those without loss.
+//
+// A field gets no column if it is always null, and so has no type. Nor does it if its name differs
+// only in case from an earlier or a reserved one, since the engines ignore case.
+func InferMergeable(lines iter.Seq[[]byte], known []catalog.Column, reserved ...string) []catalog.Column {
+	taken := map[string]bool{ExtraColumn: true}
+	for _, name := range reserved {
+		taken[strings.ToLower(name)] = true
 	}
-	return catalog.Widen(a, b)
+	for _, column := range known {
+		taken[strings.ToLower(column.Name)] = true
+	}
+	columns := slices.Clone(known)
+	for _, field := range observe(lines, known)[len(known):] {
+		name := strings.ToLower(field.Name)
+		if field.holds == "" || taken[name] || strings.ContainsRune(name, 0) {
+			continue
+		}
+		taken[name] = true
+		field.Type = catalog.String
+		if field.holds == catalog.Int64 || field.holds == catalog.Double {
+			field.Type = field.holds
+		}
+		columns = append(columns, field.Column)
+	}
+	return columns
+}
+
+// observe returns the known fields, and then the lines' others, up to maxColumns in all.
+func observe(lines iter.Seq[[]byte], known []catalog.Column) []observed {
+	var fields []observed
+	index := map[string]int{}
+	add := func(column catalog.Column) {
+		index[column.Name] = len(fields)
+		fields = append(fields, observed{Column: column})
+	}
+	for _, column := range known {
+		add(column)
+	}
+	var room [8]byte
+	visit := func(key, value gjson.Result) error {
+		i, isKnown := index[key.Str]
+		if !isKnown {
+			if len(fields) >= maxColumns || key.Str == "" || key.Str == ExtraColumn {
+				return nil
+			}
+			i = len(fields)
+			add(catalog.Column{Name: strings.Clone(key.Str)})
+		}
+		fields[i].see(&room, &value)
+		return nil
+	}
+	row := NewRow(nil)
+	for line := range lines {
+		_ = row.Parse(line, visit) // the Writer reports a bad line
+	}
+	return fields
+}
+
+func (o *observed) see(room *[8]byte, value *gjson.Result) {
+	if value.Type == gjson.Null {
+		return
+	}
+	if o.holds == "" {
+		o.holds = typeOf(room, value)
+	} else {
+		o.holds = catalog.Widen(o.holds, typeOf(room, value))
+	}
+	if convert(room, o.Type, value) == nil {
+		o.hasMisfit = true
+	}
 }
 
 func typeOf(room *[8]byte, value *gjson.Result) catalog.Type {

@@ -17,7 +17,8 @@ import (
 
 func readLines(data []byte) (lines []string, err error) {
 	err = Lines(bytes.NewReader(data), int64(len(data)), func(line []byte) error {
-		if lines = append(lines, string(line)); len(lines) > 100_000 {
+		lines = append(lines, string(line))
+		if len(lines) > 100_000 {
 			return errors.New("too many rows for a test")
 		}
 		return nil
@@ -48,7 +49,8 @@ func mustRead(t testing.TB, path string) []byte {
 func TestOtherWritersValuesSurvive(t *testing.T) {
 	for name, data := range fixtures(t) {
 		lines, err := readLines(data)
-		if got, want := strings.Join(lines, "\n")+"\n", string(mustRead(t, name+".ndjson")); err != nil || got != want {
+		got := strings.Join(lines, "\n") + "\n"
+		if want := string(mustRead(t, name+".ndjson")); err != nil || got != want {
 			t.Errorf("%s: %v\ngot\n%swant\n%s", name, err, got, want)
 		}
 	}
@@ -60,9 +62,8 @@ func TestOlderFormsAreRead(t *testing.T) {
 		Bare []int32          `parquet:"bare"`
 	}
 	var file bytes.Buffer
-	if err := parquet.Write(&file, []row{{deprecated.Int96{2e9, 0, 2440589}, []int32{1, 2}}, {deprecated.Int96{0, 0, 2440588}, nil}}); err != nil {
-		t.Fatal(err)
-	}
+	rows := []row{{deprecated.Int96{2e9, 0, 2440589}, []int32{1, 2}}, {deprecated.Int96{0, 0, 2440588}, nil}}
+	must(t, parquet.Write(&file, rows))
 	lines, err := readLines(file.Bytes())
 	want := `{"at":"1970-01-02T00:00:02.000Z","bare":[1,2]} {"at":"1970-01-01T00:00:00.000Z","bare":[]}`
 	if got := strings.Join(lines, " "); err != nil || got != want {
@@ -87,16 +88,28 @@ func TestChangedPageFailsItsChecksum(t *testing.T) {
 	}
 }
 
+func TestNoChangedByteGivesALineThatIsNotJSON(t *testing.T) {
+	for _, data := range fixtures(t) {
+		for at := range data {
+			data[at] ^= 1 << (at % 8)
+			checkLines(t, data)
+			data[at] ^= 1 << (at % 8)
+		}
+	}
+}
+
+func checkLines(t *testing.T, data []byte) {
+	lines, _ := readLines(data)
+	for _, line := range lines {
+		if !json.Valid([]byte(line)) || line[0] != '{' {
+			t.Fatalf("not a JSON object: %q", line)
+		}
+	}
+}
+
 func FuzzLines(f *testing.F) {
 	for _, data := range fixtures(f) {
 		f.Add(data)
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		lines, _ := readLines(data)
-		for _, line := range lines {
-			if !json.Valid([]byte(line)) || line[0] != '{' {
-				t.Fatalf("not a JSON object: %q", line)
-			}
-		}
-	})
+	f.Fuzz(checkLines)
 }

@@ -17,18 +17,21 @@ type orderedRow struct {
 }
 
 type orderedField struct {
-	kind      catalog.Type
-	key       []byte // with the punctuation around it
-	raw, text []byte // the last value as JSON, and unescaped
-	room      [8]byte
+	kind catalog.Type
+	key  []byte // with the punctuation around it
+	raw  []byte // the last value, as JSON
+	text []byte // the last string, unescaped
+	room [8]byte
 }
 
 func newOrderedRow(columns []catalog.Column) *orderedRow {
-	r := &orderedRow{make([]orderedField, len(columns)), make([][]byte, len(columns)+1)}
-	opener := byte('{')
-	for i, column := range columns {
-		key := append(jsontext.AppendString([]byte{opener}, []byte(column.Name)), ':')
-		r.fields[i], opener = orderedField{kind: column.Type, key: key, text: []byte{}}, ','
+	r := &orderedRow{values: make([][]byte, len(columns)+1)}
+	opener := "{"
+	for _, column := range columns {
+		key := jsontext.AppendString([]byte(opener), []byte(column.Name))
+		key = append(key, ':')
+		r.fields = append(r.fields, orderedField{kind: column.Type, key: key, text: []byte{}})
+		opener = ","
 	}
 	return r
 }
@@ -41,9 +44,12 @@ func (r *orderedRow) parse(line []byte) bool {
 		if !ok {
 			return false
 		}
-		if n := len(f.raw); n > 0 && n < len(rest) && (rest[n] == ',' || rest[n] == '}') && bytes.Equal(rest[:n], f.raw) {
-			line = rest[n:]
-		} else if r.values[i], line, ok = f.cut(rest); !ok {
+		if f.repeatsAt(rest) {
+			line = rest[len(f.raw):]
+			continue
+		}
+		r.values[i], line, ok = f.cut(rest)
+		if !ok {
 			f.raw = f.raw[:0]
 			return false
 		}
@@ -51,17 +57,26 @@ func (r *orderedRow) parse(line []byte) bool {
 	return len(r.fields) > 0 && (string(line) == "}\n" || string(line) == "}")
 }
 
+// repeatsAt reports whether doc begins with the whole of the field's last value.
+func (f *orderedField) repeatsAt(doc []byte) bool {
+	n := len(f.raw)
+	return n > 0 && n < len(doc) && (doc[n] == ',' || doc[n] == '}') && bytes.Equal(doc[:n], f.raw)
+}
+
+// cut converts the value that begins doc.
 func (f *orderedField) cut(doc []byte) (value, rest []byte, ok bool) {
 	if f.kind == catalog.String {
-		if f.text, rest, ok = jsontext.CutString(f.text[:0], doc); ok {
+		f.text, rest, ok = jsontext.CutString(f.text[:0], doc)
+		if ok {
 			f.raw = append(f.raw[:0], doc[:len(doc)-len(rest)]...)
 			return f.text, rest, true
 		}
 	}
-	if value, rest, ok = jsontext.CutValue(doc, 1); !ok {
+	raw, rest, ok := jsontext.CutValue(doc, 1)
+	if !ok {
 		return nil, nil, false
 	}
-	f.raw = append(f.raw[:0], value...)
+	f.raw = append(f.raw[:0], raw...)
 	parsed := gjson.Parse(stringView(f.raw))
 	if parsed.Type == gjson.Null {
 		return nil, rest, true

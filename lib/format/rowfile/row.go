@@ -4,16 +4,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"unsafe"
 
 	"github.com/tidwall/gjson"
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/format/jsontext"
-	"hypkit/lib/format/timetext"
 )
 
 // MaxRowBytes is the limit on a row's JSON text.
@@ -44,7 +41,8 @@ func NewRow(columns []catalog.Column) *Row {
 func (r *Row) Parse(line []byte, place func(key, value gjson.Result) error) (err error) {
 	clear(r.Values)
 	r.extra = r.extra[:0]
-	if r.text, err = jsontext.AppendJSON(slices.Grow(r.text[:0], len(line)), line); err != nil {
+	r.text, err = jsontext.AppendJSON(slices.Grow(r.text[:0], len(line)), line)
+	if err != nil {
 		return err
 	}
 	if r.text[0] != '{' {
@@ -64,7 +62,8 @@ func (r *Row) Parse(line []byte, place func(key, value gjson.Result) error) (err
 
 // AddExtra adds a field to ExtraColumn. Both key and value are JSON text.
 func (r *Row) AddExtra(key, value string) {
-	r.extra = append(append(append(append(r.extra, ','), key...), ':'), value...)
+	r.extra = append(r.extra, ',')
+	r.extra = appendMember(r.extra, key, value)
 }
 
 // Set gives a column its value, or says why it doesn't fit.
@@ -72,7 +71,10 @@ func (r *Row) Set(i int, value gjson.Result) error {
 	column := &r.Columns[i]
 	if value.Type == gjson.Null {
 		r.Values[i] = nil
-	} else if r.Values[i] = convert(&r.numbers[i], column.Type, &value); r.Values[i] == nil {
+		return nil
+	}
+	r.Values[i] = convert(&r.numbers[i], column.Type, &value)
+	if r.Values[i] == nil {
 		return fmt.Errorf("%s must be %s", column.Name, expectations[column.Type])
 	}
 	return nil
@@ -81,71 +83,6 @@ func (r *Row) Set(i int, value gjson.Result) error {
 // SetTime gives a TIMESTAMP column its value.
 func (r *Row) SetTime(i int, micros int64) {
 	r.Values[i] = binary.LittleEndian.AppendUint64(r.numbers[i][:0], uint64(micros))
-}
-
-var expectations = map[catalog.Type]string{
-	catalog.String:    "a string",
-	catalog.Int32:     "a whole number that fits in 32 bits",
-	catalog.Int64:     "a whole number that fits in 64 bits",
-	catalog.Double:    "a number that fits in a double",
-	catalog.Boolean:   "true or false",
-	catalog.Timestamp: "an RFC 3339 time with an offset, such as 2026-11-02T09:00:00Z; without one a time is ambiguous",
-}
-
-// convert returns the PLAIN form of a value that is not null, or nil if it doesn't fit the type.
-func convert(room *[8]byte, to catalog.Type, value *gjson.Result) []byte {
-	var bits int64
-	var fits bool
-	width := 8
-	switch to {
-	case catalog.String:
-		if value.Type == gjson.String && value.Str != "" {
-			return bytesView(value.Str)
-		}
-		fits, width = value.Type == gjson.String, 0
-	case catalog.JSON:
-		return bytesView(value.Raw)
-	case catalog.Boolean:
-		if fits, width = value.IsBool(), 1; value.Type == gjson.True {
-			bits = 1
-		}
-	case catalog.Int32:
-		bits, fits = integer(value)
-		fits, width = fits && value.Type == gjson.Number && bits == int64(int32(bits)), 4
-	case catalog.Int64:
-		bits, fits = integer(value)
-	case catalog.Double:
-		bits, fits = double(value)
-	case catalog.Timestamp:
-		bits, fits = timetext.Parse(value.Str)
-	}
-	if !fits {
-		return nil
-	}
-	binary.LittleEndian.PutUint64(room[:], uint64(bits))
-	return room[:width]
-}
-
-const maxExactInteger = 1<<53 - 1
-
-// integer takes a whole number, or the decimal string that stands for a large one.
-func integer(value *gjson.Result) (int64, bool) {
-	if value.Type == gjson.Number {
-		return int64(value.Num), value.Num == math.Trunc(value.Num) && math.Abs(value.Num) <= maxExactInteger
-	}
-	n, err := strconv.ParseInt(value.Str, 10, 64)
-	return n, err == nil
-}
-
-// double takes a number, or the string that Parse makes of an integer past 2^53.
-func double(value *gjson.Result) (bits int64, fits bool) {
-	number := value.Num
-	if value.Type != gjson.Number {
-		if number, _ = strconv.ParseFloat(value.Str, 64); math.Abs(number) <= maxExactInteger {
-			return 0, false
-		}
-	}
-	return int64(math.Float64bits(number)), !math.IsInf(number, 0) && !math.IsNaN(number)
 }
 
 // The views share memory with their argument, which must not change while they are in use.

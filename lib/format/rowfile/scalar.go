@@ -1,119 +1,126 @@
 package rowfile
 
 import (
-	"encoding/base64"
 	"encoding/binary"
+	"errors"
 	"math"
 	"strconv"
 	"time"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
 	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/parquet"
 )
 
-const secondsPerDay = 86400
+var errAnnotation = errors.New("its logical type doesn't fit how it is stored")
 
-// appendScalar appends the JSON for one Parquet value.
-func appendScalar(dst []byte, value *parquet.Value, logical format.LogicalTypeValue) ([]byte, error) {
-	switch logical := logical.(type) {
-	case *format.StringType, *format.EnumType:
-		return jsontext.AppendString(dst, value.ByteArray()), nil
-	case *format.JsonType:
-		return jsontext.AppendJSON(dst, value.ByteArray())
-	case *format.UUIDType:
-		return strconv.AppendQuote(dst, uuid.UUID(value.ByteArray()).String()), nil
-	case *format.DateType:
-		return time.Unix(secondsPerDay*signed(value), 0).UTC().AppendFormat(dst, `"2006-01-02"`), nil
-	case *format.TimeType:
-		return instant(signed(value), logical.Unit).AppendFormat(dst, `"15:04:05.999999999"`), nil
-	case *format.TimestampType:
-		return appendInstant(dst, instant(signed(value), logical.Unit)), nil
-	case *format.DecimalType:
-		return appendDecimal(dst, value, int(logical.Scale)), nil
-	case *format.Float16Type:
-		return jsontext.AppendFloat(dst, halfFloat(binary.LittleEndian.Uint16(value.ByteArray()))), nil
-	case *format.IntType:
-		if !logical.IsSigned && value.Kind() == parquet.Int32 {
-			return jsontext.AppendInt(dst, int64(value.Uint32())), nil
-		} else if !logical.IsSigned && value.Int64() < 0 {
-			return strconv.AppendQuote(dst, strconv.FormatUint(value.Uint64(), 10)), nil
+// appendScalar appends the JSON for one value of a leaf, which is in PLAIN form.
+func appendScalar(dst, value []byte, leaf *parquet.Node) ([]byte, error) {
+	le := binary.LittleEndian
+	switch leaf.Physical {
+	case format.Boolean:
+		return strconv.AppendBool(dst, value[0] != 0), nil
+	case format.Int32:
+		if leaf.Logical == parquet.Unsigned {
+			return jsontext.AppendInt(dst, int64(le.Uint32(value))), nil
+		}
+		return appendInteger(dst, int64(int32(le.Uint32(value))), leaf.Annotation)
+	case format.Int64:
+		return appendInteger(dst, int64(le.Uint64(value)), leaf.Annotation)
+	case format.Int96:
+		return jsontext.AppendExactTime(dst, int96Time(value)), nil
+	case format.Float:
+		return jsontext.AppendFloat32(dst, math.Float32frombits(le.Uint32(value))), nil
+	case format.Double:
+		return jsontext.AppendFloat(dst, math.Float64frombits(le.Uint64(value))), nil
+	}
+	return appendByteArray(dst, value, leaf.Annotation)
+}
+
+func appendInteger(dst []byte, n int64, annotation parquet.Annotation) ([]byte, error) {
+	switch annotation.Logical {
+	case parquet.Date:
+		return jsontext.AppendDate(dst, n), nil
+	case parquet.Time, parquet.Timestamp:
+		return appendTime(dst, n, annotation)
+	case parquet.Decimal:
+		return appendDecimal(dst, binary.BigEndian.AppendUint64(nil, uint64(n)), annotation.Scale)
+	case parquet.Unsigned:
+		if n < 0 {
+			return strconv.AppendQuote(dst, strconv.FormatUint(uint64(n), 10)), nil
 		}
 	}
-	switch value.Kind() {
-	case parquet.Boolean:
-		return strconv.AppendBool(dst, value.Boolean()), nil
-	case parquet.Int32, parquet.Int64:
-		return jsontext.AppendInt(dst, signed(value)), nil
-	case parquet.Int96: // the old form of timestamp: nanoseconds, then a Julian day
-		const epochDay = 2440588
-		parts := value.Int96()
-		return appendInstant(dst, time.Unix((int64(parts[2])-epochDay)*secondsPerDay, int64(parts[1])<<32|int64(parts[0]))), nil
-	case parquet.Float: // by way of its shortest text, so that 0.1 stays 0.1
-		number, err := strconv.ParseFloat(strconv.FormatFloat(float64(value.Float()), 'g', -1, 32), 64)
-		return jsontext.AppendFloat(dst, number), err
-	case parquet.Double:
-		return jsontext.AppendFloat(dst, value.Double()), nil
-	case parquet.ByteArray, parquet.FixedLenByteArray:
-		return appendBinary(dst, value.ByteArray()), nil
+	return jsontext.AppendInt(dst, n), nil
+}
+
+func appendTime(dst []byte, count int64, annotation parquet.Annotation) ([]byte, error) {
+	if annotation.Unit == 0 {
+		return dst, errAnnotation
 	}
-	return append(dst, "null"...), nil
-}
-
-func signed(value *parquet.Value) int64 {
-	if value.Kind() == parquet.Int32 {
-		return int64(value.Int32())
+	perSecond := int64(time.Second / annotation.Unit)
+	t := time.Unix(count/perSecond, count%perSecond*int64(annotation.Unit))
+	if annotation.Logical == parquet.Time {
+		return jsontext.AppendTimeOfDay(dst, t), nil
 	}
-	return value.Int64()
+	return jsontext.AppendExactTime(dst, t), nil
 }
 
-func instant(count int64, unit format.TimeUnit) time.Time {
-	step := unit.Value.Duration()
-	perSecond := int64(time.Second / step)
-	return time.Unix(count/perSecond, count%perSecond*int64(step)).UTC()
+// int96Time reads the old form of timestamp: nanoseconds, then a Julian day. Spark lets its count of
+// microseconds overflow for far years, and the same arithmetic undoes that.
+func int96Time(value []byte) time.Time {
+	const (
+		epochDay     = 2440588
+		microsPerDay = int64(24 * time.Hour / time.Microsecond)
+	)
+	nanos := int64(binary.LittleEndian.Uint64(value))
+	day := int64(int32(binary.LittleEndian.Uint32(value[8:])))
+	micros := (day-epochDay)*microsPerDay + nanos/1000
+	return time.UnixMicro(micros).Add(time.Duration(nanos % 1000))
 }
 
-// appendInstant spells a time as the wire does, but keeps any digits past the millisecond.
-func appendInstant(dst []byte, t time.Time) []byte {
-	if t.Nanosecond()%1e6 == 0 {
-		return jsontext.AppendTime(dst, t.UnixMicro())
+func appendByteArray(dst, value []byte, annotation parquet.Annotation) ([]byte, error) {
+	switch annotation.Logical {
+	case parquet.Text:
+		return jsontext.AppendString(dst, value), nil
+	case parquet.JSON:
+		return jsontext.AppendJSON(dst, value)
+	case parquet.Decimal:
+		return appendDecimal(dst, value, annotation.Scale)
+	case parquet.UUID:
+		id, err := uuid.FromBytes(value)
+		if err != nil {
+			return dst, errAnnotation
+		}
+		return strconv.AppendQuote(dst, id.String()), nil
+	case parquet.Float16:
+		if len(value) != 2 {
+			return dst, errAnnotation
+		}
+		return jsontext.AppendFloat(dst, halfFloat(binary.LittleEndian.Uint16(value))), nil
 	}
-	return append(t.UTC().AppendFormat(append(dst, '"'), time.RFC3339Nano), '"')
+	return jsontext.AppendBytes(dst, value), nil
 }
 
-func appendDecimal(dst []byte, value *parquet.Value, scale int) []byte {
+func appendDecimal(dst, unscaled []byte, scale int) ([]byte, error) {
 	const maxDigits = 1000 // far past any writer's, and small enough to print at once
-	var unscaled []byte
-	if kind := value.Kind(); kind == parquet.Int32 || kind == parquet.Int64 {
-		unscaled = binary.BigEndian.AppendUint64(nil, uint64(signed(value)))
-	} else {
-		unscaled = value.ByteArray()
-	}
 	if scale < 0 || scale > maxDigits || len(unscaled) > maxDigits {
-		panic(ErrDamaged)
+		return dst, errAnnotation
 	}
-	return jsontext.AppendDecimal(dst, unscaled, scale)
+	return jsontext.AppendDecimal(dst, unscaled, scale), nil
 }
 
+// halfFloat reads a number of 16 bits: a sign, five of exponent and ten of fraction.
 func halfFloat(bits uint16) float64 {
-	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
+	sign := 1 - 2*float64(bits>>15)
+	exponent := int(bits >> 10 & 31)
+	fraction := float64(bits & 1023)
 	switch exponent {
 	case 0:
 		return sign * math.Ldexp(fraction, -24)
 	case 31:
-		return math.NaN()
+		return math.NaN() // or an infinity, which is null too
 	}
 	return sign * math.Ldexp(1024+fraction, exponent-25)
-}
-
-// appendBinary takes bytes that read as text for text, as older writers mean them. Others become an
-// object, so that an encoded path or client name can't pass for the real one.
-func appendBinary(dst, data []byte) []byte {
-	if utf8.Valid(data) {
-		return jsontext.AppendString(dst, data)
-	}
-	return append(base64.StdEncoding.AppendEncode(append(dst, `{"base64":"`...), data), `"}`...)
 }

@@ -1,5 +1,12 @@
-// Package rowfile turns JSON rows into typed Parquet columns, and Parquet files back into JSON rows.
+// Package rowfile turns JSON rows into typed Parquet columns, and any Parquet file back into JSON rows.
 // Its errors name columns and never quote values.
+//
+// A Row converts a line into values. A Group gathers rows into a row group, and a File writes groups.
+// A Writer does all three for lines that are ready to leave. Lines goes the other way.
+//
+// Group and File are hand-written because they are quicker than parquet-go's column writer, which
+// BenchmarkColumnWriters measures, and because several groups of one file can be encoded at once.
+// parquet-go's subpackages supply the Thrift structures and the run-length encoding.
 package rowfile
 
 import (
@@ -10,10 +17,13 @@ import (
 	"hypkit/lib/base/catalog"
 )
 
-// ExtraColumn holds, as one JSON object, the fields that a file's other columns lack.
+// ExtraColumn holds, as one JSON object, the fields that a file's other columns don't hold exactly.
 const ExtraColumn = "_hyp_extra"
 
-// Writer writes JSON rows to a Parquet file.
+// Writer writes JSON rows to a Parquet file, and keeps every value whatever the columns are.
+//
+// A field with no column goes into ExtraColumn, and so does a value that is not of its column's type.
+// That column is then null, except that a STRING column shows the value's JSON text.
 type Writer struct {
 	file    *File
 	row     *Row
@@ -22,13 +32,13 @@ type Writer struct {
 }
 
 // NewWriter starts a file with the given columns and ExtraColumn.
-func NewWriter(w io.Writer, columns []catalog.Column) *Writer {
+func NewWriter(out io.Writer, columns []catalog.Column) *Writer {
 	row := NewRow(columns)
 	index := make(map[string]int, len(columns))
 	for i, column := range columns {
 		index[column.Name] = i
 	}
-	return &Writer{file: NewFile(w, row.Columns), row: row, ordered: newOrderedRow(columns), index: index}
+	return &Writer{file: NewFile(out, row.Columns), row: row, ordered: newOrderedRow(columns), index: index}
 }
 
 // Reset starts another file with the same columns, and keeps the memory.
@@ -42,17 +52,24 @@ func (w *Writer) Append(line []byte) error {
 	if w.ordered.parse(line) {
 		return w.file.Add(w.ordered.values)
 	}
-	err := w.row.Parse(line, func(key, value gjson.Result) error {
-		if i, known := w.index[key.Str]; known {
-			return w.row.Set(i, value)
-		}
-		w.row.AddExtra(key.Raw, value.Raw)
-		return nil
-	})
-	if err != nil {
+	if err := w.row.Parse(line, w.place); err != nil {
 		return err
 	}
 	return w.file.Add(w.row.Values)
+}
+
+func (w *Writer) place(key, value gjson.Result) error {
+	i, hasColumn := w.index[key.Str]
+	if hasColumn {
+		if err := w.row.Set(i, value); err == nil {
+			return nil
+		}
+		if w.row.Columns[i].Type == catalog.String {
+			w.row.Values[i] = bytesView(value.Raw)
+		}
+	}
+	w.row.AddExtra(key.Raw, value.Raw)
+	return nil
 }
 
 // Close finishes the file. It doesn't close the underlying writer.

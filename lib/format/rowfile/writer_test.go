@@ -3,7 +3,6 @@ package rowfile
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
+	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
 	"hypkit/lib/base/catalog"
@@ -41,13 +41,11 @@ func write(t fataler, columns []catalog.Column, lines ...string) []byte {
 }
 
 func infer(known []catalog.Column, lines ...string) []catalog.Column {
-	return Infer(func(yield func([]byte) bool) {
-		for _, line := range lines {
-			if !yield([]byte(line)) {
-				return
-			}
-		}
-	}, known)
+	var texts [][]byte
+	for _, line := range lines {
+		texts = append(texts, []byte(line))
+	}
+	return Infer(slices.Values(texts), known)
 }
 
 // presentFields drops top-level nulls, which a column can't tell from absence.
@@ -61,8 +59,10 @@ func presentFields(t fataler, line string) (fields map[string]any) {
 
 func anyValue(depth int) *rapid.Generator[any] {
 	kinds := []*rapid.Generator[any]{
-		rapid.Just[any](nil), rapid.Bool().AsAny(), rapid.String().AsAny(), rapid.SampledFrom([]string{"", "12", "same"}).AsAny(),
-		rapid.Int64Range(-maxExactInteger, maxExactInteger).AsAny(), rapid.Float64Range(-1e15, 1e15).AsAny(),
+		rapid.Just[any](nil), rapid.Bool().AsAny(),
+		rapid.String().AsAny(), rapid.SampledFrom([]string{"", "same", "[1]"}).AsAny(),
+		rapid.Int64Range(-jsontext.MaxSafeInteger, jsontext.MaxSafeInteger).AsAny(),
+		rapid.Float64Range(-1e15, 1e15).AsAny(),
 	}
 	if depth > 0 {
 		inner := anyValue(depth - 1)
@@ -80,8 +80,14 @@ func TestEveryValueComesBack(t *testing.T) {
 			line, _ := json.Marshal(row)
 			lines = append(lines, string(line))
 		}
-		known := rapid.SampledFrom([]catalog.Type{catalog.String, catalog.Int32, catalog.Double, catalog.Boolean, catalog.Timestamp, catalog.JSON}).Draw(t, "known")
-		columns := infer([]catalog.Column{{Name: "a", Type: known}}, lines...)
+		kinds := []catalog.Type{
+			catalog.String, catalog.Int32, catalog.Double, catalog.Boolean, catalog.Timestamp, catalog.JSON,
+		}
+		known := []catalog.Column{{Name: "a", Type: rapid.SampledFrom(kinds).Draw(t, "known")}}
+		columns := infer(known, lines...)
+		if rapid.Bool().Draw(t, "mergeable") {
+			columns = InferMergeable(bytes.Lines([]byte(strings.Join(lines, "\n"))), known)
+		}
 		got, err := readLines(write(t, columns[:rapid.IntRange(0, len(columns)).Draw(t, "columns")], lines...))
 		if err != nil || len(got) != len(lines) {
 			t.Fatalf("%d rows of %d: %v", len(got), len(lines), err)
@@ -99,7 +105,8 @@ func TestValuesFitTheirColumnOrAreRefused(t *testing.T) {
 		to          catalog.Type
 		given, want string // "" for a refusal
 	}{
-		{catalog.Int32, "1.0", "1"}, {catalog.Int32, "-2147483648", "-2147483648"}, {catalog.Int32, "2147483648", ""},
+		{catalog.Int32, "1.0", "1"}, {catalog.Int32, "-2147483648", "-2147483648"},
+		{catalog.Int32, "2147483648", ""},
 		{catalog.Int32, "1.5", ""}, {catalog.Int32, `"17"`, ""},
 		{catalog.Int64, "9223372036854775807", `"9223372036854775807"`}, {catalog.Int64, `"-17"`, "-17"},
 		{catalog.Int64, "9223372036854775808", ""}, {catalog.Int64, "1e17", ""}, {catalog.Int64, "[]", ""},
@@ -107,19 +114,34 @@ func TestValuesFitTheirColumnOrAreRefused(t *testing.T) {
 		{catalog.Boolean, "false", "false"}, {catalog.Boolean, "17", ""},
 		{catalog.String, `""`, `""`}, {catalog.String, "17", ""}, {catalog.String, "null", "null"},
 		{catalog.String, "\"\\ud800A\\u0000\xff\\ud83d\\ude00\"", "\"\uFFFDA\\u0000\uFFFD😀\""},
-		{catalog.Timestamp, `"2026-11-02 10:00:00.5+01"`, `"2026-11-02T09:00:00.500Z"`}, {catalog.Timestamp, `"2026-11-17T09:00:00"`, ""},
+		{catalog.Timestamp, `"2026-11-02 10:00:00.5+01"`, `"2026-11-02T09:00:00.500Z"`},
+		{catalog.Timestamp, `"2026-11-17T09:00:00"`, ""},
 		{catalog.JSON, "[ 1.50,\r\"x\" ]", `[1.50,"x"]`},
 	} {
-		var file bytes.Buffer
-		w := NewWriter(&file, []catalog.Column{{Name: "field", Type: c.to}})
-		err := errors.Join(w.Append([]byte(`{"field":`+c.given+`}`)), w.Close())
-		lines, _ := readLines(file.Bytes())
-		switch {
-		case c.want != "" && !slices.Equal(lines, []string{`{"field":` + c.want + `}`}):
-			t.Errorf("%s %s: got %s, %v", c.to, c.given, lines, err)
-		case c.want == "" && (err == nil || len(lines) > 0 || !strings.Contains(err.Error(), "field") || strings.Contains(err.Error(), c.given)):
-			t.Errorf("%s %s: got %s, %v; want a refusal that names the column alone", c.to, c.given, lines, err)
+		columns := []catalog.Column{{Name: "field", Type: c.to}}
+		line := `{"field":` + c.given + `}`
+		row := NewRow(columns)
+		err := row.Parse([]byte(line), func(_, value gjson.Result) error { return row.Set(0, value) })
+		if c.want == "" {
+			if err == nil || !strings.Contains(err.Error(), "field") || strings.Contains(err.Error(), c.given) {
+				t.Errorf("%s %s: got %v; want a refusal that names the column alone", c.to, c.given, err)
+			}
+			continue
 		}
+		must(t, err)
+		lines, err := readLines(write(t, columns, line))
+		if !slices.Equal(lines, []string{`{"field":` + c.want + `}`}) {
+			t.Errorf("%s %s: got %s, %v", c.to, c.given, lines, err)
+		}
+	}
+}
+
+func TestMergeableColumnsAreKnownOnesNumbersOrText(t *testing.T) {
+	lines := `{"at":"no time","n":1,"x":1,"empty":null,"flag":true,"object":{},"mixed":1,"N":1,"Date":1}
+		{"x":1.5,"n":null,"mixed":"1"}`
+	got := InferMergeable(bytes.Lines([]byte(lines)), []catalog.Column{{Name: "at", Type: catalog.Timestamp}}, "date")
+	if fmt.Sprint(got) != "[{at TIMESTAMP} {n INT64} {x DOUBLE} {flag STRING} {object STRING} {mixed STRING}]" {
+		t.Errorf("got %v", got)
 	}
 }
 
@@ -165,14 +187,17 @@ func TestGroupsAreBoundedAndRepeatsUseADictionary(t *testing.T) {
 func TestTimeSpellings(t *testing.T) {
 	want := time.Date(2026, 7, 1, 0, 0, 0, 0, time.UTC).UnixMicro()
 	for _, text := range []string{
-		"2026-07-01T00:00:00Z", "2026-07-01t00:00:00.0000009z", "2026-07-01 00:00:00+00", "2026-07-01 05:30:00 +0530",
-		"2026-06-30T16:00:00-08:00", "2026-07-01 00:00:00 UTC", "2026-06-30T23:59:60Z",
+		"2026-07-01T00:00:00Z", "2026-07-01t00:00:00.0000009z", "2026-07-01 00:00:00+00",
+		"2026-07-01 05:30:00 +0530", "2026-06-30T16:00:00-08:00", "2026-07-01 00:00:00 UTC", "2026-06-30T23:59:60Z",
 	} {
 		if got, ok := timetext.Parse(text); !ok || got != want {
 			t.Errorf("%s: got %d, %t", text, got, ok)
 		}
 	}
-	for _, text := range []string{"", "2026-07-01", "2026-07-01T00:00:00", "2026-07-01 00:00:00.123", "2026-02-30T00:00:00Z", "2026-07-01 00:00:00 EST", "01/07/2026 00:00:00Z"} {
+	for _, text := range []string{
+		"", "2026-07-01", "2026-07-01T00:00:00", "2026-07-01 00:00:00.123", "2026-02-30T00:00:00Z",
+		"2026-07-01 00:00:00 EST", "01/07/2026 00:00:00Z",
+	} {
 		if _, ok := timetext.Parse(text); ok {
 			t.Errorf("%q was taken for a time", text)
 		}
@@ -193,8 +218,15 @@ func FuzzParseTime(f *testing.F) {
 	f.Add("2026-07-01T00:00:00.123456+05:30")
 	f.Fuzz(func(t *testing.T, text string) {
 		got, ok := timetext.Parse(text)
-		if want, err := time.Parse(time.RFC3339Nano, text); err == nil && want.Format(time.RFC3339Nano) == text && (!ok || got != want.UnixMicro()) {
+		want, err := time.Parse(time.RFC3339Nano, text)
+		if err == nil && want.Format(time.RFC3339Nano) == text && (!ok || got != want.UnixMicro()) {
 			t.Fatalf("got %d, %t; want %v", got, ok, want)
 		}
 	})
+}
+
+func must(t fataler, err error) {
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
 }

@@ -26,10 +26,12 @@ func TestFieldsOfALaterFormatAreSkipped(t *testing.T) {
 		Short   int16     `thrift:"6,required"`
 		Ratio   float64   `thrift:"7,required"`
 		Far     string    `thrift:"400,required"`
-	}{Nested: [][]inner{{{[]bool{true, false, true}}}}, Rows: 42, Flag: true, Byte: -1, Short: 300, Ratio: 0.5, Far: "text"})
+	}{nil, [][]inner{{{[]bool{true, false, true}}}}, 42, true, -1, 300, 0.5, "text"})
 	var group rowGroup
-	if used, err := new(decoder).decode(append(data, "the page"...), &group); err != nil || used != len(data) || group.Rows != 42 {
-		t.Errorf("read %d of %d bytes as %+v: %v", used, len(data), group, err)
+	d := newDecoder(append(data, "the page"...))
+	group.decode(&d)
+	if d.err != nil || d.at != len(data) || group.rows != 42 {
+		t.Errorf("read %d of %d bytes as %+v: %v", d.at, len(data), group, d.err)
 	}
 }
 
@@ -42,8 +44,10 @@ func TestAMissingOrMistypedFieldIsRefused(t *testing.T) {
 		Rows    string    `thrift:"3,required"`
 	}
 	for _, data := range [][]byte{marshal(t, missing{1}), marshal(t, mistyped{Rows: "1"}), {0x19, 0x10, 0x26, 2, 0}} {
-		if _, err := new(decoder).decode(data, new(rowGroup)); !errors.Is(err, errField) {
-			t.Errorf("%x: got %v", data, err)
+		d := newDecoder(data)
+		new(rowGroup).decode(&d)
+		if !errors.Is(d.err, errField) {
+			t.Errorf("%x: got %v", data, d.err)
 		}
 	}
 }
