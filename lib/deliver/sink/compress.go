@@ -2,7 +2,6 @@ package sink
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"strconv"
 	"strings"
@@ -19,46 +18,75 @@ const (
 )
 
 // BestEncoding picks from the values of an Accept-Encoding header, or returns "".
-func BestEncoding(header []string) (best string) {
-	for offer := range strings.SplitSeq(strings.ToLower(strings.Join(header, ",")), ",") {
-		name, weight, weighted := strings.Cut(strings.Join(strings.Fields(offer), ""), ";q=")
-		if q, _ := strconv.ParseFloat(weight, 64); weighted && !(0 < q && q <= 1) {
-			continue
-		}
-		if name == Zstd || name == Gzip && best == "" {
-			best = name
+func BestEncoding(header []string) string {
+	best := ""
+	for offer := range strings.SplitSeq(strings.Join(header, ","), ",") {
+		switch acceptedName(offer) {
+		case Zstd:
+			return Zstd
+		case Gzip:
+			best = Gzip
 		}
 	}
 	return best
 }
 
-var (
-	// The window spans a batch, so that a system prompt repeated in every row is sent once.
-	zstdEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
-		return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(4<<20), zstd.WithEncoderConcurrency(2), zstd.WithLowerEncoderMem(true))
-	})
-	gzipWriters = sync.Pool{New: func() any {
-		writer, _ := gzip.NewWriterLevel(io.Discard, gzip.BestSpeed) // only a bad level fails
-		return writer
-	}}
-	buffers = sync.Pool{New: func() any { return new([]byte) }}
-)
+// acceptedName returns the name in an offer such as "gzip; q=0.5", or "" if its weight rules it out.
+func acceptedName(offer string) string {
+	compact := strings.Join(strings.Fields(strings.ToLower(offer)), "")
+	name, weightText, hasWeight := strings.Cut(compact, ";q=")
+	if !hasWeight {
+		return name
+	}
+	weight, err := strconv.ParseFloat(weightText, 64)
+	if err == nil && weight > 0 && weight <= 1 {
+		return name
+	}
+	return ""
+}
 
 // Compress returns data in one of the content encodings, valid until release is called.
 func Compress(encoding string, data []byte) (packed []byte, release func(), err error) {
-	buffer := buffers.Get().(*[]byte)
+	buffer := packedBuffers.Get().(*[]byte)
 	if encoding == Zstd {
-		var encoder *zstd.Encoder
-		if encoder, err = zstdEncoder(); err == nil {
-			*buffer = encoder.EncodeAll(data, (*buffer)[:0])
-		}
+		*buffer, err = appendZstd((*buffer)[:0], data)
 	} else {
-		out, writer := bytes.NewBuffer((*buffer)[:0]), gzipWriters.Get().(*gzip.Writer)
-		defer gzipWriters.Put(writer)
-		writer.Reset(out)
-		_, err = writer.Write(data)
-		err = errors.Join(err, writer.Close())
-		*buffer = out.Bytes()
+		*buffer, err = appendGzip((*buffer)[:0], data)
 	}
-	return *buffer, func() { buffers.Put(buffer) }, err
+	return *buffer, func() { packedBuffers.Put(buffer) }, err
+}
+
+var packedBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+var zstdEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
+	return zstd.NewWriter(nil,
+		zstd.WithEncoderLevel(zstd.SpeedFastest),
+		zstd.WithWindowSize(4<<20),     // a whole batch, so that a system prompt in every row is sent once
+		zstd.WithEncoderConcurrency(2), // each holds a window
+		zstd.WithLowerEncoderMem(true))
+})
+
+func appendZstd(dst, data []byte) ([]byte, error) {
+	encoder, err := zstdEncoder()
+	if err != nil {
+		return dst, err
+	}
+	return encoder.EncodeAll(data, dst), nil
+}
+
+var gzipWriters = sync.Pool{New: func() any {
+	writer, _ := gzip.NewWriterLevel(io.Discard, gzip.BestSpeed) // only a bad level fails
+	return writer
+}}
+
+func appendGzip(dst, data []byte) ([]byte, error) {
+	writer := gzipWriters.Get().(*gzip.Writer)
+	defer gzipWriters.Put(writer)
+	out := bytes.NewBuffer(dst)
+	writer.Reset(out)
+	if _, err := writer.Write(data); err != nil {
+		return dst, err
+	}
+	err := writer.Close()
+	return out.Bytes(), err
 }

@@ -11,8 +11,9 @@ import (
 )
 
 var offers = map[string]string{
-	"": "", "identity": "", "*": "", "br, x-gzip": "", "gzip": sink.Gzip, "GZip;Q=0.5": sink.Gzip, "gzip,\tzstd": sink.Zstd,
-	"zstd, gzip": sink.Zstd, "zstd ; q=0, gzip": sink.Gzip, "gzip;q=0.000": "", "gzip;q=": "", "zstd;q=NaN": "",
+	"": "", "identity": "", "*": "", "br, x-gzip": "", "gzip": sink.Gzip, "GZip;Q=0.5": sink.Gzip,
+	"gzip,\tzstd": sink.Zstd, "zstd, gzip": sink.Zstd, "zstd ; q=0, gzip": sink.Gzip,
+	"gzip;q=0.000": "", "gzip;q=": "", "zstd;q=NaN": "",
 }
 
 func TestOnlyAnInvitedEncodingIsPicked(t *testing.T) {
@@ -29,7 +30,8 @@ func FuzzBestEncoding(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, header string) {
 		got := sink.BestEncoding([]string{header})
-		if got != "" && got != sink.Gzip && got != sink.Zstd || !strings.Contains(strings.Join(strings.Fields(strings.ToLower(header)), ""), got) {
+		offered := strings.Join(strings.Fields(strings.ToLower(header)), "")
+		if got != "" && got != sink.Gzip && got != sink.Zstd || !strings.Contains(offered, got) {
 			t.Fatalf("got %q", got)
 		}
 		if apart := sink.BestEncoding(strings.Split(header, ",")); apart != got {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"io/fs"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -17,11 +18,12 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 	"github.com/klauspost/compress/zstd"
-	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/cli"
@@ -36,6 +38,29 @@ import (
 
 var must = servertest.Must
 
+// TestMain keeps every request on this machine. One for any host but loopback reaches a proxy here,
+// and fails the run.
+func TestMain(m *testing.M) {
+	var stray atomic.Pointer[string]
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		stray.Store(&r.Host)
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	for name, value := range map[string]string{
+		"HTTP_PROXY": proxy.URL, "HTTPS_PROXY": proxy.URL, "NO_PROXY": "", "no_proxy": "",
+		"AWS_EC2_METADATA_DISABLED": "true",
+	} {
+		if err := os.Setenv(name, value); err != nil {
+			log.Fatal(err)
+		}
+	}
+	code := m.Run()
+	if host := stray.Load(); host != nil {
+		log.Fatalf("a request was meant for %s", *host)
+	}
+	os.Exit(code)
+}
+
 // machine is a state directory, worked through the real commands.
 type machine struct {
 	t     *testing.T
@@ -46,10 +71,12 @@ func newMachine(t *testing.T) *machine { return &machine{t, filepath.Join(t.Temp
 
 func (m *machine) try(stdin string, args ...string) (code fault.Exit, said string) {
 	command := map[string]func() *cli.Command{
-		"export": hypexport.Command, "ingest": hypingest.Command, "policy": hyppolicy.Command, "replay": hypreplay.Command,
+		"export": hypexport.Command, "ingest": hypingest.Command,
+		"policy": hyppolicy.Command, "replay": hypreplay.Command,
 	}[args[0]]
 	var out bytes.Buffer
-	code = cli.Run(m.t.Context(), command(), append(args[1:], "--state", m.state), strings.NewReader(stdin), &out, &out)
+	args = slices.Concat(args[1:], []string{"--state", m.state})
+	code = cli.Run(m.t.Context(), command(), args, strings.NewReader(stdin), &out, &out)
 	return code, out.String()
 }
 
@@ -62,7 +89,10 @@ func (m *machine) want(code fault.Exit, stdin string, args ...string) string {
 	return said
 }
 
-func (m *machine) run(args ...string) string { m.t.Helper(); return m.want(fault.ExitOK, "", args...) }
+func (m *machine) run(args ...string) string {
+	m.t.Helper()
+	return m.want(fault.ExitOK, "", args...)
+}
 
 func (m *machine) ingest(lines ...string) {
 	m.t.Helper()
@@ -96,7 +126,8 @@ func newGate(t *testing.T, server http.Handler) *gate {
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.URL.Path, "/date=") || strings.HasPrefix(r.URL.Path, "/v1/ingest/") {
 			g.uploads.Add(1)
-			if intercept := g.intercept.Swap(nil); intercept != nil {
+			intercept := g.intercept.Swap(nil)
+			if intercept != nil {
 				(*intercept)(w, r, server)
 				return
 			}
@@ -117,9 +148,11 @@ func proxyTo(t *testing.T, location string) http.Handler {
 
 func (p *place) join(flags ...string) {
 	p.central = servertest.Start(p.t, servertest.SQLite(p.t), server.Options{})
-	gate, token := newGate(p.t, proxyTo(p.t, p.central.URL)), p.central.Mint("acme")
+	gate := newGate(p.t, proxyTo(p.t, p.central.URL))
+	token := p.central.Mint("acme")
 	if p.format == "" {
-		p.gate, p.secret = gate, token
+		p.gate = gate
+		p.secret = token
 	}
 	p.want(fault.ExitOK, token, append([]string{"policy", "join", gate.url}, flags...)...)
 }
@@ -142,7 +175,8 @@ func filesUnder(t *testing.T, dir string) map[string][]byte {
 	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if os.IsNotExist(err) {
 			return nil
-		} else if err == nil && entry.Type().IsRegular() {
+		}
+		if err == nil && entry.Type().IsRegular() {
 			files[strings.TrimPrefix(path, dir+"/")], err = os.ReadFile(path)
 		}
 		return err
@@ -159,7 +193,9 @@ func onFakeS3(t *testing.T, format string) *place {
 }
 
 func onRealS3(t *testing.T, format string) *place {
-	endpoint, key, secret := os.Getenv("HYPKIT_TEST_S3_ENDPOINT"), os.Getenv("HYPKIT_TEST_S3_ACCESS_KEY"), os.Getenv("HYPKIT_TEST_S3_SECRET_KEY")
+	endpoint := os.Getenv("HYPKIT_TEST_S3_ENDPOINT")
+	key := os.Getenv("HYPKIT_TEST_S3_ACCESS_KEY")
+	secret := os.Getenv("HYPKIT_TEST_S3_SECRET_KEY")
 	if endpoint == "" || key == "" || secret == "" {
 		t.Skip("skipped: a real S3 server, since HYPKIT_TEST_S3_* name none; see scripts/with-seaweedfs.sh")
 	}
@@ -169,7 +205,8 @@ func onRealS3(t *testing.T, format string) *place {
 func onS3(t *testing.T, format string, server http.Handler, key, secret string) *place {
 	p := &place{machine: newMachine(t), format: format, secret: secret, gate: newGate(t, server)}
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+		name, _, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "AWS_") {
 			t.Setenv(name, "")
 		}
 	}
@@ -181,21 +218,28 @@ func onS3(t *testing.T, format string, server http.Handler, key, secret string) 
 	}
 	prefix := "fleet/" + rand.Text() + "/"
 	p.run("policy", "dest", "add", "lake", "s3://"+bucket+"/"+prefix, "--format", format)
-	client, err := minio.New(strings.TrimPrefix(newGate(t, server).url, "http://"), &minio.Options{Creds: credentials.NewStaticV4(key, secret, ""), Region: "us-east-1"})
-	must(t, err)
-	p.objects = func() map[string][]byte {
-		objects := map[string][]byte{}
-		for info := range client.ListObjects(t.Context(), bucket, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
-			must(t, info.Err)
-			object, err := client.GetObject(t.Context(), bucket, info.Key, minio.GetObjectOptions{})
-			must(t, err)
-			objects[strings.TrimPrefix(info.Key, prefix)], err = io.ReadAll(object)
-			must(t, err)
-			must(t, object.Close())
-		}
-		return objects
-	}
+	client := s3.New(s3.Options{
+		BaseEndpoint: &newGate(t, server).url,
+		UsePathStyle: true,
+		Region:       "us-east-1",
+		Credentials:  credentials.NewStaticCredentialsProvider(key, secret, ""),
+	})
+	p.objects = func() map[string][]byte { return objectsUnder(t, client, prefix) }
 	return p
+}
+
+func objectsUnder(t *testing.T, client *s3.Client, prefix string) map[string][]byte {
+	list, err := client.ListObjectsV2(t.Context(), &s3.ListObjectsV2Input{Bucket: aws.String(bucket), Prefix: &prefix})
+	must(t, err)
+	objects := map[string][]byte{}
+	for _, entry := range list.Contents {
+		object, err := client.GetObject(t.Context(), &s3.GetObjectInput{Bucket: aws.String(bucket), Key: entry.Key})
+		must(t, err)
+		objects[strings.TrimPrefix(*entry.Key, prefix)], err = io.ReadAll(object.Body)
+		must(t, err)
+		must(t, object.Body.Close())
+	}
+	return objects
 }
 
 // inEveryPlace runs a test on each kind of destination, in each format.
@@ -244,7 +288,8 @@ func (p *place) wantParts(want ...string) {
 		must(p.t, json.Unmarshal([]byte(line), &row))
 		got = append(got, row.PartID)
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		p.t.Fatalf("got rows %q, want %q", got, want)
 	}
 }

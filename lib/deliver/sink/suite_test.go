@@ -23,7 +23,8 @@ import (
 
 // row returns a message of the given day in November 2026. more is further fields, each after a comma.
 func row(id, client string, day int, more string) string {
-	return fmt.Sprintf(`{"part_id":%q,"client_name":%q,"message_created_at":"2026-11-%02dT09:00:00Z"%s}`, id, client, day, more)
+	const layout = `{"part_id":%q,"client_name":%q,"message_created_at":"2026-11-%02dT09:00:00Z"%s}`
+	return fmt.Sprintf(layout, id, client, day, more)
 }
 
 // canonical sorts lines, and the fields within them.
@@ -48,7 +49,8 @@ func TestTheSameRowsArriveOnce(t *testing.T) {
 			want = slices.AppendSeq(want, strings.Lines(string(expected)))
 		}
 		p.run("export")
-		got, want := canonical(t, p.lines()), canonical(t, want)
+		got := canonical(t, p.lines())
+		want = canonical(t, want)
 		if len(got) != len(want) {
 			t.Fatalf("got %d rows, want %d", len(got), len(want))
 		}
@@ -60,7 +62,8 @@ func TestTheSameRowsArriveOnce(t *testing.T) {
 		if p.gate != nil {
 			p.gate.next(func(http.ResponseWriter, *http.Request, http.Handler) { t.Error("a second tick sent something") })
 		}
-		if p.run("export"); len(p.lines()) != len(want) {
+		p.run("export")
+		if len(p.lines()) != len(want) {
 			t.Errorf("a second tick left %d rows", len(p.lines()))
 		}
 	})
@@ -68,9 +71,11 @@ func TestTheSameRowsArriveOnce(t *testing.T) {
 
 func TestWithheldRowsSecretsAndCredentialsStay(t *testing.T) {
 	inEveryPlace(t, func(t *testing.T, p *place) {
-		private, token := t.TempDir(), "ghp_"+strings.Repeat("a1B2c3", 6)
+		private := t.TempDir()
+		token := "ghp_" + strings.Repeat("a1B2c3", 6)
+		secrets := `,"content_text":"use ` + token + `","tool_args":{"password":"hunter2hunter2"},"unknown":{"a":[1]}`
 		p.ingest(
-			row("sent", "claude", 1, `,"content_text":"use `+token+`","tool_args":{"password":"hunter2hunter2"},"unknown":{"a":[1]}`),
+			row("sent", "claude", 1, secrets),
 			row("client", "codex", 1, ""), row("directory", "claude", 1, `,"cwd":"`+private+`/src"`))
 		p.run("policy", "client", "codex", "local-only")
 		p.run("policy", "dir", private, "local-only")
@@ -79,7 +84,9 @@ func TestWithheldRowsSecretsAndCredentialsStay(t *testing.T) {
 		p.run("export")
 		p.wantParts("sent")
 		got := canonical(t, p.lines())[0]
-		for _, want := range []string{`"content_text":"use [REDACTED]"`, `"tool_args":{"password":"[REDACTED]"}`, `"unknown":{"a":[1]}`} {
+		for _, want := range []string{
+			`"content_text":"use [REDACTED]"`, `"tool_args":{"password":"[REDACTED]"}`, `"unknown":{"a":[1]}`,
+		} {
 			if !strings.Contains(got, want) {
 				t.Errorf("no %s in %s", want, got)
 			}
@@ -100,7 +107,11 @@ func TestTheReviewWindowHolds(t *testing.T) {
 		p.ingest(row("a", "claude", 1, ""))
 		p.join()
 		p.want(fault.ExitRefused, "", "export")
-		p.want(fault.ExitRefused, "", "export", "--to", map[bool]string{true: "central", false: "lake"}[p.objects == nil])
+		destination := "lake"
+		if p.objects == nil {
+			destination = "central"
+		}
+		p.want(fault.ExitRefused, "", "export", "--to", destination)
 		p.wantParts()
 	})
 }
@@ -116,9 +127,11 @@ func (p *place) failAfterFirstDay() (mend func()) {
 func TestABatchResentAfterALostAcknowledgementIsStoredOnce(t *testing.T) {
 	inEveryPlace(t, func(t *testing.T, p *place) {
 		// Logs have no part_id for a server to deduplicate on.
-		dataset, mend := "logs", func() {}
+		dataset := "logs"
+		mend := func() {}
 		if p.gate == nil {
-			dataset, mend = catalog.Messages, p.failAfterFirstDay()
+			dataset = catalog.Messages
+			mend = p.failAfterFirstDay()
 		} else {
 			p.gate.next(func(_ http.ResponseWriter, r *http.Request, server http.Handler) {
 				server.ServeHTTP(httptest.NewRecorder(), r)
@@ -126,10 +139,12 @@ func TestABatchResentAfterALostAcknowledgementIsStoredOnce(t *testing.T) {
 				panic(http.ErrAbortHandler)
 			})
 		}
-		rows := row("a", "claude", 1, `,"timestamp":"2026-11-01T09:00:00Z"`) + "\n" + row("b", "claude", 2, `,"timestamp":"2026-11-02T09:00:00Z"`)
+		rows := row("a", "claude", 1, `,"timestamp":"2026-11-01T09:00:00Z"`) + "\n" +
+			row("b", "claude", 2, `,"timestamp":"2026-11-02T09:00:00Z"`)
 		p.want(fault.ExitOK, rows, "ingest", "--dataset", dataset)
 		p.want(fault.ExitFailed, "", "export")
-		if mend(); len(p.lines()) == 0 {
+		mend()
+		if len(p.lines()) == 0 {
 			t.Fatal("nothing landed before the failure")
 		}
 		p.want(fault.ExitOK, row("c", "claude", 1, `,"timestamp":"2026-11-01T10:00:00Z"`), "ingest", "--dataset", dataset)
@@ -142,7 +157,8 @@ func TestAnOptOutDuringARetryTakesEffect(t *testing.T) {
 	inEveryPlace(t, func(t *testing.T, p *place) {
 		p.ingest(row("a", "claude", 1, ""), row("b", "claude", 2, ""), row("private", "codex", 2, ""))
 		optOut := func() {
-			if code, said := p.try("", "policy", "client", "codex", "local-only"); code != fault.ExitOK {
+			code, said := p.try("", "policy", "client", "codex", "local-only")
+			if code != fault.ExitOK {
 				t.Error(said)
 			}
 		}
@@ -172,7 +188,8 @@ func TestOnlyADateShapesAPath(t *testing.T) {
 			time.Date(-5, 1, 1, 0, 0, 0, 0, time.UTC), time.Time{}, nil,
 		} {
 			rows = append(rows, fakehome.Row{
-				fakehome.Seq: i + 1, "part_id": fmt.Sprint("../", i), "message_created_at": date, "date": "../../x", "client_name": "../y", "session_id": "/z",
+				fakehome.Seq: i + 1, "part_id": fmt.Sprint("../", i), "message_created_at": date,
+				"date": "../../x", "client_name": "../y", "session_id": "/z",
 			})
 		}
 		must(t, table.Append(rows))
@@ -180,11 +197,13 @@ func TestOnlyADateShapesAPath(t *testing.T) {
 		p.wantParts("../0", "../1", "../2", "../3", "../4")
 		names := slices.Sorted(maps.Keys(p.objects()))
 		object := `/[0-9a-f]{32}\.(ndjson\.zst|parquet)`
-		if !regexp.MustCompile(`^ai_gateway_messages/date=1970-01-01` + object + ` ai_gateway_messages/date=2026-11-03` + object + `$`).MatchString(strings.Join(names, " ")) {
+		want := `^ai_gateway_messages/date=1970-01-01` + object + ` ai_gateway_messages/date=2026-11-03` + object + `$`
+		if !regexp.MustCompile(want).MatchString(strings.Join(names, " ")) {
 			t.Errorf("got %q", names)
 		}
 		for name, data := range p.objects() {
-			if kind := columnTypes(t, name, data)["message_created_at"]; p.format == "parquet" && kind != catalog.Timestamp {
+			kind := columnTypes(t, name, data)["message_created_at"]
+			if p.format == "parquet" && kind != catalog.Timestamp {
 				t.Errorf("%s: an odd date made its column %s", name, kind)
 			}
 		}
@@ -194,7 +213,8 @@ func TestOnlyADateShapesAPath(t *testing.T) {
 func TestAStoreCannotReplay(t *testing.T) {
 	p := inDirectory(t, "ndjson")
 	p.ingest(row("a", "claude", 1, ""))
-	if said := p.want(fault.ExitFailed, "", "replay", "claude", "--yes"); !strings.Contains(said, "lake") {
+	said := p.want(fault.ExitFailed, "", "replay", "claude", "--yes")
+	if !strings.Contains(said, "lake") {
 		t.Errorf("the destination is not named: %s", said)
 	}
 	p.wantParts()

@@ -1,4 +1,16 @@
-// Package blob writes batches as objects under <dataset>/date=YYYY-MM-DD/, in a directory or on S3.
+// Package blob writes batches as objects in a directory or on S3, for query engines to read as a table.
+//
+// A batch becomes one object for each day on which it has rows. With the id 5f0c and the destination
+// s3://lake/agents, a batch of messages from two days is put as:
+//
+//	s3://lake/agents/ai_gateway_messages/date=2026-11-01/5f0c.ndjson.zst
+//	s3://lake/agents/ai_gateway_messages/date=2026-11-02/5f0c.ndjson.zst
+//
+// The id is random and is recorded before the first attempt, so a rerun replaces the same objects and
+// another machine never does. Nothing in a row but its day reaches a name.
+//
+// The AWS SDK reads the AWS settings, finds credentials and signs requests. This package adds the rules
+// that the SDK lacks: follow no redirect, and never fall back to another identity or to Amazon.
 package blob
 
 import (
@@ -21,19 +33,19 @@ type store interface {
 
 // Sink is a blob destination. It doesn't deduplicate rows, so it can't replay.
 type Sink struct {
-	store   store
-	parquet chan *parquetEncoder // the idle ones; nil for NDJSON
+	store    store
+	encoders chan *parquetEncoder // the idle ones; nil for NDJSON
 }
 
-// New returns the sink of a checked destination. It touches neither disk nor network.
+// New returns the sink of a checked destination. It reads no setting, and touches neither disk nor network.
 func New(destination enrol.Destination, transport *sink.Transport) *Sink {
-	location, _ := url.Parse(destination.URL)
+	location, _ := url.Parse(destination.URL) // the check has parsed it
 	s := &Sink{store: directory(location.Path)}
 	if location.Scheme != "file" {
 		s.store = newBucket(location, transport)
 	}
 	if destination.Format == enrol.Parquet {
-		s.parquet = newParquetEncoders()
+		s.encoders = newParquetEncoders()
 	}
 	return s
 }
@@ -44,19 +56,10 @@ type object struct {
 	lines [][]byte
 }
 
-// Send writes one object for each day in the batch. Each is named by the batch's id, which is random
-// and was recorded first, so a rerun replaces it and another machine never does.
+// Send writes the batch's objects.
 func (s *Sink) Send(ctx context.Context, id string, batch *seam.Batch) error {
-	days := map[string][][]byte{}
-	for date, line := range batch.Lines() {
-		day := dayOf(date)
-		days[day] = append(days[day], line)
-	}
-	var objects []object
-	for _, day := range slices.Sorted(maps.Keys(days)) {
-		objects = append(objects, object{url.PathEscape(batch.Dataset().Name) + "/date=" + day + "/" + id, days[day]})
-	}
-	if s.parquet != nil {
+	objects := splitByDay(id, batch)
+	if s.encoders != nil {
 		return s.putParquet(ctx, objects, batch)
 	}
 	for _, o := range objects {
@@ -67,8 +70,24 @@ func (s *Sink) Send(ctx context.Context, id string, batch *seam.Batch) error {
 	return nil
 }
 
-// dayOf is all that a row adds to a path. Rows with no usable date go under 1970-01-01, which
-// keeps the partition's type a date.
+// partitionKey names the directories of days. Query engines make a column of it.
+const partitionKey = "date"
+
+func splitByDay(id string, batch *seam.Batch) []object {
+	days := map[string][][]byte{}
+	for date, line := range batch.Lines() {
+		day := dayOf(date)
+		days[day] = append(days[day], line)
+	}
+	var objects []object
+	for _, day := range slices.Sorted(maps.Keys(days)) {
+		name := url.PathEscape(batch.Dataset().Name) + "/" + partitionKey + "=" + day + "/" + id
+		objects = append(objects, object{name, days[day]})
+	}
+	return objects
+}
+
+// dayOf puts rows with no usable date under 1970-01-01, which keeps the partition's type a date.
 func dayOf(date time.Time) string {
 	if date.Year() <= 1 || date.Year() > 9999 {
 		return "1970-01-01"
@@ -77,11 +96,7 @@ func dayOf(date time.Time) string {
 }
 
 func (s *Sink) putNDJSON(ctx context.Context, o object, batch *seam.Batch) error {
-	body := batch.Body()
-	if len(o.lines) < batch.Len() {
-		body = bytes.Join(o.lines, nil)
-	}
-	packed, release, err := sink.Compress(sink.Zstd, body)
+	packed, release, err := sink.Compress(sink.Zstd, joinLines(o.lines, batch))
 	if err != nil {
 		return err
 	}
@@ -89,17 +104,9 @@ func (s *Sink) putNDJSON(ctx context.Context, o object, batch *seam.Batch) error
 	return s.store.put(ctx, o.name+".ndjson.zst", packed, batch)
 }
 
-// putParquet encodes every object before it puts any. A refused batch comes again in halves, under
-// new ids, so an object already put would hold its rows twice.
-func (s *Sink) putParquet(ctx context.Context, objects []object, batch *seam.Batch) (err error) {
-	columns, files := sink.Columns(batch), make([][]byte, len(objects))
-	encoder := <-s.parquet
-	for i := 0; i < len(objects) && err == nil; i++ {
-		files[i], err = encoder.encode(columns, objects[i].lines)
+func joinLines(lines [][]byte, batch *seam.Batch) []byte {
+	if len(lines) == batch.Len() {
+		return batch.Body()
 	}
-	s.parquet <- encoder
-	for i := 0; i < len(objects) && err == nil; i++ {
-		err = s.store.put(ctx, objects[i].name+".parquet", files[i], batch)
-	}
-	return err
+	return bytes.Join(lines, nil)
 }

@@ -2,13 +2,44 @@ package blob
 
 import (
 	"bytes"
+	"context"
 	"runtime"
 	"slices"
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/deliver/sink"
 	"hypkit/lib/format/rowfile"
+	"hypkit/lib/privacy/seam"
 )
+
+// putParquet encodes every object before it puts any. A refused batch comes again in halves, under
+// new ids, so an object already put would hold its rows twice.
+func (s *Sink) putParquet(ctx context.Context, objects []object, batch *seam.Batch) error {
+	files, err := s.encodeAll(objects, sink.LakeColumns(batch, partitionKey))
+	if err != nil {
+		return err
+	}
+	for i, file := range files {
+		if err := s.store.put(ctx, objects[i].name+".parquet", file, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Sink) encodeAll(objects []object, columns []catalog.Column) ([][]byte, error) {
+	encoder := <-s.encoders
+	defer func() { s.encoders <- encoder }()
+	var files [][]byte
+	for _, o := range objects {
+		file, err := encoder.encode(columns, o.lines)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
 
 // parquetEncoder keeps a writer's buffers from one object to the next.
 type parquetEncoder struct {
@@ -27,16 +58,20 @@ func newParquetEncoders() chan *parquetEncoder {
 }
 
 func (e *parquetEncoder) encode(columns []catalog.Column, lines [][]byte) ([]byte, error) {
-	if e.file.Reset(); e.writer != nil && slices.Equal(e.columns, columns) {
+	e.file.Reset()
+	if e.writer != nil && slices.Equal(e.columns, columns) {
 		e.writer.Reset(&e.file)
 	} else {
-		e.columns, e.writer = columns, rowfile.NewWriter(&e.file, columns)
+		e.columns = columns
+		e.writer = rowfile.NewWriter(&e.file, columns)
 	}
 	for _, line := range lines {
 		if err := e.writer.Append(line); err != nil {
 			return nil, &sink.Failure{Blame: sink.Refused, Err: err}
 		}
 	}
-	err := e.writer.Close()
-	return bytes.Clone(e.file.Bytes()), err
+	if err := e.writer.Close(); err != nil {
+		return nil, err
+	}
+	return bytes.Clone(e.file.Bytes()), nil
 }

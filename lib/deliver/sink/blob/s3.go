@@ -3,6 +3,8 @@ package blob
 import (
 	"bytes"
 	"context"
+	"crypto/md5"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,65 +13,155 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/minio/minio-go/v7"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"hypkit/lib/base/fault"
 	"hypkit/lib/deliver/sink"
 	"hypkit/lib/privacy/seam"
 )
 
+// bucket is a prefix of an S3 bucket.
 type bucket struct {
-	name, prefix string
-	client       func() (*minio.Client, error)
+	name   string
+	prefix string
+	http   *http.Client
+
+	mutex  sync.Mutex
+	client *s3.Client // made by the first put, so that a tick with nothing to send reads no AWS settings
 }
 
 func newBucket(location *url.URL, transport *sink.Transport) *bucket {
-	return &bucket{location.Host, strings.TrimPrefix(location.Path, "/"), sync.OnceValues(func() (*minio.Client, error) { return connect(transport) })}
-}
-
-func connect(transport *sink.Transport) (*minio.Client, error) {
-	settings := loadAWSSettings()
-	endpoint, err := settings.endpoint()
-	if err != nil {
-		return nil, err
+	followNone := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &bucket{
+		name:   location.Host,
+		prefix: strings.TrimPrefix(location.Path, "/"),
+		http:   &http.Client{Transport: transport, CheckRedirect: followNone},
 	}
-	credentials, err := settings.credentials()
-	if err != nil {
-		return nil, err
-	}
-	return minio.New(endpoint.Host, &minio.Options{
-		Creds: credentials, Secure: endpoint.Scheme == "https", Transport: transport, Region: settings.region(),
-		MaxRetries: 1, // one attempt: ship does the retrying
-	})
 }
 
 func (b *bucket) put(ctx context.Context, name string, data []byte, batch *seam.Batch) error {
-	client, err := b.client()
+	client, err := b.connected(ctx)
 	if err != nil {
 		return err
 	}
-	// Content-MD5 is the integrity check that every S3 server has.
-	options := minio.PutObjectOptions{DisableMultipart: true, DisableContentSha256: true, SendContentMd5: true}
-	stored, err := client.PutObject(sink.Carrying(ctx, batch), b.name, path.Join(b.prefix, name), bytes.NewReader(data), int64(len(data)), options)
-	if err == nil && stored.ETag == "" { // as a login page or the wrong server would answer
-		return errors.New("the S3 endpoint answered 200 with no ETag, so nothing is known to be stored")
-	} else if err == nil {
+	// Content-MD5 is the integrity check that every S3 server has. It is signed, so the body need not be.
+	digest := md5.Sum(data)
+	input := &s3.PutObjectInput{
+		Bucket:     &b.name,
+		Key:        aws.String(path.Join(b.prefix, name)),
+		Body:       bytes.NewReader(data),
+		ContentMD5: aws.String(base64.StdEncoding.EncodeToString(digest[:])),
+	}
+	unsignedBody := s3.WithAPIOptions(v4.SwapComputePayloadSHA256ForUnsignedPayloadMiddleware)
+	stored, err := client.PutObject(sink.Carrying(ctx, batch), input, unsignedBody)
+	if err != nil {
+		return b.explain(ctx, err)
+	}
+	if aws.ToString(stored.ETag) == "" { // as a login page or the wrong server would answer
+		return errors.New("the S3 endpoint answered with no ETag, so nothing is known to be stored")
+	}
+	return nil
+}
+
+// connected returns a client whose credentials are current.
+func (b *bucket) connected(ctx context.Context) (*s3.Client, error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if b.client != nil {
+		return b.client, refresh(ctx, b.client.Options().Credentials)
+	}
+	var err error
+	b.client, err = b.connect(ctx)
+	return b.client, err
+}
+
+// refresh gets credentials ahead of a request, so that a failure is not taken for one of S3's. It also
+// keeps a refresh apart from the batch, whose rows it doesn't carry.
+func refresh(ctx context.Context, identity aws.CredentialsProvider) error {
+	_, err := identity.Retrieve(ctx)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err != nil {
+		return retrievalError(err)
+	}
+	return nil
+}
+
+func (b *bucket) connect(ctx context.Context) (*s3.Client, error) {
+	settings, err := loadSettings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	endpoint, err := settings.endpoint(ctx)
+	if err != nil {
+		return nil, err
+	}
+	identity, err := settings.identity(ctx, b.http)
+	if err != nil {
+		return nil, err
+	}
+	if err := refresh(ctx, identity); err != nil {
+		return nil, err
+	}
+	options := s3.Options{
+		Region:                       settings.region(),
+		Credentials:                  identity,
+		HTTPClient:                   b.http,
+		Retryer:                      aws.NopRetryer{}, // the caller retries, after it checks the policy
+		RequestChecksumCalculation:   aws.RequestChecksumCalculationWhenRequired,
+		ContinueHeaderThresholdBytes: -1,
+	}
+	settings.setEndpoint(&options, endpoint)
+	if options.Region == "" {
+		options.Region, err = b.findRegion(ctx, options, endpoint)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return s3.New(options), nil
+}
+
+// answerTo returns the response that an error is about, or nil if there was none.
+func answerTo(err error) *http.Response {
+	failure, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	if !ok || failure.Response == nil || failure.Response.Response == nil || failure.Response.StatusCode == 0 {
 		return nil
 	}
-	answer := minio.ToErrorResponse(err)
-	refusal := fmt.Errorf("S3 answered %d %.40s for bucket %s", answer.StatusCode, answer.Code, b.name)
-	switch status := answer.StatusCode; {
-	case status == 0:
+	return failure.Response.Response
+}
+
+// explain says what an error from the SDK means for the next attempt, and for the user.
+func (b *bucket) explain(ctx context.Context, err error) error {
+	if unsent, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
+		return sink.Classify(ctx, unsent.Err)
+	}
+	answer := answerTo(err)
+	if answer == nil || ctx.Err() != nil {
 		return sink.Classify(ctx, err)
+	}
+	code := ""
+	if named, ok := errors.AsType[smithy.APIError](err); ok {
+		code = named.ErrorCode()
+	}
+	status := answer.StatusCode
+	refusal := fmt.Errorf("S3 answered %d %.40s for bucket %s", status, code, b.name)
+	switch {
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable:
 		return &sink.Failure{Blame: sink.Throttled, Err: refusal}
-	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout, answer.Code == "RequestTimeout":
+	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout, code == "RequestTimeout":
 		return &sink.Failure{Blame: sink.Dropped, Err: refusal}
-	case status/100 == 3, answer.Code == "AuthorizationHeaderMalformed":
-		return fmt.Errorf("%w\nCheck that AWS_REGION is the bucket's region.", refusal)
+	case status/100 == 3, code == "AuthorizationHeaderMalformed":
+		return fault.WithHint(refusal, "Check that AWS_REGION is the bucket's region.")
 	case status == http.StatusForbidden:
-		return fmt.Errorf("%w\nCheck that the AWS keys or profile of this run are current, and may put objects there.", refusal)
+		return fault.WithHint(refusal,
+			"Check that the AWS keys or profile of this run are current, and may put objects there.")
 	case status == http.StatusNotFound:
-		return fmt.Errorf("%w\nCreate the bucket, or check its name and AWS_ENDPOINT_URL.", refusal)
+		return fault.WithHint(refusal, "Create the bucket, or check its name and AWS_ENDPOINT_URL.")
 	}
 	return refusal
 }
