@@ -26,7 +26,7 @@ func Command() *cli.Command {
 			{Does: "Keep one client on this machine", Line: "hyp-policy client codex local-only"},
 			{Does: "Keep one directory on this machine", Line: "hyp-policy dir ~/private local-only"},
 		},
-		Sub: []*cli.Command{clientCommand(), dirCommand(), scopeCommand(), joinCommand(), leaveCommand(), destCommand(), {
+		Sub: []*cli.Command{clientCommand(), dirCommand(), scopeCommand(), joinCommand(), leaveCommand(), destCommand(), scheduleCommand(), {
 			Name:    "repair",
 			Summary: "put back the last good state, and say what follows",
 			Help: `Restores each damaged file from its last good copy, and keeps the damaged one

@@ -1,0 +1,145 @@
+package hyppolicy
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"hypkit/lib/base/fault"
+	"hypkit/lib/base/statefile"
+	"hypkit/lib/cli"
+	"hypkit/lib/job/schedule"
+)
+
+const scheduleHelp = `"on" installs and starts a job that runs hyp-import and then hyp-export every
+five minutes or so: a systemd user timer, a launchd agent or a crontab line,
+whichever this machine has. The job records where the commands and the state
+are, and the proxy, CA and AWS settings of this shell, but never a secret. Run
+it again when one of those changes. "off" removes the job.`
+
+func scheduleCommand() *cli.Command {
+	return &cli.Command{
+		Name:    "schedule",
+		Args:    "[on|off]",
+		Summary: "show, install or remove the job that imports and exports",
+		Help:    scheduleHelp,
+		Examples: []cli.Example{
+			{Does: "See what would be installed", Line: "hyp-policy schedule on --dry-run"},
+			{Does: "Import and export every five minutes", Line: "hyp-policy schedule on"},
+		},
+		MaxArgs:  1,
+		Complete: []string{"on off"},
+		Run:      runSchedule,
+	}
+}
+
+func runSchedule(ctx context.Context, env *cli.Env, args []string) error {
+	state, err := env.State()
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		return showSchedule(ctx, env, state)
+	}
+	switch args[0] {
+	case "on":
+		return turnScheduleOn(ctx, env, state)
+	case "off":
+		return turnScheduleOff(ctx, env)
+	}
+	return fault.New(fault.Usage, "schedule takes on or off")
+}
+
+func showSchedule(ctx context.Context, env *cli.Env, state statefile.Dir) error {
+	status, err := schedule.Installed(ctx, state)
+	if err != nil {
+		return err
+	}
+	err = env.Result(status, func(w *cli.Text) {
+		if status.Installed {
+			w.Line("The schedule is on, with %s: %s", status.Scheduler, status.Place)
+		} else {
+			w.Line("The schedule is off.")
+		}
+	})
+	switch {
+	case !status.Installed:
+		env.Note("To import and export every five minutes, run `hyp-policy schedule on`.")
+	case status.OtherState:
+		env.Note("It works on another state directory. To move it to this one, run `hyp-policy schedule on`.")
+	case !status.Imports:
+		env.Note("It doesn't run hyp-import. For one that does, run `hyp-policy schedule on`.")
+	}
+	return err
+}
+
+func turnScheduleOn(ctx context.Context, env *cli.Env, state statefile.Dir) error {
+	job, err := schedule.NewJob(state)
+	if err != nil {
+		return err
+	}
+	plan, err := schedule.PlanOn(ctx, job)
+	if err != nil {
+		return err
+	}
+	if len(job.Unrecorded) > 0 {
+		plan.Notes = append(plan.Notes, "A schedule records no secret, so the job runs without "+
+			strings.Join(job.Unrecorded, ", ")+". If it needs to have one, see Settings in docs/scheduling.md.")
+	}
+	before, err := schedule.Installed(ctx, state)
+	if err == nil && before.OtherState {
+		plan.Notes = append(plan.Notes, "A user has one schedule. This replaces that of another state directory.")
+	}
+	outcome := "The schedule is already on, with " + plan.Scheduler + "."
+	if plan.Changed {
+		outcome = "The schedule is on: " + plan.Scheduler + " runs hyp-import and hyp-export every five minutes."
+	}
+	return applySchedule(ctx, env, scheduleReport{Plan: plan, Installed: true}, outcome)
+}
+
+func turnScheduleOff(ctx context.Context, env *cli.Env) error {
+	plan, planErr := schedule.PlanOff(ctx)
+	if planErr != nil && !plan.Changed {
+		return planErr
+	}
+	outcome := "There is no schedule of hypkit's to remove."
+	if plan.Changed {
+		outcome = "The schedule is off. A run that has begun may still finish."
+	}
+	applyErr := applySchedule(ctx, env, scheduleReport{Plan: plan}, outcome)
+	return errors.Join(planErr, applyErr)
+}
+
+// scheduleReport is the JSON of "on" and "off". Under --dry-run it says what would be so.
+type scheduleReport struct {
+	schedule.Plan
+	Installed bool `json:"installed"`
+	DryRun    bool `json:"dry_run"`
+}
+
+func applySchedule(ctx context.Context, env *cli.Env, report scheduleReport, outcome string) error {
+	defer env.Notes(report.Notes)
+	report.DryRun = env.DryRun
+	report.Steps = append([]schedule.Step{}, report.Steps...) // an array in JSON, even if empty
+	if !env.DryRun {
+		if err := report.Apply(ctx); err != nil {
+			return err
+		}
+	}
+	return env.Result(report, func(w *cli.Text) {
+		if env.DryRun && report.Changed {
+			showScheduleSteps(w, report.Steps)
+		} else {
+			w.Wrap("", outcome)
+		}
+	})
+}
+
+func showScheduleSteps(w *cli.Text, steps []schedule.Step) {
+	for _, step := range steps {
+		w.Line("Would %s", step.Does)
+		for line := range strings.Lines(step.Text) {
+			w.Line("%s", strings.TrimRight("    "+line, " \n"))
+		}
+	}
+}

@@ -1,0 +1,127 @@
+// Package schedule installs the job that runs hyp-import and then hyp-export every few minutes.
+//
+// A user has one schedule: a systemd user timer, a launchd agent or a crontab line. It has the names
+// of the files in scripts/, so it replaces a copy of those that was installed by hand.
+//
+//	job, err := schedule.NewJob(state)
+//	plan, err := schedule.PlanOn(ctx, job) // changes nothing, so a dry run can print it
+//	err = plan.Apply(ctx)
+package schedule
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"hypkit/lib/base/fault"
+	"hypkit/lib/base/statefile"
+)
+
+// marker is in everything that this package installs, and tells it from what a person wrote.
+const marker = "written by hyp-policy schedule"
+
+// scheduler is one of the programs that can run the job.
+type scheduler interface {
+	name() string
+	// available reports whether the machine has this scheduler, in working order.
+	available(ctx context.Context) bool
+	// installed returns where the job is defined, and that definition. The place is "" if there is no job.
+	installed(ctx context.Context) (place, definition string, err error)
+	// escape spells a shell command as the definition would.
+	escape(command string) string
+	planOn(ctx context.Context, job Job) (Plan, error)
+	planOff(ctx context.Context) (Plan, error)
+}
+
+// schedulers returns them all, the preferred one first.
+func schedulers() ([]scheduler, error) {
+	home := os.Getenv("HOME")
+	if !filepath.IsAbs(home) {
+		return nil, errors.New("HOME is not set to a directory, so there is no place for a schedule")
+	}
+	return []scheduler{newSystemd(home), launchd{home}, cron{}}, nil
+}
+
+// Status says whether a schedule is installed. If none is, the other fields are zero.
+type Status struct {
+	Installed bool   `json:"installed"`
+	Scheduler string `json:"scheduler"` // systemd, launchd or cron
+	Place     string `json:"place"`     // a file's path, or "crontab"
+	ByHand    bool   `json:"by_hand"`   // `hyp-policy schedule on` didn't write it
+	Imports   bool   `json:"imports"`   // it runs hyp-import too
+	// OtherState means that `schedule on` installed it for a state directory other than this one.
+	OtherState bool `json:"other_state"`
+}
+
+// Installed finds the user's schedule, whether it was installed by PlanOn or by hand. It changes
+// nothing and uses no network. It reads a few files, and only if they show none does it run `crontab -l`.
+func Installed(ctx context.Context, state statefile.Dir) (Status, error) {
+	all, err := schedulers()
+	if err != nil {
+		return Status{}, err
+	}
+	for _, s := range all {
+		place, definition, err := s.installed(ctx)
+		if err != nil {
+			return Status{}, err
+		}
+		if place == "" {
+			continue
+		}
+		byHand := !strings.Contains(definition, marker)
+		return Status{
+			Installed:  true,
+			Scheduler:  s.name(),
+			Place:      place,
+			ByHand:     byHand,
+			Imports:    strings.Contains(definition, importProgram),
+			OtherState: !byHand && !strings.Contains(definition, s.escape(arguments(state)+";")),
+		}, nil
+	}
+	return Status{}, nil
+}
+
+// PlanOn returns what would install and start the job. It keeps to the scheduler that already has
+// one, so that a user never ends up with two.
+func PlanOn(ctx context.Context, job Job) (Plan, error) {
+	all, err := schedulers()
+	if err != nil {
+		return Plan{}, err
+	}
+	for _, s := range all {
+		// A scheduler that can't be asked, such as a cron that the user may not use, has no job to keep.
+		place, _, err := s.installed(ctx)
+		if err == nil && place != "" {
+			return s.planOn(ctx, job)
+		}
+	}
+	for _, s := range all {
+		if s.available(ctx) {
+			return s.planOn(ctx, job)
+		}
+	}
+	return Plan{}, fault.WithHint(fault.New(fault.NotFound, "this machine has no systemd user session, launchd or cron"),
+		"Install cron, or have a scheduler of your own run `hyp-import --quiet; hyp-export --quiet`.")
+}
+
+// PlanOff returns what would stop and remove the job, in every scheduler that has it. If one of them
+// can't be asked, it returns the plan for the others along with the error.
+func PlanOff(ctx context.Context) (Plan, error) {
+	all, err := schedulers()
+	if err != nil {
+		return Plan{}, err
+	}
+	var whole Plan
+	var failures []error
+	for _, s := range all {
+		part, err := s.planOff(ctx)
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		whole.add(part)
+	}
+	return whole, errors.Join(failures...)
+}
