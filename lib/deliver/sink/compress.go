@@ -3,6 +3,7 @@ package sink
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -48,10 +49,11 @@ func acceptedName(offer string) string {
 // Compress returns data in one of the content encodings, valid until release is called.
 func Compress(encoding string, data []byte) (packed []byte, release func(), err error) {
 	buffer := packedBuffers.Get().(*[]byte)
+	*buffer = slices.Grow((*buffer)[:0], len(data)/4) // enough for most text, which saves growing by steps
 	if encoding == Zstd {
-		*buffer, err = appendZstd((*buffer)[:0], data)
+		*buffer, err = appendZstd(*buffer, data)
 	} else {
-		*buffer, err = appendGzip((*buffer)[:0], data)
+		*buffer, err = appendGzip(*buffer, data)
 	}
 	return *buffer, func() { packedBuffers.Put(buffer) }, err
 }

@@ -36,6 +36,7 @@ type chunk struct {
 	hasDictionary bool
 	dictionary    values
 	own           values // those that the current page holds itself
+	levels        []byte // of the current page
 }
 
 // start moves to before the first page. A chunk that the file lacks has no pages.

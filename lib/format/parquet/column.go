@@ -3,14 +3,8 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
-	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
-)
-
-const (
-	maxPageRows = 1 << 24
-	nullSlot    = -1
 )
 
 // Column reads one leaf of one row group. Rows are asked for in rising order, and a page that holds
@@ -22,12 +16,16 @@ type Column struct {
 	chunk
 	rows int
 
-	first, limit int // the current page holds rows first to limit-1
-	// slots has, for each of those rows, its place in the page's values or dictionary, or nullSlot.
-	// It is empty if the places are 0, 1, 2 and so on, and has one slot if the rows are all equal.
-	slots     []int32
-	isUniform bool
-	isIndexed bool // the places are in the dictionary
+	// The current page holds rows pageFirst to pageLimit-1, and pageStart reads it from the first.
+	pageFirst, pageLimit int
+	pageStart            pageCursor
+	cursor               pageCursor // reads on from limit
+
+	// Rows first to limit-1 are ready to be read. If they are uniform, as whole pages of most columns
+	// are, they all have the first slot.
+	first, limit int
+	slots        [slotsAtOnce]int32
+	isUniform    bool
 }
 
 // Column starts reading a leaf of a row group. It ends any earlier use of that leaf.
@@ -39,8 +37,8 @@ func (f *File) Column(group int, leaf Leaf) *Column {
 	c := f.columns[leaf.index]
 	c.start(f, group, leaf)
 	c.rows = f.GroupRows(group)
-	c.first = 0
-	c.limit = 0
+	c.pageFirst, c.pageLimit = 0, 0
+	c.first, c.limit = 0, 0
 	return c
 }
 
@@ -53,16 +51,14 @@ func (c *Column) Get(row int) (value []byte, entry int) {
 	if row >= c.limit || row < c.first {
 		c.seekOrFail(row)
 	}
-	slot := int32(row - c.first)
-	if c.isUniform {
-		slot = c.slots[0]
-	} else if len(c.slots) > 0 {
-		slot = c.slots[slot]
+	slot := c.slots[0]
+	if !c.isUniform {
+		slot = c.slots[row-c.first]
 	}
 	switch {
 	case slot == nullSlot:
 		return nil, -1
-	case c.isIndexed:
+	case c.cursor.isIndexed:
 		return c.dictionary.at(slot), int(slot)
 	}
 	return c.own.at(slot), -1
@@ -104,126 +100,70 @@ func (c *Column) seekOrFail(row int) {
 		return
 	}
 	c.file.fail(err)
-	c.first = 0
-	c.limit = c.rows
+	c.pageFirst, c.pageLimit = 0, c.rows
 	c.setUniform(nullSlot)
 }
 
+func (c *Column) setUniform(slot int32) {
+	c.first, c.limit = c.pageFirst, c.pageLimit
+	c.slots[0] = slot
+	c.isUniform = true
+}
+
 func (c *Column) seek(row int) error {
-	if row < c.first || row >= c.rows {
+	if row < c.pageFirst || row >= c.rows {
 		return errors.New("a Parquet column was read out of order")
 	}
-	for row >= c.limit {
-		if err := c.nextDataPage(); err != nil {
+	if row >= c.pageLimit {
+		if err := c.seekPage(row); err != nil {
 			return err
 		}
-		count := int(c.header.values)
-		if count > min(c.rows-c.limit, maxPageRows) {
-			return errors.New("a Parquet page has more values than its row group has rows")
-		}
+	} else if row < c.first {
+		c.rewind()
+	}
+	for row >= c.limit {
 		c.first = c.limit
-		c.limit += count
-	}
-	return c.readPage(c.limit - c.first)
-}
-
-func (c *Column) setUniform(slot int32) {
-	c.isUniform = true
-	c.slots = append(c.slots[:0], slot)
-}
-
-func (c *Column) readPage(count int) error {
-	page, err := c.openPage()
-	if err != nil {
-		return err
-	}
-	present, err := c.readLevels(page.definitions, count)
-	if err != nil {
-		return err
-	}
-	if c.header.kind == format.DataPageV2 && int(c.header.nulls) != count-present {
-		return errCount
-	}
-	c.isIndexed = c.usesDictionary()
-	switch {
-	case !c.isIndexed:
-		return c.own.decode(c.header.encoding, c.leaf, page.values, present)
-	case present > 0:
-		return c.readIndexes(page.values, present)
+		c.limit = min(c.first+slotsAtOnce, c.pageLimit)
+		if err := c.cursor.readSlots(c.slots[:c.limit-c.first]); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// readLevels numbers the rows that are not null, in slots, and counts them. Most pages are all null or
-// have no nulls, and then need no memory for each row.
-func (c *Column) readLevels(data []byte, count int) (present int, err error) {
+// rewind moves to before the first row of the current page.
+func (c *Column) rewind() {
+	c.cursor = c.pageStart
+	c.first, c.limit = c.pageFirst, c.pageFirst
 	c.isUniform = false
-	c.slots = c.slots[:0]
-	levels := levelRuns(data, c.leaf.maxDefinition, count)
-	level, isOnly := levels.only(count)
-	switch {
-	case isOnly && level == c.leaf.maxDefinition:
-		return count, nil
-	case isOnly && level < c.leaf.maxDefinition:
-		c.setUniform(nullSlot)
-		return 0, nil
-	}
-	c.slots = resize(c.slots, count)
-	if err := levels.readAll(c.slots); err != nil {
-		return 0, err
-	}
-	for row, level := range c.slots {
-		switch {
-		case level > c.leaf.maxDefinition:
-			return 0, errLevel
-		case level < c.leaf.maxDefinition:
-			c.slots[row] = nullSlot
-		default:
-			c.slots[row] = int32(present)
-			present++
-		}
-	}
-	switch present {
-	case 0:
-		c.setUniform(nullSlot)
-	case count:
-		c.slots = c.slots[:0]
-	}
-	return present, nil
 }
 
-// readIndexes puts each row's dictionary entry in its slot.
-func (c *Column) readIndexes(data []byte, present int) error {
-	reader, err := indexRuns(data)
+// seekPage reads the page that holds the row, and only the headers of those before it.
+func (c *Column) seekPage(row int) error {
+	for row >= c.pageLimit {
+		if err := c.nextDataPage(); err != nil {
+			return err
+		}
+		if int(c.header.values) > c.rows-c.pageLimit {
+			return errors.New("a Parquet page has more values than its row group has rows")
+		}
+		c.pageFirst = c.pageLimit
+		c.pageLimit += int(c.header.values)
+	}
+	page, err := c.readPage()
 	if err != nil {
 		return err
 	}
-	hasNulls := len(c.slots) > 0
-	if index, isOnly := reader.only(present); isOnly && !hasNulls && c.dictionary.has(index) {
-		c.setUniform(index)
-		return nil
+	count := int(c.header.values)
+	if c.header.kind == format.DataPageV2 && int(c.header.nulls) != count-page.present {
+		return errCount
 	}
-	indexes := resize(c.file.indexes, present)
-	c.file.indexes = indexes
-	if err := reader.readAll(indexes); err != nil {
-		return err
-	}
-	for _, index := range indexes {
-		if !c.dictionary.has(index) {
-			return errIndex
-		}
-	}
-	switch {
-	case hasNulls:
-		for row, slot := range c.slots {
-			if slot != nullSlot {
-				c.slots[row] = indexes[slot]
-			}
-		}
-	case slices.Equal(indexes[1:], indexes[:present-1]):
-		c.setUniform(indexes[0])
-	default:
-		c.slots = append(c.slots, indexes...)
+	c.pageStart = page
+	c.rewind()
+	if page.present == 0 {
+		c.setUniform(nullSlot)
+	} else if entry, ok := page.onlyEntry(); ok {
+		c.setUniform(entry)
 	}
 	return nil
 }

@@ -91,9 +91,8 @@ func TestNestedFooterDoesNotOverflowTheStack(t *testing.T) {
 
 func TestClaimsAreCheckedBeforeDecoding(t *testing.T) {
 	longRun := append(binary.AppendUvarint(nil, 1<<30), 1)
-	column := &Column{chunk: chunk{file: new(File), leaf: Leaf{maxDefinition: 1}}}
 	levels := func(data []byte) error {
-		_, err := column.readLevels(data, 10)
+		_, err := levelRuns(data, 1, 10).countHighest(10, 1)
 		return err
 	}
 	deltas := func(physical format.Type, count uint64, width byte) error {
@@ -105,12 +104,13 @@ func TestClaimsAreCheckedBeforeDecoding(t *testing.T) {
 		_, err := new(decompressor).decompress(nil, body, codec, size)
 		return err
 	}
+	indexes := pageCursor{isIndexed: true, indexes: runs{data: longRun, width: 1}, dictionarySize: 1}
 	packed, err := parquet.Zstd.Encode(nil, make([]byte, 1<<20))
 	must(t, err)
 	for name, err := range map[string]error{
 		"levels":      levels(longRun),
 		"high level":  levels([]byte{20, 3}),
-		"indexes":     column.readIndexes(append([]byte{1}, longRun...), 10),
+		"indexes":     indexes.readPlaces(make([]int32, 10)),
 		"booleans":    new(values).decode(format.RLE, Leaf{}, append([]byte{6, 0, 0, 0}, longRun...), 1<<29),
 		"delta count": deltas(format.Int64, 1000, 0),
 		"delta width": deltas(format.Int32, 10, 40),

@@ -48,7 +48,6 @@ type File struct {
 
 	window       []byte // the bytes last read from source
 	windowOffset int64
-	indexes      []int32 // room for the dictionary indexes of the page being decoded
 	decompressor decompressor
 }
 

@@ -181,6 +181,23 @@ func TestStreamReadsWhatParquetGoWrites(t *testing.T) {
 	})
 }
 
+func TestALongPageIsReadInAnyOrder(t *testing.T) {
+	var values []any
+	for i := range 10 * slotsAtOnce {
+		values = append(values, []any{nil, "a", fmt.Sprint(i % 7)}[i*i%11%3])
+	}
+	for _, encoding := range forStrings {
+		data := write(t, parquet.Optional(parquet.Encoded(parquet.String(), encoding)), values)
+		var file File
+		must(t, file.Open(bytes.NewReader(data), int64(len(data))))
+		column := file.Column(0, file.Fields[0].Value)
+		rapid.Check(t, func(t *rapid.T) {
+			row := rapid.IntRange(0, len(values)-1).Draw(t, "row")
+			wantValue(t, column.Bytes(row), values[row])
+		})
+	}
+}
+
 func TestTypesThatWouldBeMisreadHaveNone(t *testing.T) {
 	for _, node := range []parquet.Node{
 		parquet.Timestamp(parquet.Millisecond), parquet.Timestamp(parquet.Nanosecond),

@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 )
 
 // runs reads the hybrid of run-length encoding and bit packing, in which levels, dictionary indexes
@@ -112,22 +113,77 @@ func (r *runs) next() (int32, error) {
 	return one[0], err
 }
 
-// only returns the value of a first run that repeats it exactly count times. It consumes nothing.
-func (r runs) only(count int) (value int32, ok bool) {
-	if r.left == 0 && r.startRun() != nil {
-		return 0, false
+// nextPart consumes up to count values of one run, and says how many. It returns them in room, except
+// that one value stands for all those of a run that is not packed.
+func (r *runs) nextPart(room []int32, count int) (values []int32, length int, err error) {
+	if r.left == 0 {
+		if err := r.startRun(); err != nil {
+			return nil, 0, err
+		}
 	}
-	return r.repeated, !r.isPacked && r.left == count
+	length = min(count, r.left)
+	if r.isPacked {
+		length = min(length, len(room))
+		values = room[:length]
+		r.unpack(values)
+	} else {
+		values = append(room[:0], r.repeated)
+	}
+	r.left -= length
+	return values, length, nil
 }
 
-// readAll is read for all of a page's values. It fails if the last run is far too long for them.
-func (r *runs) readAll(dst []int32) error {
+// onlyValue returns the value that all of the next count have, if they are equal. It consumes nothing.
+func (r runs) onlyValue(count int) (value int32, ok bool) {
+	var room [32]int32
+	for done := 0; done < count; {
+		values, length, err := r.nextPart(room[:], count-done)
+		if err != nil {
+			return 0, false
+		}
+		if done == 0 {
+			value = values[0]
+		}
+		for _, other := range values {
+			if other != value {
+				return 0, false
+			}
+		}
+		done += length
+	}
+	return value, true
+}
+
+// countHighest checks all count levels of a page, and returns how many are highest. It consumes nothing.
+func (r runs) countHighest(count int, highest int32) (int, error) {
 	const padding = 1024 // writers fill their last block of packed values
-	if err := r.read(dst); err != nil {
-		return err
+	var room [64]int32
+	found := 0
+	for count > 0 {
+		if r.isPacked && r.width == 1 && min(count, r.left) >= 64 { // the usual levels, a word at a time
+			found += bits.OnesCount64(littleEndian(r.packed[r.bit/8:]))
+			r.bit += 64
+			r.left -= 64
+			count -= 64
+			continue
+		}
+		levels, length, err := r.nextPart(room[:], count)
+		if err != nil {
+			return 0, err
+		}
+		repeats := length / len(levels)
+		for _, level := range levels {
+			if level > highest {
+				return 0, errLevel
+			}
+			if level == highest {
+				found += repeats
+			}
+		}
+		count -= length
 	}
 	if r.left > padding {
-		return errCount
+		return 0, errCount
 	}
-	return nil
+	return found, nil
 }

@@ -8,11 +8,7 @@ type Stream struct {
 	leftInChunk int64
 	leftInPage  int
 
-	levels      []byte // a copy of the page's, since other streams read the file meanwhile
-	repetitions runs
-	definitions runs
-	indexes     runs
-	nextValue   int32
+	cursor pageCursor
 
 	isPeeked bool
 	entry    Entry
@@ -58,21 +54,21 @@ func (s *Stream) Advance() { s.isPeeked = false }
 
 func (s *Stream) readEntry() (err error) {
 	for s.leftInPage == 0 {
-		if err := s.readPage(); err != nil {
+		if err := s.nextPage(); err != nil {
 			return err
 		}
 	}
 	s.leftInPage--
 	s.leftInChunk--
-	s.entry.Repetition, err = s.repetitions.next()
+	s.entry.Repetition, err = s.cursor.repetitions.next()
 	if err != nil {
 		return err
 	}
-	s.entry.Definition, err = s.definitions.next()
+	s.entry.Definition, err = s.cursor.definitions.next()
 	if err != nil {
 		return err
 	}
-	if s.entry.Repetition > s.leaf.maxRepetition || s.entry.Definition > s.leaf.maxDefinition {
+	if s.entry.Repetition > s.leaf.maxRepetition {
 		return errLevel
 	}
 	s.entry.Value = nil
@@ -83,63 +79,24 @@ func (s *Stream) readEntry() (err error) {
 }
 
 func (s *Stream) readValue() ([]byte, error) {
-	if !s.usesDictionary() {
-		s.nextValue++
-		return s.own.at(s.nextValue - 1), nil
-	}
-	index, err := s.indexes.next()
-	if err != nil {
+	var place [1]int32
+	if err := s.cursor.readPlaces(place[:]); err != nil {
 		return nil, err
 	}
-	if !s.dictionary.has(index) {
-		return nil, errIndex
+	if s.cursor.isIndexed {
+		return s.dictionary.at(place[0]), nil
 	}
-	return s.dictionary.at(index), nil
+	return s.own.at(place[0]), nil
 }
 
-func (s *Stream) readPage() error {
+func (s *Stream) nextPage() (err error) {
 	if err := s.nextDataPage(); err != nil {
 		return err
 	}
-	count := int(s.header.values)
-	if int64(count) > s.leftInChunk {
+	if int64(s.header.values) > s.leftInChunk {
 		return errCount
 	}
-	page, err := s.openPage()
-	if err != nil {
-		return err
-	}
-	s.levels = append(s.levels[:0], page.repetitions...)
-	s.levels = append(s.levels, page.definitions...)
-	s.repetitions = levelRuns(s.levels[:len(page.repetitions)], s.leaf.maxRepetition, count)
-	s.definitions = levelRuns(s.levels[len(page.repetitions):], s.leaf.maxDefinition, count)
-	s.leftInPage = count
-	s.nextValue = 0
-	present, err := countLevel(s.definitions, count, s.leaf.maxDefinition)
-	switch {
-	case err != nil:
-	case !s.usesDictionary():
-		err = s.own.decode(s.header.encoding, s.leaf, page.values, present)
-	case present > 0:
-		s.indexes, err = indexRuns(page.values)
-	}
+	s.leftInPage = int(s.header.values)
+	s.cursor, err = s.readPage()
 	return err
-}
-
-// countLevel returns how many of the first count levels are want.
-func countLevel(levels runs, count int, want int32) (int, error) {
-	var room [256]int32
-	found := 0
-	for ; count > 0; count -= len(room) {
-		part := room[:min(count, len(room))]
-		if err := levels.read(part); err != nil {
-			return 0, err
-		}
-		for _, level := range part {
-			if level == want {
-				found++
-			}
-		}
-	}
-	return found, nil
 }

@@ -72,6 +72,10 @@ func (d *decoder) readBytes(length uint64) []byte {
 }
 
 func (d *decoder) readUnsigned() uint64 {
+	if d.at < len(d.data) && d.data[d.at] < 0x80 { // most numbers take one byte
+		d.at++
+		return uint64(d.data[d.at-1])
+	}
 	value, used := binary.Uvarint(d.data[d.at:])
 	if used <= 0 {
 		d.fail(errCutShort)

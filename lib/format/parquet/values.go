@@ -26,8 +26,6 @@ type values struct {
 	prefix  uint32
 }
 
-func (v *values) has(i int32) bool { return i >= 0 && int(i) < v.count }
-
 // at returns a value in PLAIN form, less any length. A boolean is a whole byte.
 func (v *values) at(i int32) []byte {
 	if v.width > 0 {
