@@ -210,6 +210,17 @@ func TestOnlyADateShapesAPath(t *testing.T) {
 	})
 }
 
+func TestDaysThatTakeTurnsInABatchAreKeptApart(t *testing.T) {
+	inEveryStore(t, func(t *testing.T, p *place) {
+		p.ingest(row("a", "claude", 1, ""), row("b", "claude", 2, ""), row("c", "claude", 1, ""), row("d", "claude", 3, ""))
+		p.run("export")
+		p.wantParts("a", "b", "c", "d")
+		if objects := p.objects(); len(objects) != 3 {
+			t.Errorf("got %d objects", len(objects))
+		}
+	})
+}
+
 func TestAStoreCannotReplay(t *testing.T) {
 	p := inDirectory(t, "ndjson")
 	p.ingest(row("a", "claude", 1, ""))

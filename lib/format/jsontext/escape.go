@@ -27,13 +27,25 @@ func specials(word uint64) uint64 {
 	return highBits &^ (word | notControl&notQuote&notBackslash)
 }
 
-var shortEscapes = [256]byte{'"': '"', '\\': '\\', '\n': 'n', '\t': 't', '\r': 'r', '\b': 'b', '\f': 'f'}
+// escapes has the escape of each special, and in its last byte how much longer than one byte that is.
+var escapes = func() (table [utf8.RuneSelf][wordBytes]byte) {
+	const hex = "0123456789abcdef"
+	for c := range byte(' ') {
+		table[c] = [...]byte{'\\', 'u', '0', '0', hex[c>>4], hex[c&15], 0, 5}
+	}
+	for letter, c := range unescapes {
+		if c != 0 && c != '/' {
+			table[c] = [...]byte{'\\', byte(letter), 0, 0, 0, 0, 0, 1}
+		}
+	}
+	return table
+}()
 
 // IsPlain reports whether text is ASCII that needs no escape, as most keys and ids are.
 func IsPlain(text []byte) bool {
 	if len(text) < wordBytes {
 		for _, c := range text {
-			if c < ' ' || c >= utf8.RuneSelf || shortEscapes[c] != 0 {
+			if c >= utf8.RuneSelf || escapes[c][0] != 0 {
 				return false
 			}
 		}
@@ -75,28 +87,31 @@ func AppendString(dst, text []byte) []byte {
 
 // appendBlock escapes the first size bytes of text, which are at most a block. Each copy is of a whole
 // block, which is quicker than one of the exact length, and the next write covers the excess. That is
-// why text, and the room in dst, are a block longer than they need be.
+// why text, and the room in dst, are longer than they need be.
 func appendBlock(dst []byte, text *[2 * blockBytes]byte, size int) []byte {
-	const room = (longestEscape + 1) * blockBytes
+	// No index into out reaches 512. Masking it with 511 spares the compiler's checks.
+	const mask = 511
+	const room = mask + 1 + blockBytes
 	dst = slices.Grow(dst, room)
 	out := (*[room]byte)(dst[len(dst):cap(dst)])
-	written := 0
-	taken := 0
+	copyBlock((*[blockBytes]byte)(out[:]), (*[blockBytes]byte)(text[:]))
+	added := 0 // by the escapes so far
 	for found := blockSpecials(text) & (1<<uint(size) - 1); found != 0; found &= found - 1 {
-		at := bits.TrailingZeros64(found)
-		*(*[blockBytes]byte)(out[written:]) = [blockBytes]byte(text[taken:])
-		written += at - taken
-		taken = at + 1
-		if escape := shortEscapes[text[at]]; escape != 0 {
-			out[written] = '\\'
-			out[written+1] = escape
-			written += 2
-		} else {
-			written = len(appendControl(out[:written], text[at]))
-		}
+		at := bits.TrailingZeros64(found) & (blockBytes - 1)
+		escape := &escapes[text[at]&127]
+		*(*[wordBytes]byte)(out[(at+added)&mask:]) = *escape
+		added += int(escape[wordBytes-1])
+		copyBlock((*[blockBytes]byte)(out[(at+added+1)&mask:]), (*[blockBytes]byte)(text[at+1:]))
 	}
-	*(*[blockBytes]byte)(out[written:]) = [blockBytes]byte(text[taken:])
-	return dst[:len(dst)+written+size-taken]
+	return dst[:len(dst)+size+added]
+}
+
+// copyBlock copies in pieces that the compiler turns into single moves, where it would call memmove for the whole.
+func copyBlock(to, from *[blockBytes]byte) {
+	*(*[16]byte)(to[0:]) = [16]byte(from[0:])
+	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
+	*(*[16]byte)(to[32:]) = [16]byte(from[32:])
+	*(*[16]byte)(to[48:]) = [16]byte(from[48:])
 }
 
 // blockSpecials returns a bit for each special in a block. It is written out, since the compiler
@@ -113,11 +128,6 @@ func blockSpecials(text *[2 * blockBytes]byte) uint64 {
 func specialBits(word uint64) uint64 {
 	const gather = 0x0002040810204081 // multiplying by it moves the eight high bits to the top byte
 	return specials(word) * gather >> 56
-}
-
-func appendControl(dst []byte, c byte) []byte {
-	const hex = "0123456789abcdef"
-	return append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
 }
 
 func replaceInvalid(text []byte) []byte {

@@ -19,6 +19,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"hypkit/lib/deliver/sink"
@@ -52,8 +53,9 @@ func New(destination enrol.Destination, transport *sink.Transport) *Sink {
 
 // object is the rows of one day in a batch.
 type object struct {
-	name  string // less its extension
-	lines [][]byte
+	name       string // less its extension
+	lines      [][]byte
+	start, end int // of the part of the batch's body that runs from its first line to its last
 }
 
 // Send writes the batch's objects.
@@ -73,18 +75,21 @@ func (s *Sink) Send(ctx context.Context, id string, batch *seam.Batch) error {
 // partitionKey names the directories of days. Query engines make a column of it.
 const partitionKey = "date"
 
-func splitByDay(id string, batch *seam.Batch) []object {
-	days := map[string][][]byte{}
+func splitByDay(id string, batch *seam.Batch) []*object {
+	days := map[string]*object{}
+	offset := 0
 	for date, line := range batch.Lines() {
 		day := dayOf(date)
-		days[day] = append(days[day], line)
+		o := days[day]
+		if o == nil {
+			o = &object{name: url.PathEscape(batch.Dataset().Name) + "/" + partitionKey + "=" + day + "/" + id, start: offset}
+			days[day] = o
+		}
+		offset += len(line)
+		o.lines = append(o.lines, line)
+		o.end = offset
 	}
-	var objects []object
-	for _, day := range slices.Sorted(maps.Keys(days)) {
-		name := url.PathEscape(batch.Dataset().Name) + "/" + partitionKey + "=" + day + "/" + id
-		objects = append(objects, object{name, days[day]})
-	}
-	return objects
+	return slices.SortedFunc(maps.Values(days), func(a, b *object) int { return strings.Compare(a.name, b.name) })
 }
 
 // dayOf puts rows with no usable date under 1970-01-01, which keeps the partition's type a date.
@@ -95,8 +100,8 @@ func dayOf(date time.Time) string {
 	return date.Format(time.DateOnly)
 }
 
-func (s *Sink) putNDJSON(ctx context.Context, o object, batch *seam.Batch) error {
-	packed, release, err := sink.Compress(sink.Zstd, joinLines(o.lines, batch))
+func (s *Sink) putNDJSON(ctx context.Context, o *object, batch *seam.Batch) error {
+	packed, release, err := sink.Compress(sink.Zstd, o.text(batch))
 	if err != nil {
 		return err
 	}
@@ -104,9 +109,14 @@ func (s *Sink) putNDJSON(ctx context.Context, o object, batch *seam.Batch) error
 	return s.store.put(ctx, o.name+".ndjson.zst", packed, batch)
 }
 
-func joinLines(lines [][]byte, batch *seam.Batch) []byte {
-	if len(lines) == batch.Len() {
-		return batch.Body()
+// text returns the object's lines as one text. They mostly lie together in the batch, and then need no copy.
+func (o *object) text(batch *seam.Batch) []byte {
+	length := 0
+	for _, line := range o.lines {
+		length += len(line)
 	}
-	return bytes.Join(lines, nil)
+	if length == o.end-o.start {
+		return batch.Body()[o.start:o.end]
+	}
+	return bytes.Join(o.lines, nil)
 }

@@ -14,7 +14,7 @@ import (
 
 // putParquet encodes every object before it puts any. A refused batch comes again in halves, under
 // new ids, so an object already put would hold its rows twice.
-func (s *Sink) putParquet(ctx context.Context, objects []object, batch *seam.Batch) error {
+func (s *Sink) putParquet(ctx context.Context, objects []*object, batch *seam.Batch) error {
 	files, err := s.encodeAll(objects, sink.LakeColumns(batch, partitionKey))
 	if err != nil {
 		return err
@@ -27,7 +27,7 @@ func (s *Sink) putParquet(ctx context.Context, objects []object, batch *seam.Bat
 	return nil
 }
 
-func (s *Sink) encodeAll(objects []object, columns []catalog.Column) ([][]byte, error) {
+func (s *Sink) encodeAll(objects []*object, columns []catalog.Column) ([][]byte, error) {
 	encoder := <-s.encoders
 	defer func() { s.encoders <- encoder }()
 	var files [][]byte
