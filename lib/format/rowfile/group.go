@@ -3,6 +3,7 @@ package rowfile
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"slices"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go/encoding/rle"
@@ -105,7 +106,7 @@ func (c *chunk) empty() {
 	c.present = 0
 }
 
-// Encode compresses the rows for File.WriteGroup.
+// Encode compresses the rows for File.WriteGroup, which must be the next use of the group.
 func (g *Group) Encode() error {
 	g.encoded = g.encoded[:0]
 	g.metadata = g.metadata[:0]
@@ -158,10 +159,11 @@ func (g *Group) encodeChunk(c *chunk) error {
 			}
 		}
 	}
-	if err := g.buildPage(c, encoding); err != nil {
+	page, err := g.buildPage(c, encoding)
+	if err != nil {
 		return err
 	}
-	if err := g.appendDataPage(&meta, encoding); err != nil {
+	if err := g.appendDataPage(&meta, page, encoding); err != nil {
 		return err
 	}
 	meta.TotalCompressedSize = int64(len(g.encoded)) - start
@@ -169,12 +171,12 @@ func (g *Group) encodeChunk(c *chunk) error {
 	return nil
 }
 
-// buildPage puts a column's levels, and then its values or their dictionary indexes, in g.page.
-func (g *Group) buildPage(c *chunk, encoding format.Encoding) (err error) {
+// buildPage returns a column's levels, and then its values or their dictionary indexes.
+func (g *Group) buildPage(c *chunk, encoding format.Encoding) (page []byte, err error) {
 	c.fillNulls(g.rows)
 	g.runs, err = (&rle.Encoding{BitWidth: 1}).EncodeLevels(g.runs, c.levels)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	g.page = binary.LittleEndian.AppendUint32(g.page[:0], uint32(len(g.runs)))
 	g.page = append(g.page, g.runs...)
@@ -184,10 +186,11 @@ func (g *Group) buildPage(c *chunk, encoding format.Encoding) (err error) {
 		g.page = append(g.page, g.runs...)
 	case c.physical == format.Boolean:
 		g.page = appendBits(g.page, c.values)
-	default:
-		g.page = append(g.page, c.values...)
+	default: // the values can be most of the group, so they get no second buffer
+		c.values = slices.Insert(c.values, 0, g.page...)
+		return c.values, nil
 	}
-	return err
+	return g.page, err
 }
 
 func appendBits(dst, booleans []byte) []byte {
@@ -214,7 +217,7 @@ func (g *Group) appendDictionaryPage(meta *format.ColumnMetaData) error {
 	})
 }
 
-func (g *Group) appendDataPage(meta *format.ColumnMetaData, encoding format.Encoding) error {
+func (g *Group) appendDataPage(meta *format.ColumnMetaData, page []byte, encoding format.Encoding) error {
 	meta.DataPageOffset = int64(len(g.encoded))
 	header := format.DataPageHeader{
 		NumValues:               int32(g.rows),
@@ -223,7 +226,7 @@ func (g *Group) appendDataPage(meta *format.ColumnMetaData, encoding format.Enco
 		DefinitionLevelEncoding: format.RLE,
 		RepetitionLevelEncoding: format.RLE,
 	}
-	return g.appendPage(meta, g.page, &format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)})
+	return g.appendPage(meta, page, &format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)})
 }
 
 func (g *Group) appendPage(meta *format.ColumnMetaData, page []byte, header *format.PageHeader) error {
