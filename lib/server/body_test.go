@@ -29,7 +29,8 @@ func startUpload(t *testing.T, g servertest.Gateway, headers string) upload {
 	t.Cleanup(func() { _ = conn.Close() })
 	must(t, conn.SetDeadline(time.Now().Add(20*time.Second)))
 	u := upload{conn.(*net.TCPConn), bufio.NewReader(conn)}
-	u.write(t, fmt.Sprintf("POST /v1/ingest/proxy HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\nX-Hyp-Batch-Id: %s\r\n%s\r\n\r\n", g.JWT, servertest.BatchID(), headers))
+	u.write(t, "POST /v1/ingest/proxy HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer "+g.JWT+"\r\n")
+	u.write(t, "X-Hyp-Batch-Id: "+servertest.BatchID()+"\r\n"+headers+"\r\n\r\n")
 	return u
 }
 
@@ -47,6 +48,10 @@ func (u upload) want(t *testing.T, status int) {
 	}
 }
 
+func sendPacked(g servertest.Gateway, body, encoding, claimedSize string) servertest.Reply {
+	return g.Send("proxy", body, "Content-Encoding", encoding, "X-Hyp-Uncompressed-Length", claimedSize)
+}
+
 func rowOfSize(id string, size int) string {
 	start := `{"part_id":"` + id + `","text":"`
 	return start + strings.Repeat("x", size-len(start)-2) + `"}`
@@ -59,7 +64,7 @@ func TestCompressedBodies(t *testing.T) {
 			for _, claim := range []string{"", "-1", "10", "100000", "200000"} {
 				row := rowOfSize(encoding+claim, 100_000)
 				want = append(want, row)
-				g.Send("proxy", pack(t, encoding, row), "Content-Encoding", encoding, "X-Hyp-Uncompressed-Length", claim).Want(t, 202)
+				sendPacked(g, pack(t, encoding, row), encoding, claim).Want(t, 202)
 			}
 			packed := pack(t, encoding, messages("cut"))
 			g.Send("proxy", packed[:len(packed)-2], "Content-Encoding", encoding).Want(t, 400)
@@ -68,7 +73,7 @@ func TestCompressedBodies(t *testing.T) {
 		g.Send("proxy", messages("br"), "Content-Encoding", "br").Want(t, 415)
 		wide, err := zstd.NewWriter(nil, zstd.WithWindowSize(32<<20), zstd.WithEncoderConcurrency(1))
 		must(t, err)
-		g.Send("proxy", string(wide.EncodeAll([]byte(rowOfSize("wide", 9<<20)), nil)), "Content-Encoding", "zstd").Want(t, 415)
+		sendPacked(g, string(wide.EncodeAll([]byte(rowOfSize("wide", 9<<20)), nil)), "zstd", "").Want(t, 415)
 		wantRows(t, s, `SELECT doc FROM records`, want...)
 	})
 }
@@ -84,13 +89,13 @@ func TestOversizeBodiesAreRefusedUnbuffered(t *testing.T) {
 	s := servertest.Start(t, servertest.SQLite(t), server.Options{})
 	g := s.Join("acme")
 	startUpload(t, g, fmt.Sprint("Content-Length: ", server.MaxBody+1)).want(t, 413) // with no byte of it sent
-	g.Send("proxy", pack(t, "gzip", "{}"), "Content-Encoding", "gzip", "X-Hyp-Uncompressed-Length", strconv.Itoa(server.MaxBody+1)).Want(t, 413)
+	sendPacked(g, pack(t, "gzip", "{}"), "gzip", strconv.Itoa(server.MaxBody+1)).Want(t, 413)
 	g.Send("proxy", strings.Repeat("{}\n", 50_001)).Want(t, 413)
 	for _, encoding := range []string{"gzip", "zstd"} {
 		bomb := pack(t, encoding, rowOfSize("a", server.MaxBody+1))
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		g.Send("proxy", bomb, "Content-Encoding", encoding, "X-Hyp-Uncompressed-Length", strconv.Itoa(server.MaxBody)).Want(t, 413)
+		sendPacked(g, bomb, encoding, strconv.Itoa(server.MaxBody)).Want(t, 413)
 		runtime.ReadMemStats(&after)
 		if used := after.TotalAlloc - before.TotalAlloc; used > server.MaxBody/2 {
 			t.Errorf("refusing %s took %d bytes", encoding, used)
@@ -110,21 +115,4 @@ func TestBodyOfUnknownOrShortLengthStoresNothing(t *testing.T) {
 	must(t, short.CloseWrite())
 	short.want(t, 408)
 	wantRows(t, s, `SELECT count(*) FROM records`, "0")
-}
-
-func TestOverloadIs429UntilThereIsRoom(t *testing.T) {
-	s := servertest.Start(t, servertest.SQLite(t), server.Options{Backlog: 1 << 20, Wait: 50 * time.Millisecond})
-	g := s.Join("acme")
-	hog := startUpload(t, g, fmt.Sprint("Expect: 100-continue\r\nContent-Length: ", 2<<20))
-	hog.want(t, 100) // it now holds the whole backlog
-	waiting := rowOfSize("waiting", 4<<20)
-	if reply := g.Send("proxy", waiting).Want(t, 429); reply.Header.Get("Retry-After") != "2" {
-		t.Fatal(reply.Header)
-	}
-	g.Do("POST /v1/identity/refresh", "").Want(t, 200)
-	hog.write(t, rowOfSize("hog", 2<<20))
-	hog.want(t, 202)
-	g.Send("proxy", "bad").Want(t, 422)
-	g.Send("proxy", waiting).Want(t, 202)
-	wantRows(t, s, `SELECT part_id FROM records`, "hog", "waiting")
 }

@@ -12,7 +12,8 @@ import (
 
 // tokens returns the values in JSON text, with NUL as U+FFFD, and how deep they nest.
 func tokens(text string) (all []json.Token, deepest int) {
-	decoder, depth := json.NewDecoder(strings.NewReader(text)), 0
+	depth := 0
+	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
 	for {
 		token, err := decoder.Token()
@@ -23,11 +24,14 @@ func tokens(text string) (all []json.Token, deepest int) {
 		case string:
 			token = strings.ReplaceAll(value, "\x00", "\ufffd")
 		case json.Delim:
-			if depth--; value == '{' || value == '[' {
-				depth += 2
+			if value == '{' || value == '[' {
+				depth++
+			} else {
+				depth--
 			}
 		}
-		all, deepest = append(all, token), max(deepest, depth)
+		all = append(all, token)
+		deepest = max(deepest, depth)
 	}
 }
 
@@ -45,7 +49,8 @@ func FuzzRows(f *testing.F) {
 		queryable(body) // a dataset's definition goes through it unchecked
 		line, _, _ := strings.Cut(body, "\n")
 		want, depth := tokens(line)
-		valid := json.Valid([]byte(line)) && utf8.ValidString(line) && depth <= maxDepth && len(want) > 0 && want[0] == json.Delim('{')
+		isJSON := json.Valid([]byte(line)) && utf8.ValidString(line)
+		valid := isJSON && depth <= maxDepth && len(want) > 0 && want[0] == json.Delim('{')
 		rows, err := parseRows(line, dataset)
 		if valid != (len(rows) == 1) {
 			t.Fatalf("valid is %v, but got %d rows and %v", valid, len(rows), err)

@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"encoding/json"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -25,6 +26,7 @@ func wantLockedOut(t *testing.T, g servertest.Gateway) {
 	g.Do("POST /v1/identity/refresh", "").Want(t, 401)
 	g.Do("GET /v1/config", "").Want(t, 401)
 	g.Do("PUT /v1/datasets/evals", `{"schema":{}}`).Want(t, 401)
+	g.Recall("s").Want(t, 401)
 	g.Send("proxy", messages("intruder")).Want(t, 401)
 }
 
@@ -37,7 +39,8 @@ func TestBootstrapMakesAGatewayThatRefreshKeeps(t *testing.T) {
 		}
 		must(t, json.Unmarshal([]byte(servertest.Gateway{URL: s.URL}.Bootstrap(token).Want(t, 200).Body), &first))
 		claims := claimsOf(t, first.JWT)
-		if life := time.Until(time.Unix(int64(first.ExpiresAt), 0)); claims["org"] != "acme" || claims["exp"] != first.ExpiresAt || life.Round(time.Hour) != server.DefaultJWTLife {
+		life := time.Until(time.Unix(int64(first.ExpiresAt), 0)).Round(time.Hour)
+		if claims["org"] != "acme" || claims["exp"] != first.ExpiresAt || life != server.DefaultJWTLife {
 			t.Fatalf("claims %v, expires_at %v", claims, first.ExpiresAt)
 		}
 		second := claimsOf(t, servertest.Gateway{URL: s.URL}.Join(t, token).JWT)
@@ -55,7 +58,8 @@ func TestBadBootstrapAdmitsNobody(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *servertest.Server, g servertest.Gateway) {
 		stored := servertest.Query(t, s.Store, `SELECT sha256 FROM tokens UNION SELECT id FROM tokens`)
 		for _, token := range append(stored, "", "' OR '1'='1", g.JWT) {
-			if reply := g.Bootstrap(token).Want(t, 401); reply.Body != `{"error":"bad_token"}`+"\n" {
+			reply := g.Bootstrap(token).Want(t, 401)
+			if reply.Body != `{"error":"bad_token"}`+"\n" {
 				t.Fatal(reply.Body)
 			}
 		}
@@ -71,7 +75,8 @@ func TestOnlyOurUnexpiredJWTsWork(t *testing.T) {
 		key := s.Store.SigningKey()
 		sign := func(method jwt.SigningMethod, key any, claim string, value any) string {
 			claims := claimsOf(t, g.JWT)
-			if claims[claim] = value; value == nil {
+			claims[claim] = value
+			if value == nil {
 				delete(claims, claim)
 			}
 			signed, err := jwt.NewWithClaims(method, claims).SignedString(key)
@@ -100,21 +105,23 @@ func TestOnlyOurUnexpiredJWTsWork(t *testing.T) {
 
 func TestRevocationReachesEveryServerAtOnce(t *testing.T) {
 	servertest.OnBoth(t, func(t *testing.T, location string) {
-		admin, s := servertest.Start(t, location, server.Options{}), servertest.Start(t, location, server.Options{})
+		admin := servertest.Start(t, location, server.Options{})
+		s := servertest.Start(t, location, server.Options{})
 		token, id, err := admin.Store.Mint(t.Context(), "acme")
 		must(t, err)
-		first, second := servertest.Gateway{URL: admin.URL}.Join(t, token), servertest.Gateway{URL: admin.URL}.Join(t, token)
-		first.URL, second.URL = s.URL, s.URL
+		first := servertest.Gateway{URL: s.URL, JWT: servertest.Gateway{URL: admin.URL}.Bootstrap(token).JWT(t)}
+		second := servertest.Gateway{URL: s.URL}.Join(t, token)
 		bystander := s.Join("acme")
 		end := func(state, want store.State) {
-			if got, err := admin.Store.EndToken(t.Context(), id, state); err != nil || got != want {
+			got, err := admin.Store.EndToken(t.Context(), id, state)
+			if err != nil || got != want {
 				t.Fatalf("the token is %s (error: %v), want %s", got, err, want)
 			}
 			second.Bootstrap(token).Want(t, 401)
 		}
 
 		first.Send("proxy", messages("a")).Want(t, 202)
-		must(t, admin.Store.RevokeGateway(t.Context(), claimsOf(t, first.JWT)["sub"].(string)))
+		must(t, admin.Store.RevokeGateway(t.Context(), first.ID(t)))
 		wantLockedOut(t, first)
 		end(store.Retired, store.Retired)
 		second.Send("proxy", messages("b")).Want(t, 202)
@@ -141,5 +148,46 @@ func TestConfigIsTheOrgsOwnAndHonoursETags(t *testing.T) {
 		s.Join("other").Do("GET /v1/config", "", "If-None-Match", etag).Want(t, 404)
 		must(t, s.Store.SetConfig(t.Context(), "acme", `{"version":2}`))
 		g.Do("GET /v1/config", "", "If-None-Match", etag).Want(t, 200)
+	})
+}
+
+func TestARejoinKeepsOnlyAnActiveGatewayOfTheTokensOrg(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *servertest.Server, g servertest.Gateway) {
+		keeps := func(g servertest.Gateway, org string) bool { return g.Join(t, s.Mint(org)).ID(t) == g.ID(t) }
+		g.Name = "renamed"
+		g.Bootstrap("hypt_wrong").Want(t, 401)
+		wantRows(t, s, `SELECT name FROM machines WHERE name IS NOT NULL`)
+		wantEqual(t, keeps(g, "acme"), true)
+		wantRows(t, s, `SELECT name FROM gateways JOIN machines ON gateway = id`, "renamed")
+
+		wantEqual(t, keeps(g, "other"), false)
+		badlySigned := g
+		badlySigned.JWT = g.JWT[:strings.LastIndex(g.JWT, ".")] + ".c2ln"
+		wantEqual(t, keeps(badlySigned, "acme"), false)
+		must(t, s.Store.RevokeGateway(t.Context(), g.ID(t)))
+		wantEqual(t, keeps(g, "acme"), false)
+		wantLockedOut(t, g)
+	})
+}
+
+func TestEveryRequestSaysWhoAndWhen(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *servertest.Server, g servertest.Gateway) {
+		stored := func() store.Gateway {
+			gateway, err := s.Store.Gateway(t.Context(), g.ID(t))
+			must(t, err)
+			return gateway
+		}
+		joined := stored()
+		time.Sleep(2 * time.Millisecond)
+		g.Do("GET /v1/config", "").Want(t, 404) // all that an idle tick does
+		wantEqual(t, stored().LastSeen > joined.LastSeen && stored().LastBatch == "", true)
+
+		want := store.Machine{Name: "zoë+1@büro 100%", Version: "2.0"}
+		g.Send("logs", "{}", "X-Hyp-Machine-Name", url.PathEscape(want.Name), "X-Hyp-Client-Version", "2.0").Want(t, 202)
+		wantEqual(t, stored().Machine, want)
+		for _, bad := range []string{"", "%zz", "a%00b", "%ff", strings.Repeat("é", 65)} {
+			g.Do("GET /v1/config", "", "X-Hyp-Machine-Name", bad, "X-Hyp-Client-Version", strings.Repeat("9", 33)).Want(t, 404)
+			wantEqual(t, stored().Machine, want)
+		}
 	})
 }

@@ -14,13 +14,16 @@ import (
 
 func TestRowsAreStoredAsSentAndQueryable(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *servertest.Server, g servertest.Gateway) {
-		const line = `{"z":{"part_id":"inner"}, "part_id":"p'); DROP TABLE records;--","client_name":"c\u00f6dex","session_id":"s",` +
+		const line = `{"z":{"part_id":"inner"}, "part_id":"p'); DROP TABLE records;--",` +
+			`"client_name":"c\u00f6dex","session_id":"s",` +
 			`"message_created_at":"2026-11-02T10:00:00.123+01:00","big":1e999999,"content_text":"😀\ud83d\ude00"}`
-		if reply := g.Send("proxy", "\n"+line+"\r\n").Want(t, 202); reply.Body != "" || reply.Header.Get("Accept-Encoding") != "zstd, gzip" {
+		reply := g.Send("proxy", "\n"+line+"\r\n").Want(t, 202)
+		if reply.Body != "" || reply.Header.Get("Accept-Encoding") != "zstd, gzip" {
 			t.Fatalf("got %q with %v", reply.Body, reply.Header)
 		}
 		wantRows(t, s, `SELECT doc FROM records WHERE original IS NULL AND occurred_at = '2026-11-02T09:00:00.123Z'`, line)
-		wantRows(t, s, `SELECT org || ' ' || dataset || ' ' || client_name || ' ' || session_id || ' ' || part_id || ' ' || (doc ->> 'content_text') FROM records`,
+		wantRows(t, s, `SELECT org || ' ' || dataset || ' ' || client_name || ' ' || session_id || ' ' || part_id
+			|| ' ' || (doc ->> 'content_text') FROM records`,
 			"acme ai_gateway_messages cödex s p'); DROP TABLE records;-- 😀😀")
 	})
 }
@@ -32,7 +35,8 @@ func TestOddFieldsBecomeNullColumns(t *testing.T) {
 			{"part_id":"","message_created_at":"0000-01-01T00:00:00Z"}
 			{"part_id":"","message_created_at":"9999-12-31T23:59:59-10:00"}`).Want(t, 202)
 		g.Send("proxy", "").Want(t, 202)
-		wantRows(t, s, `SELECT count(*) FROM records WHERE part_id IS NULL AND client_name IS NULL AND occurred_at IS NULL`, "4")
+		wantRows(t, s, `SELECT count(*) FROM records WHERE coalesce(part_id, client_name) IS NULL
+			AND occurred_at IS NULL`, "4")
 	})
 }
 
@@ -103,7 +107,8 @@ func TestMalformedLineStoresNothingOfItsBatch(t *testing.T) {
 func TestOpenDatasetsAreRegisteredPerOrg(t *testing.T) {
 	onBoth(t, func(t *testing.T, s *servertest.Server, g servertest.Gateway) {
 		const row = `{"at":"2026-11-02T09:00:00.000Z"}`
-		const definition = `{"schema":{"columns":[{"name":"at","type":"TIMESTAMP","nullable":true}]},"sourceSignal":"evals","primaryTimestampColumn":"at"}`
+		const definition = `{"schema":{"columns":[{"name":"at","type":"TIMESTAMP","nullable":true}]},` +
+			`"sourceSignal":"evals","primaryTimestampColumn":"at"}`
 		g.Send("evals", row).Want(t, 404)
 		g.Do("PUT /v1/datasets/evals", `{"schema":{"columns":null},"primaryTimestampColumn":"\u0000"}`).Want(t, 200)
 		g.Do("PUT /v1/datasets/evals", definition).Want(t, 200)
@@ -136,7 +141,9 @@ func TestFailedWriteIsNeitherAcknowledgedNorRemembered(t *testing.T) {
 		alter(`DROP COLUMN trap`)
 		g.Send("proxy", messages("a", "private"), "X-Hyp-Batch-Id", id).Want(t, 202)
 		wantRows(t, s, `SELECT part_id FROM records`, "a", "private")
-		if said := log.String(); reply.Header.Get("Retry-After") == "" || !strings.Contains(said, "database failed") || strings.Contains(said, "claude") || strings.Contains(said, g.JWT) {
+		said := log.String()
+		leaks := strings.Contains(said, "claude") || strings.Contains(said, g.JWT)
+		if reply.Header.Get("Retry-After") == "" || !strings.Contains(said, "database failed") || leaks {
 			t.Fatalf("headers %v, log %q", reply.Header, said)
 		}
 	})
@@ -179,8 +186,29 @@ func TestNewerSchemaIsRefused(t *testing.T) {
 	servertest.OnBoth(t, func(t *testing.T, location string) {
 		_, err := servertest.Open(t, location).SQL().Exec(`INSERT INTO schema_version VALUES (99)`)
 		must(t, err)
-		if _, err := store.Open(t.Context(), location, store.Create); err == nil || !strings.Contains(err.Error(), "version 99") {
+		_, err = store.Open(t.Context(), location, store.Create)
+		if err == nil || !strings.Contains(err.Error(), "version 99") {
 			t.Fatal(err)
 		}
+	})
+}
+
+func TestEveryFieldThatIsCopiedIsBounded(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *servertest.Server, g servertest.Gateway) {
+		long := strings.Repeat("é", 10_000)
+		row := fmt.Sprintf(`{"client_name":%[1]q,"session_id":%[1]q,"part_id":%[1]q,`+
+			`"message_created_at":"2026-11-02T09:00:00.%[2]sZ"}`, long, strings.Repeat("0", 10_000))
+		g.Send("proxy", row).Want(t, 202)
+		wantRows(t, s, `SELECT doc FROM records`, row)
+		wantRows(t, s, `SELECT length(client_name) || ' ' || length(session_id) || ' ' || length(part_id) FROM records`,
+			"256 71 71")
+		wantEqual(t, g.Recall(long).Want(t, 200).Body, `{"deleted":1}`+"\n")
+
+		const definition = `{"schema":{"columns":[]},"primaryTimestampColumn":%q}`
+		g.Do("PUT /v1/datasets/evals", fmt.Sprintf(definition, strings.Repeat("*", 257))).Want(t, 400)
+		column := strings.Repeat("*", 256)
+		g.Do("PUT /v1/datasets/evals", fmt.Sprintf(definition, column)).Want(t, 200)
+		g.Send("evals", fmt.Sprintf(`{"not in the schema":1,%q:"2026-11-02T09:00:00Z"}`, column)).Want(t, 202)
+		wantRows(t, s, `SELECT dataset FROM records WHERE occurred_at = '2026-11-02T09:00:00.000Z'`, "evals")
 	})
 }

@@ -22,7 +22,8 @@ var must = servertest.Must
 func run(t *testing.T, want fault.Exit, stdin string, args ...string) (string, string) {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	if code := cli.Run(t.Context(), hypcentral.Command(), args, strings.NewReader(stdin), &stdout, &stderr); code != want {
+	code := cli.Run(t.Context(), hypcentral.Command(), args, strings.NewReader(stdin), &stdout, &stderr)
+	if code != want {
 		t.Fatalf("%q: exit %d, want %d\n%s%s", args, code, want, &stdout, &stderr)
 	}
 	return stdout.String(), stderr.String()
@@ -36,8 +37,39 @@ func output(t *testing.T, args ...string) string {
 
 func wantJSON(t *testing.T, path, want string, args ...string) {
 	t.Helper()
-	if got := gjson.Get(output(t, append(args, "--json")...), path+"|@ugly").Raw; got != want {
+	got := gjson.Get(output(t, append(args, "--json")...), path+"|@ugly").Raw
+	if got != want {
 		t.Fatalf("%q: %s is %s, want %s", args, path, got, want)
+	}
+}
+
+// failure runs a command that must fail with this exit code, and returns its stderr.
+func failure(t *testing.T, want fault.Exit, args ...string) string {
+	t.Helper()
+	_, stderr := run(t, want, "", args...)
+	return stderr
+}
+
+func wantEqual[T comparable](t *testing.T, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("\n got %v\nwant %v", got, want)
+	}
+}
+
+func wantIn(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Fatalf("%q is not in:\n%s", part, text)
+		}
+	}
+}
+
+func wantNotIn(t *testing.T, text, part string) {
+	t.Helper()
+	if strings.Contains(text, part) {
+		t.Fatalf("%q is in:\n%.2000q", part, text)
 	}
 }
 
@@ -46,19 +78,20 @@ func TestTokensFromMintToRevocation(t *testing.T) {
 		t.Setenv("HYP_DB", location)
 		token := strings.TrimSuffix(output(t, "token", "mint", "acme"), "\n")
 		s := servertest.Start(t, location, server.Options{})
-		first, second := servertest.Gateway{URL: s.URL}.Join(t, token), servertest.Gateway{URL: s.URL}.Join(t, token)
+		first := servertest.Gateway{URL: s.URL}.Join(t, token)
+		second := servertest.Gateway{URL: s.URL}.Join(t, token)
 		other := first.Join(t, gjson.Get(output(t, "token", "mint", "other", "--json"), "token").Str)
 		first.Send("logs", "{}").Want(t, 202)
 		list := output(t, "token", "list", "acme", "--json")
-		tokenID, firstID := gjson.Get(list, "tokens.0.id").Str, gjson.Get(list, "gateways.#(last_batch_at).id").Str
-		if text := output(t, "token", "list"); !strings.Contains(text, firstID) || !strings.Contains(text, "other") || strings.Contains(text+list, token) || strings.Contains(list, "other") {
-			t.Fatal(text, list)
-		}
+		tokenID := gjson.Get(list, "tokens.0.id").Str
+		firstID := gjson.Get(list, "gateways.#(last_batch_at).id").Str
+		text := output(t, "token", "list")
+		wantIn(t, text, firstID, "other")
+		wantNotIn(t, text+list, token)
+		wantNotIn(t, list, "other")
 
 		run(t, fault.ExitUsage, "", "token", "revoke", firstID, "--keep-gateways")
-		if _, stderr := run(t, fault.ExitFailed, "", "token", "revoke", token); strings.Contains(stderr, token) {
-			t.Fatal(stderr)
-		}
+		wantNotIn(t, failure(t, fault.ExitFailed, "token", "revoke", token), token)
 		run(t, fault.ExitFailed, "", "token", "revoke", "gw_absent")
 		output(t, "token", "revoke", firstID)
 		first.Send("logs", "{}").Want(t, 401)
@@ -82,16 +115,16 @@ func TestConfigComesBackAsSetAndABadOneChangesNothing(t *testing.T) {
 		run(t, fault.ExitOK, `{"version":2}`, "config", "set", "acme", "-")
 		output(t, "config", "set", "acme", file)
 		for _, bad := range []string{
-			"", "[]", "null", `{"version":1}`, `{"version":2,"x":SECRET}`, `{"version":2,"plugins":["SECRET"]}`, `{"version":2,"plugins":[{}]}`,
-			`{"version":2,"sync_repos":"SECRET"}`, "{\"version\":2,\"x\":\"\xff\"}", `{"version":2}` + strings.Repeat(" ", 1<<20),
+			"", "[]", "null", `{"version":1}`, `{"version":2,"x":SECRET}`, `{"version":2,"plugins":["SECRET"]}`,
+			`{"version":2,"plugins":[{}]}`, `{"version":2,"sync_repos":"SECRET"}`, `{"version":2,"sinks":"SECRET"}`,
+			`{"version":2,"owner_recall":"false"}`, `{"version":2,"redaction":{"custom_patterns":[{"pattern":"("}]}}`,
+			"{\"version\":2,\"x\":\"\xff\"}", `{"version":2}` + strings.Repeat(" ", 1<<20),
 		} {
-			if _, stderr := run(t, fault.ExitFailed, bad, "config", "set", "acme", "-"); !strings.Contains(stderr, "not set") || strings.Contains(stderr, "SECRET") {
-				t.Fatal(stderr)
-			}
+			_, stderr := run(t, fault.ExitFailed, bad, "config", "set", "acme", "-")
+			wantIn(t, stderr, "not set")
+			wantNotIn(t, stderr, "SECRET")
 		}
-		if got := output(t, "config", "show", "acme"); got != document {
-			t.Fatalf("got %q", got)
-		}
+		wantEqual(t, output(t, "config", "show", "acme"), document)
 		wantJSON(t, "config.plugins.0.name", `"@hypaware/claude"`, "config", "show", "acme")
 		run(t, fault.ExitFailed, "", "config", "show", "other")
 	})
@@ -104,18 +137,15 @@ func TestRowsAreCountedAndTheirTextIsEscaped(t *testing.T) {
 		wantJSON(t, "[rows,groups]", "[0,[]]", "rows")
 		s.Join("acme").Send("proxy", servertest.Messages("a", "b")+"{}").Want(t, 202)
 		s.Join("other").Send("logs", `{"client_name":"\u001b[2J"}`).Want(t, 202)
-		wantJSON(t, "[rows,groups.#.[org,dataset,client,rows]]", `[3,[["acme","ai_gateway_messages","",1],["acme","ai_gateway_messages","claude",2]]]`, "rows", "acme")
-		if text := output(t, "rows"); !strings.Contains(text, "4 rows") || !strings.Contains(text, `\x1b[2J`) {
-			t.Fatal(text)
-		}
+		wantJSON(t, "[rows,groups.#.[org,dataset,client,rows]]",
+			`[3,[["acme","ai_gateway_messages","",1],["acme","ai_gateway_messages","claude",2]]]`, "rows", "acme")
+		wantIn(t, output(t, "rows"), "4 rows", `\x1b[2J`)
 	})
 }
 
 func TestDatabaseFilesArePrivateAndHoldNoToken(t *testing.T) {
 	state := filepath.Join(t.TempDir(), "odd ?#%41 name")
-	if _, stderr := run(t, fault.ExitFailed, "", "rows", "--state", state); !strings.Contains(stderr, "no database") {
-		t.Fatal(stderr)
-	}
+	wantIn(t, failure(t, fault.ExitFailed, "rows", "--state", state), "no database")
 	token := strings.TrimSpace(output(t, "token", "mint", "acme", "--state", state))
 	location := filepath.Join(state, "hypkit", "central", "central.db")
 	s := servertest.Start(t, location, server.Options{})
@@ -147,23 +177,27 @@ func TestPasswordIsNeverPrintedNorMadeAFileName(t *testing.T) {
 	} {
 		t.Setenv("HYP_DB", location)
 		stdout, stderr := run(t, code, "", "token", "mint", "acme", "--json")
-		if said := stdout + stderr + output(t, "--help"); strings.Contains(said, "hunter2") {
-			t.Errorf("%s: %s", location, said)
-		}
+		wantNotIn(t, stdout+stderr+output(t, "--help"), "hunter2")
 	}
-	if files, err := os.ReadDir("."); err != nil || len(files) > 0 {
-		t.Fatal(files, err)
-	}
+	files, err := os.ReadDir(".")
+	must(t, err)
+	wantEqual(t, len(files), 0)
 }
 
 func TestUsageErrors(t *testing.T) {
 	t.Setenv("HYP_DB", servertest.SQLite(t))
 	for _, args := range [][]string{
 		{}, {"token"}, {"token", "mint"}, {"token", "mint", ""}, {"token", "mint", "a b"}, {"token", "mint", "a", "b"},
-		{"token", "mint", "a", "--quiet"}, {"token", "revoke"}, {"config", "set", "acme"}, {"rows", "a\x00"}, {"rows", "--db", ""},
-		{"serve", "--listen", ""}, {"serve", "--tls-cert", "x"}, {"serve", "--backlog", "0"}, {"serve", "--jwt-life", "0"},
+		{"token", "mint", "a", "--quiet"}, {"token", "revoke"}, {"config", "set", "acme"}, {"rows", "a\x00"},
+		{"rows", "--db", ""}, {"serve", "--listen", ""}, {"serve", "--tls-cert", "x"}, {"serve", "--backlog", "0"},
+		{"serve", "--jwt-life", "0"}, {"serve", "--metrics-listen", "8751"}, {"machines"}, {"backup"}, {"dump"},
+		{"dump", "a", "--since", "soon"}, {"dump", "a", "--since", "1d", "--until", "2d"}, {"dump", "a", "--machine", ""},
+		{"delete", "a", "--yes"}, {"delete", "a", "--session", "", "--yes"}, {"delete", "--session", "s", "--yes"},
+		{"delete", "a", "--session", "s", "--before", "1d"}, {"delete", "a", "--session", "s", "--session", "t"},
+		{"delete", "a", "--before", "0000-01-01T00:00:00Z", "--yes"},
 	} {
-		if stdout, stderr := run(t, fault.ExitUsage, "", args...); stdout != "" || stderr == "" {
+		stdout, stderr := run(t, fault.ExitUsage, "", args...)
+		if stdout != "" || stderr == "" {
 			t.Errorf("%q: stdout %q, stderr %q", args, stdout, stderr)
 		}
 	}

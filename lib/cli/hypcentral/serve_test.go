@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,9 +26,11 @@ import (
 	"hypkit/lib/server/servertest"
 )
 
-// TestMain lets the test binary stand in for hyp-central.
+// asCommand, in the environment, makes the test binary stand in for hyp-central.
+const asCommand = "HYPKIT_TEST_AS_COMMAND=1"
+
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == "serve" {
+	if slices.Contains(os.Environ(), asCommand) {
 		cli.Main(hypcentral.Command())
 	}
 	os.Exit(m.Run())
@@ -35,7 +38,13 @@ func TestMain(m *testing.M) {
 
 // serve starts a server process on the database that HYP_DB names, and returns its URL.
 func serve(t *testing.T, flags ...string) (*exec.Cmd, string) {
-	process := exec.CommandContext(t.Context(), os.Args[0], append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...)
+	return serveWith(t, os.Args[0], flags...)
+}
+
+func serveWith(t *testing.T, program string, flags ...string) (*exec.Cmd, string) {
+	args := append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)
+	process := exec.CommandContext(t.Context(), program, args...)
+	process.Env = append(os.Environ(), asCommand)
 	process.Stderr = t.Output()
 	stdout, err := process.StdoutPipe()
 	must(t, err)
@@ -51,22 +60,24 @@ func mint(t *testing.T) string { return strings.TrimSpace(output(t, "token", "mi
 func TestSIGTERMLetsABatchFinish(t *testing.T) {
 	t.Setenv("HYP_DB", servertest.SQLite(t))
 	process, url := serve(t)
-	g, address := servertest.Gateway{URL: url}.Join(t, mint(t)), strings.TrimPrefix(url, "http://")
-	conn, err := net.Dial("tcp", address)
+	g := servertest.Gateway{URL: url}.Join(t, mint(t))
+	conn, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
 	must(t, err)
 	defer conn.Close() //nolint:errcheck // the server closes it first
 	replies := bufio.NewReader(conn)
 	exchange := func(text string, want int) {
 		_, err := io.WriteString(conn, text)
 		must(t, err)
-		if reply, err := http.ReadResponse(replies, nil); err != nil || reply.StatusCode != want {
-			t.Fatal(reply, err)
-		}
+		reply, err := http.ReadResponse(replies, nil)
+		must(t, err)
+		wantEqual(t, reply.StatusCode, want)
 	}
-	exchange(fmt.Sprintf("POST /v1/ingest/logs HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\nX-Hyp-Batch-Id: %s\r\n"+
-		"Expect: 100-continue\r\nContent-Length: 2\r\n\r\n", g.JWT, servertest.BatchID()), 100)
+	exchange(fmt.Sprintf("POST /v1/ingest/logs HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\n"+
+		"X-Hyp-Batch-Id: %s\r\nExpect: 100-continue\r\nContent-Length: 2\r\n\r\n", g.JWT, servertest.BatchID()), 100)
 	must(t, process.Process.Signal(syscall.SIGTERM))
-	for deadline := time.Now().Add(10 * time.Second); g.Do("GET /healthz", "").Err == nil; time.Sleep(5 * time.Millisecond) {
+	deadline := time.Now().Add(10 * time.Second)
+	for g.Do("GET /healthz", "").Err == nil {
+		time.Sleep(5 * time.Millisecond)
 		if time.Now().After(deadline) {
 			t.Fatal("it still takes requests")
 		}
@@ -114,7 +125,12 @@ func TestFleetStoresEveryRowOnceThoughAServerIsKilled(t *testing.T) {
 			}
 			if reply.Status != 202 {
 				t.Errorf("got %d %s (error: %v)", reply.Status, reply.Body, reply.Err)
-			} else if g.URL == victimURL && byVictim.Add(1) == gateways*rounds/2 {
+			}
+			if g.URL != victimURL {
+				return
+			}
+			acknowledged := byVictim.Add(1)
+			if acknowledged == gateways*rounds/2 {
 				_ = victim.Process.Kill()
 			}
 		}
@@ -141,8 +157,10 @@ func TestFleetStoresEveryRowOnceThoughAServerIsKilled(t *testing.T) {
 		running.Wait()
 
 		got := servertest.Query(t, servertest.Open(t, location), `
-			SELECT dataset || ' ' || count(*) || ' ' || count(DISTINCT doc ->> 'part_id') FROM records GROUP BY dataset ORDER BY 1`)
-		want := fmt.Sprintf("[ai_gateway_messages %[1]d %[1]d logs %[2]d %[2]d]", gateways*rounds*stride, gateways*rounds*perBatch)
+			SELECT dataset || ' ' || count(*) || ' ' || count(DISTINCT doc ->> 'part_id')
+			FROM records GROUP BY dataset ORDER BY 1`)
+		want := fmt.Sprintf("[ai_gateway_messages %[1]d %[1]d logs %[2]d %[2]d]",
+			gateways*rounds*stride, gateways*rounds*perBatch)
 		if fmt.Sprint(got) != want || resent.Load() == 0 {
 			t.Fatalf("got %v, want %s, after %d resends", got, want, resent.Load())
 		}

@@ -9,13 +9,18 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
+
+	"github.com/golang-jwt/jwt/v5"
+	"golang.org/x/sync/errgroup"
 )
 
 // Gateway makes single requests of the wire, with no retries.
 type Gateway struct {
 	URL, JWT string
+	Name     string       // sent with each request, unless empty
 	Client   *http.Client // nil for the default
 }
 
@@ -31,6 +36,12 @@ type Reply struct {
 func (s *Server) Join(org string) Gateway {
 	s.t.Helper()
 	return Gateway{URL: s.URL}.Join(s.t, s.Mint(org))
+}
+
+// JoinAs is Join for a machine that has a name.
+func (s *Server) JoinAs(org, name string) Gateway {
+	s.t.Helper()
+	return Gateway{URL: s.URL, Name: name}.Join(s.t, s.Mint(org))
 }
 
 // Join returns the gateway with the JWT that the token gets it.
@@ -60,6 +71,9 @@ func (g Gateway) Do(line, body string, headers ...string) Reply {
 	if g.JWT != "" {
 		request.Header.Set("Authorization", "Bearer "+g.JWT)
 	}
+	if g.Name != "" {
+		request.Header.Set("X-Hyp-Machine-Name", url.PathEscape(g.Name))
+	}
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
@@ -68,7 +82,8 @@ func (g Gateway) Do(line, body string, headers ...string) Reply {
 		return Reply{Err: err}
 	}
 	answer, err := io.ReadAll(response.Body)
-	return Reply{response.StatusCode, response.Header, string(answer), errors.Join(err, response.Body.Close())}
+	closeErr := response.Body.Close()
+	return Reply{response.StatusCode, response.Header, string(answer), errors.Join(err, closeErr)}
 }
 
 // Want ends the test unless the reply has this status.
@@ -88,6 +103,37 @@ func (r Reply) JWT(t testing.TB) string {
 	return identity.JWT
 }
 
+// SendAll posts batches of messages, four at a time. The nth comes from the gateway from(n).
+func SendAll(t testing.TB, batches []string, from func(n int) Gateway) {
+	t.Helper()
+	var senders errgroup.Group
+	senders.SetLimit(4)
+	for n, batch := range batches {
+		senders.Go(func() error {
+			reply := from(n).Send("proxy", batch)
+			if reply.Err == nil && reply.Status != http.StatusAccepted {
+				return fmt.Errorf("got %d %s", reply.Status, reply.Body)
+			}
+			return reply.Err
+		})
+	}
+	Must(t, senders.Wait())
+}
+
+// ID returns the gateway's id, as its JWT gives it.
+func (g Gateway) ID(t testing.TB) string {
+	t.Helper()
+	var claims jwt.RegisteredClaims
+	_, _, err := jwt.NewParser().ParseUnverified(g.JWT, &claims)
+	Must(t, err)
+	return claims.Subject
+}
+
+// Recall asks the server to delete a session.
+func (g Gateway) Recall(session string) Reply {
+	return g.Do("POST /v1/sessions/purge", fmt.Sprintf(`{"session_id":%q}`, session))
+}
+
 // BatchID returns a new batch id.
 func BatchID() string {
 	var id [16]byte
@@ -100,6 +146,17 @@ func Messages(partIDs ...string) string {
 	var lines strings.Builder
 	for _, id := range partIDs {
 		fmt.Fprintf(&lines, `{"part_id":%q,"client_name":"claude"}`+"\n", id)
+	}
+	return lines.String()
+}
+
+// Said returns a line of NDJSON for each part id, all of one session and one time. Its text is "said"
+// and the part id.
+func Said(session, at string, partIDs ...string) string {
+	var lines strings.Builder
+	for _, id := range partIDs {
+		fmt.Fprintf(&lines, `{"part_id":%q,"session_id":%q,"message_created_at":%q,"content_text":%q}`+"\n",
+			id, session, at, "said "+id)
 	}
 	return lines.String()
 }

@@ -122,12 +122,12 @@ func fleetTables(spell spelling) string {
 
 const sessionsView = `
 	CREATE VIEW sessions AS
-	SELECT r.org, r.session_id, r.gateway, coalesce(m.name, r.gateway) AS machine,
+	SELECT r.org, r.session_id, g.id AS gateway, coalesce(m.name, g.id) AS machine,
 		min(r.client_name) AS client_name, count(*) AS row_count,
 		min(` + rowTime + `) AS first_at, max(` + rowTime + `) AS last_at
-	FROM records r LEFT JOIN machines m ON m.gateway = r.gateway
+	FROM gateways g LEFT JOIN machines m ON m.gateway = g.id JOIN records r ON r.gateway = g.id
 	WHERE r.session_id IS NOT NULL AND r.dataset = 'ai_gateway_messages'
-	GROUP BY r.org, r.session_id, r.gateway, m.name;`
+	GROUP BY r.org, r.session_id, g.id, m.name;`
 
 // tokenUsageView starts from the gateways, so that a condition on the day can use records_by_gateway_day.
 func tokenUsageView(spell spelling) string {
