@@ -56,6 +56,26 @@ func TestDeletedTextIsGoneFromTheFilesOfALiveDatabase(t *testing.T) {
 	wantEqual(t, dumped(t), "a1 a2 a3 b1 b2 b3")
 }
 
+// The released server didn't have SQLite overwrite what it moved, so the first rows of its table
+// have a second copy in a page that no deletion touches.
+func TestDeletedTextIsGoneThoughAnOlderServerLeftCopiesOfIt(t *testing.T) {
+	location := servertest.SQLite(t)
+	t.Setenv("HYP_DB", location)
+	mint(t)
+	db, err := sql.Open("sqlite", location)
+	must(t, err)
+	for n := range 200 {
+		doc := fmt.Sprintf(`{"text":"text-of-%d.%s"}`, n, strings.Repeat(" ", 1000))
+		_, err := db.Exec(`INSERT INTO records (org, dataset, gateway, received_at, session_id, doc)
+			VALUES ('acme', 'logs', 'gw_1', $1, $2, $3)`, june, fmt.Sprint(n), doc)
+		must(t, err)
+	}
+	must(t, db.Close())
+	wantEqual(t, strings.Count(contentsBeside(t, location), "text-of-5."), 2)
+	output(t, "delete", "acme", "--session", "5", "--yes")
+	wantEqual(t, strings.Count(contentsBeside(t, location), "text-of-5."), 0)
+}
+
 func TestALiveBackupRestoresRowsAndCredentials(t *testing.T) {
 	o := newOrg(t, servertest.SQLite(t))
 	copied := filepath.Join(t.TempDir(), "it's a ?copy.db")
