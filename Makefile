@@ -59,6 +59,7 @@ define EACH_SET
 	$(call $(1),644,share/zsh/$(ZSH_DIR),$(wildcard share/zsh/site-functions/*))
 	$(call $(1),644,share/fish/vendor_completions.d,$(wildcard share/fish/vendor_completions.d/*))
 	$(call $(1),644,share/systemd/user,scripts/hyp-export.service scripts/hyp-export.timer)
+	$(call $(1),644,lib/systemd/system,scripts/hyp-central.service)
 	$(call $(1),644,share/hypkit,scripts/hyp-export.crontab scripts/hypkit.export.plist)
 	$(call $(1),644,share/doc/hypkit,$(wildcard README.md CHANGELOG.md))
 	$(call $(1),644,share/doc/hypkit/docs,$(wildcard docs/*.md))

@@ -43,8 +43,8 @@ func wantJSON(t *testing.T, path, want string, args ...string) {
 	}
 }
 
-// failure runs a command that must fail with this exit code, and returns its stderr.
-func failure(t *testing.T, want fault.Exit, args ...string) string {
+// stderrOf runs a command that must end with this exit code, and returns its stderr.
+func stderrOf(t *testing.T, want fault.Exit, args ...string) string {
 	t.Helper()
 	_, stderr := run(t, want, "", args...)
 	return stderr
@@ -91,7 +91,7 @@ func TestTokensFromMintToRevocation(t *testing.T) {
 		wantNotIn(t, list, "other")
 
 		run(t, fault.ExitUsage, "", "token", "revoke", firstID, "--keep-gateways")
-		wantNotIn(t, failure(t, fault.ExitFailed, "token", "revoke", token), token)
+		wantNotIn(t, stderrOf(t, fault.ExitFailed, "token", "revoke", token), token)
 		run(t, fault.ExitFailed, "", "token", "revoke", "gw_absent")
 		output(t, "token", "revoke", firstID)
 		first.Send("logs", "{}").Want(t, 401)
@@ -145,7 +145,7 @@ func TestRowsAreCountedAndTheirTextIsEscaped(t *testing.T) {
 
 func TestDatabaseFilesArePrivateAndHoldNoToken(t *testing.T) {
 	state := filepath.Join(t.TempDir(), "odd ?#%41 name")
-	wantIn(t, failure(t, fault.ExitFailed, "rows", "--state", state), "no database")
+	wantIn(t, stderrOf(t, fault.ExitFailed, "rows", "--state", state), "no database")
 	token := strings.TrimSpace(output(t, "token", "mint", "acme", "--state", state))
 	location := filepath.Join(state, "hypkit", "central", "central.db")
 	s := servertest.Start(t, location, server.Options{})

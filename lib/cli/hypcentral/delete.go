@@ -93,6 +93,12 @@ func (o *deleteOptions) run(ctx context.Context, env *cli.Env, db *store.Store, 
 	report := &deleteReport{Tally: tally, DryRun: env.DryRun}
 	summary := fmt.Sprintf("%s %s (%s, %s)", cli.Count(tally.Rows, "row"), plan.subject,
 		cli.Count(tally.Sessions, "session"), cli.Count(tally.Machines, "machine"))
+	if tally.Rows == 0 && o.session != "" {
+		env.Note("The server has no row of that session. Check the id: deleting it only keeps later rows out.")
+	}
+	if tally.Rows == 0 && o.session == "" && !o.yes {
+		return env.Result(report, func(w *cli.Text) { w.Wrap("", "There are no rows "+plan.subject+".") })
+	}
 	if env.DryRun {
 		return env.Result(report, func(w *cli.Text) { w.Wrap("", "Would delete "+summary+".") })
 	}

@@ -83,9 +83,9 @@ func TestALiveBackupRestoresRowsAndCredentials(t *testing.T) {
 	info, err := os.Stat(copied)
 	must(t, err)
 	wantEqual(t, info.Mode().Perm(), 0o600)
-	wantIn(t, failure(t, fault.ExitFailed, "backup", copied), "already exists")
-	wantIn(t, failure(t, fault.ExitFailed, "backup", o.location), "already exists")
-	wantIn(t, failure(t, fault.ExitUsage, "backup", "new.db", "--db", "postgres:///hyp"), "pg_dump")
+	wantIn(t, stderrOf(t, fault.ExitFailed, "backup", copied), "already exists")
+	wantIn(t, stderrOf(t, fault.ExitFailed, "backup", o.location), "already exists")
+	wantIn(t, stderrOf(t, fault.ExitUsage, "backup", "new.db", "--db", "postgres:///hyp"), "pg_dump")
 
 	t.Setenv("HYP_DB", copied)
 	o.ann.URL = servertest.Start(t, copied, server.Options{}).URL
@@ -114,7 +114,7 @@ func TestAMistypedDatabaseIsNotCreated(t *testing.T) {
 
 func TestAnotherProgramsFileIsLeftAlone(t *testing.T) {
 	location := servertest.SQLite(t)
-	failure(t, fault.ExitFailed, "backup", location+".copy", "--db", location)
+	stderrOf(t, fault.ExitFailed, "backup", location+".copy", "--db", location)
 	output(t, "token", "mint", "acme", "--dry-run", "--db", location)
 	wantEqual(t, contentsBeside(t, location), "")
 
@@ -124,7 +124,7 @@ func TestAnotherProgramsFileIsLeftAlone(t *testing.T) {
 	must(t, err)
 	must(t, db.Close())
 	before := contentsBeside(t, location)
-	wantIn(t, failure(t, fault.ExitFailed, "rows", "--db", location), "no database")
+	wantIn(t, stderrOf(t, fault.ExitFailed, "rows", "--db", location), "no database")
 	wantEqual(t, contentsBeside(t, location) == before, true)
 }
 
@@ -151,7 +151,7 @@ func TestADryRunChangesNothing(t *testing.T) {
 			stdout, stderr := run(t, fault.ExitOK, `{"version":2}`, strings.Fields(line)...)
 			wantIn(t, stdout+stderr, want)
 		}
-		failure(t, fault.ExitFailed, "token", "revoke", "gw_absent")
+		stderrOf(t, fault.ExitFailed, "token", "revoke", "gw_absent")
 		wantEqual(t, everything(), before)
 	})
 }

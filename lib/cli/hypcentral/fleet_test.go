@@ -67,8 +67,8 @@ func TestMachinesAreListedWithTheirNamesEscaped(t *testing.T) {
 		wantJSON(t, `machines.#(name=="bob").[id,state]`, fmt.Sprintf(`[%q,"revoked"]`, o.bob.ID(t)), "machines", "acme")
 		wantJSON(t, `machines.#(name%"*J").last_batch_at`, "null", "machines", "acme")
 		wantJSON(t, "machines.#", "3", "machines", "acme")
-		wantIn(t, output(t, "machines", "acme"), o.ann.ID(t), "ann", `\x1b[2J`)
-		wantIn(t, failure(t, fault.ExitFailed, "machines", "acne"), "no org")
+		wantIn(t, output(t, "machines", "acme"), o.ann.ID(t), "ann", `\x1b[2J`, " 0m ago")
+		wantIn(t, stderrOf(t, fault.ExitFailed, "machines", "acne"), "no org")
 	})
 }
 
@@ -90,8 +90,8 @@ func TestDumpFilters(t *testing.T) {
 		} {
 			wantEqual(t, filters+": "+dumped(t, strings.Fields(filters)...), filters+": "+want)
 		}
-		wantIn(t, failure(t, fault.ExitUsage, "dump", "acme", "--session", "s-"), "s-1, s-10")
-		failure(t, fault.ExitUsage, "dump", "acme", "--machine", "carol")
+		wantIn(t, stderrOf(t, fault.ExitUsage, "dump", "acme", "--session", "s-"), "s-1, s-10")
+		stderrOf(t, fault.ExitUsage, "dump", "acme", "--machine", "carol")
 	})
 }
 
@@ -125,8 +125,9 @@ func TestDuckDBReadsADump(t *testing.T) {
 
 func TestADeletedSessionCannotComeBack(t *testing.T) {
 	onBothOrgs(t, func(t *testing.T, o org) {
-		failure(t, fault.ExitUsage, "delete", "acme", "--session", "s", "--yes")
+		stderrOf(t, fault.ExitUsage, "delete", "acme", "--session", "s", "--yes")
 		wantJSON(t, "[rows,machines,deleted]", "[3,2,3]", "delete", "acme", "--session", "s-1", "--yes")
+		wantIn(t, stderrOf(t, fault.ExitOK, "delete", "acme", "--session", "typo", "--yes"), "Check the id")
 		// The id is now a unique prefix of s-10, which must stay.
 		wantJSON(t, "deleted", "0", "delete", "acme", "--session", "s-1", "--yes")
 		o.Join("acme").Send("proxy", said("s-1", june, "a2", "new")+said("u", june, "c1")).Want(t, 202)
@@ -138,7 +139,7 @@ func TestDeletingAMachineLeavesOthersTheirSessions(t *testing.T) {
 	onBothOrgs(t, func(t *testing.T, o org) {
 		namesake := o.JoinAs("acme", "ann")
 		o.JoinAs("acme", o.ann.ID(t))
-		wantIn(t, failure(t, fault.ExitUsage, "delete", "acme", "--machine", "ann", "--yes"), namesake.ID(t))
+		wantIn(t, stderrOf(t, fault.ExitUsage, "delete", "acme", "--machine", "ann", "--yes"), namesake.ID(t))
 		wantJSON(t, "deleted", "3", "delete", "acme", "--machine", o.ann.ID(t), "--yes")
 		o.ann.Send("proxy", said("s-1", june, "a2")+said("new", june, "a4")).Want(t, 202)
 		namesake.Send("proxy", said("s-10", june, "a3")).Want(t, 202)
@@ -152,6 +153,8 @@ func TestDeletingOldRowsLetsTheirSessionsGoOn(t *testing.T) {
 		wantJSON(t, "deleted", "2", "delete", "acme", "--before", june, "--yes")
 		o.ann.Send("proxy", said("s-1", january, "a1")+said("s-1", june, "a4")).Want(t, 202)
 		wantEqual(t, dumped(t), "a2 a3 a4 b1 b3")
+
+		wantIn(t, output(t, "delete", "acme", "--before", june), "no rows")
 
 		// A later deletion widens the refusal, and none narrows it.
 		output(t, "delete", "acme", "--session", "t-1", "--yes")
@@ -171,4 +174,18 @@ func TestDeleteNeedsConsent(t *testing.T) {
 	wantEqual(t, command.ProcessState.ExitCode(), int(fault.ExitRefused))
 	wantIn(t, string(printed), "3 rows", "--yes")
 	wantEqual(t, dumped(t, "--machine", "bob"), "b1 b2 b3")
+}
+
+func TestTheManualsSQLRunsOnBothDatabases(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/central.md")
+	must(t, err)
+	_, block, _ := strings.Cut(string(manual), "```sql\n")
+	block, _, _ = strings.Cut(block, ";\n```")
+	onBothOrgs(t, func(t *testing.T, o org) {
+		o.JoinAs("acme", "laptop-1").Send("proxy", `{"session_id":"x","part_type":"tool_call",`+
+			`"message_created_at":"2026-11-02T09:00:00Z","attributes":{"usage":{"input_tokens":1}}}`).Want(t, 202)
+		for query := range strings.SplitSeq(block, ";") {
+			wantEqual(t, servertest.Query(t, o.Store, "SELECT count(*) FROM ("+query+") answer")[0], "1")
+		}
+	})
 }

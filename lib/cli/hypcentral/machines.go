@@ -45,14 +45,14 @@ func listMachines(ctx context.Context, env *cli.Env, db *store.Store, org string
 	}
 	slices.SortStableFunc(gateways, func(a, b store.Gateway) int { return cmp.Compare(b.LastSeen, a.LastSeen) })
 	machines := make([]machine, len(gateways))
-	table := [][]any{{"ID", "NAME", "STATE", "VERSION", "LAST SEEN (UTC)", "LAST BATCH"}}
+	table := [][]any{{"ID", "NAME", "STATE", "VERSION", "LAST SEEN", "LAST BATCH"}}
 	for i, g := range gateways {
 		machines[i].Gateway = g
 		if g.LastBatch != "" {
 			machines[i].LastBatch = &g.LastBatch
 		}
 		table = append(table,
-			[]any{g.ID, cell(g.Name, 32), g.State, cell(g.Version, 16), minute(g.LastSeen), minute(g.LastBatch)})
+			[]any{g.ID, cell(g.Name, 32), g.State, cell(g.Version, 12), ago(g.LastSeen), ago(g.LastBatch)})
 	}
 	if len(gateways) == 0 {
 		table = nil

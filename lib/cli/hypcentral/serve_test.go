@@ -166,3 +166,19 @@ func TestFleetStoresEveryRowOnceThoughAServerIsKilled(t *testing.T) {
 		}
 	})
 }
+
+func TestMetricsHaveAListenerOfTheirOwn(t *testing.T) {
+	process := exec.CommandContext(t.Context(), os.Args[0], "serve", "--listen", "127.0.0.1:0")
+	process.Env = append(os.Environ(), asCommand, "HYP_DB="+servertest.SQLite(t), "HYP_METRICS_LISTEN=127.0.0.1:0")
+	stdout, err := process.StdoutPipe()
+	must(t, err)
+	must(t, process.Start())
+	t.Cleanup(func() { _ = process.Wait() })
+	var wire, metrics servertest.Gateway
+	_, err = fmt.Fscan(stdout, &wire.URL, &metrics.URL)
+	must(t, err)
+	wire.Do("GET /metrics", "").Want(t, 404)
+	wantIn(t, metrics.Do("GET ", "").Want(t, 200).Body, "hyp_central_database_up 1")
+	metrics.URL = strings.TrimSuffix(metrics.URL, "/metrics")
+	metrics.Bootstrap("token").Want(t, 404)
+}

@@ -1,7 +1,9 @@
 package hypcentral
 
 import (
+	"fmt"
 	"strings"
+	"time"
 
 	"hypkit/lib/cli"
 	"hypkit/lib/server/store"
@@ -13,6 +15,22 @@ func minute(t store.Time) string {
 		return "-"
 	}
 	return strings.Replace(string(t[:len("2006-01-02T15:04")]), "T", " ", 1)
+}
+
+// ago gives a time as its age, in the largest unit of which there are at least two.
+func ago(t store.Time) string {
+	instant, err := time.Parse(time.RFC3339, string(t))
+	if err != nil {
+		return "-"
+	}
+	minutes := max(int(time.Since(instant).Minutes()), 0)
+	switch {
+	case minutes >= 2*24*60:
+		return fmt.Sprintf("%dd ago", minutes/(24*60))
+	case minutes >= 2*60:
+		return fmt.Sprintf("%dh ago", minutes/60)
+	}
+	return fmt.Sprintf("%dm ago", minutes)
 }
 
 // cell fits text that a machine chose to a table's column.
