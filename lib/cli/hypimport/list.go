@@ -1,0 +1,81 @@
+package hypimport
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"hypkit/lib/cache/imports"
+	"hypkit/lib/cli"
+	"hypkit/lib/cli/show"
+)
+
+func listCommand() *cli.Command {
+	return &cli.Command{
+		Name:     "list",
+		Summary:  "show the clients found here, and which are added",
+		Help:     "Shows each client, whether it has transcripts here, and whether it is added.\nIt changes nothing.",
+		Examples: []cli.Example{{Does: "See what could be imported", Line: "hyp-import list"}},
+		Run:      runList,
+	}
+}
+
+// listed is one client as list shows it.
+type listed struct {
+	ID    string    `json:"id"`
+	Found bool      `json:"found"`
+	Added bool      `json:"added"`
+	Roots []string  `json:"roots"`
+	Since time.Time `json:"since,omitzero"`
+	imports.Report
+}
+
+func runList(_ context.Context, env *cli.Env, _ []string) error {
+	state, err := env.State()
+	if err != nil {
+		return err
+	}
+	added, err := imports.Load(state)
+	if err != nil {
+		return err
+	}
+	var clients []listed
+	for _, id := range imports.IDs {
+		client := listed{ID: id}
+		client.Roots, _ = imports.DefaultRoots(id)
+		if i := slices.IndexFunc(added, func(s imports.Status) bool { return s.ID == id }); i >= 0 {
+			client = listed{ID: id, Added: true, Roots: added[i].Roots, Since: added[i].Since, Report: added[i].Report}
+		}
+		client.Found = imports.FoundIn(id, client.Roots)
+		clients = append(clients, client)
+	}
+	err = env.Result(map[string]any{"clients": clients}, func(w *cli.Text) { describeList(w, clients) })
+	for _, status := range added {
+		for _, problem := range status.Problems() {
+			env.Note("Warning: %s.", problem)
+		}
+	}
+	if slices.ContainsFunc(clients, func(c listed) bool { return c.Found && !c.Added }) {
+		env.Note("`hyp-import add CLIENT` starts recording one, and `hyp-import add --all` all that were found.")
+	}
+	return err
+}
+
+func describeList(w *cli.Text, clients []listed) {
+	rows := [][]any{{"CLIENT", "STATE", "ROWS", "LAST IMPORT", "FROM"}}
+	for _, client := range clients {
+		state := "not found"
+		if client.Added {
+			state = "added"
+		} else if client.Found {
+			state = "found"
+		}
+		last := "-"
+		if !client.LastImport.IsZero() {
+			last = show.Time(client.LastImport)
+		}
+		rows = append(rows, []any{client.ID, state, client.Rows, last, strings.Join(shownRoots(client.Roots), ", ")})
+	}
+	w.Table(rows)
+}

@@ -1,0 +1,151 @@
+package reader
+
+import (
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/zeebo/xxh3"
+
+	"hypkit/lib/format/jsonscan"
+)
+
+// codexFork follows the copy of its parent's lines with which an older fork or subagent begins. Nothing
+// marks where that copy ends, and its times are new. So each turn is judged by its id, and items that
+// are in no turn by comparing them with the parent's.
+type codexFork struct {
+	Parent  string `json:"parent,omitempty"` // the thread that may be being copied; "" once the copy is over
+	At      int64  `json:"at,omitempty"`     // the time of the fork's first line
+	Copying bool   `json:"copying,omitempty"`
+	InTurn  bool   `json:"in_turn,omitempty"` // a turn's id has been seen
+	Items   int    `json:"items,omitempty"`   // copied before any turn
+	Over    bool   `json:"over,omitempty"`
+}
+
+// copyTime is how long a fork takes to write its copy. It decides only when nothing else can.
+const copyTime = time.Second
+
+// codexParent is what a parent's file says.
+type codexParent struct {
+	found bool
+	whole bool // else it was read only to its first turn
+	turns map[string]bool
+	items []uint64 // the hashes of those before the first turn
+}
+
+func (r *codex) beginCopy(parent string) {
+	fork := &r.state.Fork
+	if fork.Over {
+		return
+	}
+	if fork.Parent == "" {
+		fork.Parent = parent
+	}
+	fork.Copying = true
+}
+
+func (r *codex) endCopy() { r.state.Fork = codexFork{Over: true} }
+
+// turnID returns a turn's id, or "" for the numbers that early versions gave, which start again in a fork.
+func turnID(value jsonscan.Value) string {
+	id := name(value, "")
+	if strings.Trim(id, "0123456789") == "" {
+		return ""
+	}
+	return id
+}
+
+// noteTurn decides whether the turn that begins is the parent's.
+func (r *codex) noteTurn(value jsonscan.Value, micros int64) {
+	fork := &r.state.Fork
+	if fork.Parent == "" {
+		return
+	}
+	turn := turnID(value)
+	if turn == "" {
+		return
+	}
+	if !r.isParentsTurn(turn, micros) {
+		r.endCopy()
+		return
+	}
+	fork.Copying = true
+	fork.InTurn = true
+}
+
+func (r *codex) isParentsTurn(turn string, micros int64) bool {
+	forked, forkIsDated := timeInID(r.state.Conversation)
+	began, turnIsDated := timeInID(turn)
+	agreesWithHeader := forked.Sub(time.UnixMicro(r.state.Started)).Abs() < time.Minute
+	if forkIsDated && turnIsDated && agreesWithHeader {
+		return began.Before(forked)
+	}
+	if parent := r.readParent(true); parent.found {
+		return parent.turns[turn]
+	}
+	return r.isWrittenWithCopy(micros)
+}
+
+// timeInID returns the time in a version 7 UUID.
+func timeInID(id string) (time.Time, bool) {
+	parsed, err := uuid.Parse(id)
+	if err != nil || parsed.Version() != 7 {
+		return time.Time{}, false
+	}
+	return time.Unix(parsed.Time().UnixTime()), true
+}
+
+func (r *codex) isWrittenWithCopy(micros int64) bool {
+	return r.state.Fork.Copying && micros-r.state.Fork.At <= copyTime.Microseconds()
+}
+
+// isReplayed reports whether the current item is a copy of one of the parent's.
+func (r *codex) isReplayed(micros int64) bool {
+	fork := &r.state.Fork
+	if fork.Parent == "" || fork.InTurn {
+		return fork.Copying
+	}
+	parent := r.readParent(false)
+	switch {
+	case fork.Items < len(parent.items) && parent.items[fork.Items] == r.line.itemHash():
+		fork.Items++
+		return true
+	case parent.found && len(parent.turns) > 0: // the copy, if there is one, ends at a turn
+		return fork.Copying
+	case !parent.found && r.isWrittenWithCopy(micros):
+		return true
+	}
+	r.endCopy()
+	return false
+}
+
+// itemHash stands for what an item says, however it is spaced or escaped.
+func (l *codexLine) itemHash() uint64 {
+	var message Message
+	message.Role, message.Blocks = l.message()
+	return xxh3.Hash(message.appendBlocks([]byte(message.Role)))
+}
+
+func (r *codex) readParent(whole bool) *codexParent {
+	if r.parent != nil && (r.parent.whole || !whole) {
+		return r.parent
+	}
+	r.parent = &codexParent{whole: whole, turns: map[string]bool{}}
+	var line codexLine
+	for record := range r.log.LinesOf(r.state.Fork.Parent) {
+		if !line.parse(record) {
+			continue
+		}
+		r.parent.found = true
+		if turn := turnID(line.turn); turn != "" {
+			r.parent.turns[turn] = true
+		}
+		if len(r.parent.turns) > 0 && !whole {
+			break
+		}
+		if len(r.parent.turns) == 0 && line.kind == codexItem {
+			r.parent.items = append(r.parent.items, line.itemHash())
+		}
+	}
+	return r.parent
+}

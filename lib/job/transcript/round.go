@@ -1,0 +1,247 @@
+package transcript
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
+
+	"hypkit/lib/base/catalog"
+	"hypkit/lib/cache"
+	"hypkit/lib/cache/imports"
+	"hypkit/lib/cache/segment"
+	"hypkit/lib/privacy/sessions"
+)
+
+// A round ends when it has handled about defaultRoundSize rows, which bounds what it keeps of their ids.
+// A file counts as fileWeight rows, for its offset.
+const (
+	defaultRoundSize = 200_000
+	fileWeight       = 16
+)
+
+// round reads files in parallel into one batch.
+type round struct {
+	*run
+	batch *segment.Batch
+	tasks []*task
+	next  atomic.Int64 // the first task that no worker has taken
+	room  atomic.Int64 // rows left
+
+	mu     sync.Mutex
+	owners map[xxh3.Uint128]int32 // by part id: the task that made the row
+	notes  sessions.Notes
+	stale  bool // rows were made that later lines contradict
+}
+
+// task is the reading of one file in a round.
+type task struct {
+	*source
+	rank    int32
+	begun   chan struct{} // closed once this and all earlier tasks have claimed a row, or ended
+	ended   chan struct{}
+	outcome *outcome // nil if the round ended first
+}
+
+// readRound reads and commits some of the sources, and returns those that are left.
+func (r *run) readRound(ctx context.Context, sources []*source) ([]*source, error) {
+	dataset, _ := catalog.Lookup(catalog.Messages)
+	batch, err := segment.NewBatch(r.State, dataset, r.DryRun)
+	if err != nil {
+		return nil, err
+	}
+	defer batch.Close()
+	round := &round{run: r, batch: batch, owners: map[xxh3.Uint128]int32{}}
+	if err := round.read(ctx, sources); err != nil {
+		return nil, err
+	}
+	if round.stale {
+		return sources, nil // the facts are kept, so the next round makes the right rows
+	}
+	if err := round.commit(ctx); err != nil {
+		return nil, err
+	}
+	return round.remember(), nil
+}
+
+func (r *round) read(ctx context.Context, sources []*source) error {
+	r.room.Store(defaultRoundSize)
+	if r.roundSize > 0 {
+		r.room.Store(r.roundSize)
+	}
+	for i, source := range sources {
+		r.tasks = append(r.tasks, &task{
+			source: source, rank: int32(i), begun: make(chan struct{}), ended: make(chan struct{}),
+		})
+	}
+	workers := make([]*worker, min(cache.Workers(), len(sources)))
+	group, ctx := errgroup.WithContext(ctx)
+	for i := range workers {
+		workers[i] = newWorker(r)
+		group.Go(func() error { return workers[i].work(ctx) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, w := range workers {
+		r.notes.Merge(&w.notes)
+		r.stale = r.stale || r.facts.contradict(w.staged)
+	}
+	return r.facts.err
+}
+
+func (r *round) isFull() bool { return r.room.Load() <= 0 }
+
+// take returns the next task, or nil if the round is over.
+func (r *round) take() *task {
+	if r.isFull() {
+		return nil
+	}
+	i := int(r.next.Add(1)) - 1
+	if i >= len(r.tasks) {
+		return nil
+	}
+	r.room.Add(-fileWeight)
+	if r.Progress != nil {
+		r.Progress(len(r.plan.changed)-len(r.tasks)+i, len(r.plan.changed))
+	}
+	return r.tasks[i]
+}
+
+// claim reports whether a task is the first to come to a part id.
+//
+// A fork begins with its parent's messages, and the two may be read at once. So tasks make their first
+// claims in order, and one that meets an earlier task's row waits for that task to end. The parent then
+// gets all the rows that they share. A task waits only for earlier ones, so none waits for ever.
+func (r *round) claim(t *task, partID []byte) bool {
+	if !t.hasBegun() {
+		r.awaitTurn(t)
+		defer close(t.begun)
+	}
+	key := xxh3.Hash128(partID)
+	r.mu.Lock()
+	owner, claimed := r.owners[key]
+	if !claimed {
+		r.owners[key] = t.rank
+	}
+	r.mu.Unlock()
+	if claimed && owner < t.rank {
+		<-r.tasks[owner].ended
+	}
+	return !claimed
+}
+
+func (r *round) awaitTurn(t *task) {
+	if t.rank > 0 {
+		<-r.tasks[t.rank-1].begun
+	}
+}
+
+func (t *task) hasBegun() bool {
+	select {
+	case <-t.begun:
+		return true
+	default:
+		return false
+	}
+}
+
+func (r *round) end(t *task) {
+	if !t.hasBegun() {
+		r.awaitTurn(t)
+		close(t.begun)
+	}
+	close(t.ended)
+}
+
+// commit stores the notes and the rows, and adds the round's counts to the result.
+func (r *round) commit(ctx context.Context) error {
+	counts := map[string]*Counts{}
+	for _, client := range r.clients {
+		counts[client.ID] = &Counts{}
+	}
+	for _, t := range r.tasks {
+		if t.outcome != nil {
+			for id, count := range t.outcome.counts {
+				counts[id].add(count)
+			}
+		}
+	}
+	committed, err := r.batch.Commit(ctx, segment.CommitOptions{
+		DropPruned: true,
+		OnDuplicate: func(row segment.Duplicate) {
+			r.notes.Message(string(row.Session), row.MessageID)
+			count := counts[r.readAs(string(row.Client))]
+			count.Rows--
+			count.Duplicates++
+		},
+		Guard: func(publish func() error) error {
+			if err := r.openReview(ctx, counts); err != nil {
+				return err
+			}
+			return r.policy.Commit(ctx, &r.notes, publish)
+		},
+	})
+	if err != nil {
+		return err
+	}
+	for id, count := range counts {
+		r.result.client(id).add(count)
+	}
+	r.result.Rows += committed.Rows
+	r.result.Warnings = append(r.result.Warnings, committed.Warnings...)
+	return nil
+}
+
+// readAs returns the added client that counts a row with this client_name. OpenCode's are Claude's.
+func (r *run) readAs(client string) string {
+	switch {
+	case client != openCode:
+		return client
+	case r.result.client(catalog.Claude) != nil:
+		return catalog.Claude
+	}
+	return catalog.Desktop
+}
+
+// openReview opens the review window if a newly added client's history is about to enter the cache.
+func (r *run) openReview(ctx context.Context, counts map[string]*Counts) error {
+	foundHistory := slices.ContainsFunc(r.clients, func(client imports.Client) bool {
+		return client.AwaitsReview && counts[client.ID].Rows+counts[client.ID].Waiting > 0
+	})
+	if !foundHistory || r.result.ReviewUntil != nil || !r.policy.HasDestination() {
+		return nil
+	}
+	until, err := r.policy.OpenReviewWindow(ctx)
+	if err != nil {
+		return err
+	}
+	r.result.ReviewUntil = &until
+	return nil
+}
+
+// remember moves the offsets on, and returns the sources that have more to read.
+func (r *round) remember() (left []*source) {
+	for _, t := range r.tasks {
+		outcome := t.outcome
+		if outcome == nil {
+			left = append(left, t.source)
+			continue
+		}
+		if outcome.bookmark != nil {
+			r.plan.remember(t.source, outcome)
+		}
+		if client := r.result.client(outcome.damagedFor); client != nil {
+			client.DamagedFiles = slices.Compact(append(client.DamagedFiles, t.Path))
+		}
+		if outcome.err != nil {
+			r.noteUnreadable(t.tree, imports.NewFileProblem(t.Path, outcome.err))
+		} else if !outcome.finished {
+			left = append(left, t.source)
+		}
+	}
+	return left
+}

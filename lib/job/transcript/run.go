@@ -1,0 +1,150 @@
+package transcript
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"hypkit/lib/base/fault"
+	"hypkit/lib/cache/imports"
+)
+
+// maxNamedFiles is how many damaged or unreadable files a report names.
+const maxNamedFiles = 10
+
+// run is one import, under the lock.
+type run struct {
+	*Importer
+	clients []imports.Client
+	offsets *imports.Offsets
+	before  map[string]imports.Report // as the run found them
+	plan    *plan
+	policy  Policy
+	facts   *facts
+	result  *Result
+}
+
+func (im *Importer) run(ctx context.Context, clients []imports.Client) (*Result, error) {
+	r := &run{Importer: im, clients: clients, result: im.newResult(clients)}
+	offsets, err := imports.OpenOffsets(im.State)
+	if err != nil {
+		return r.result, err
+	}
+	defer offsets.Close()
+	r.offsets = offsets
+	r.before = maps.Clone(offsets.Reports)
+	r.plan = makePlan(clients, offsets)
+	for _, tree := range r.plan.trees {
+		r.noteUnreadable(tree, tree.problems...)
+	}
+	err = r.readAll(ctx)
+	if ctx.Err() != nil {
+		return r.result, context.Cause(ctx)
+	}
+	err = errors.Join(err, r.finish(err))
+	return r.result, errors.Join(err, r.result.unreadableError())
+}
+
+// readAll reads the changed files in rounds, each of which bounds memory and is committed by itself.
+func (r *run) readAll(ctx context.Context) error {
+	pending := r.plan.changed
+	if len(pending) == 0 {
+		return nil
+	}
+	policy, err := r.Policy()
+	if err != nil {
+		return err
+	}
+	r.policy = policy
+	r.facts = newFacts(policy, r.offsets.OpenCode)
+	for len(pending) > 0 {
+		pending, err = r.readRound(ctx, pending)
+		if err != nil {
+			return err
+		}
+		if len(pending) == 0 {
+			r.plan.forgetVanished()
+		}
+		r.offsets.OpenCode = r.facts.openCodeHashes()
+		r.updateReports(nil)
+		if err := r.saveOffsets(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) noteUnreadable(tree *tree, problems ...imports.FileProblem) {
+	for id := range tree.taken {
+		client := r.result.client(id)
+		client.Unreadable = append(client.Unreadable, problems...)
+	}
+}
+
+// finish saves how the run went, if that is news, and ends the wait for review of what has been read.
+func (r *run) finish(failure error) error {
+	if fault.ExitOf(failure) == fault.ExitBusy {
+		return nil
+	}
+	saved := maps.Clone(r.offsets.Reports)
+	r.updateReports(failure)
+	if r.plan.takenChanged || !reflect.DeepEqual(saved, r.offsets.Reports) {
+		if err := r.saveOffsets(); err != nil {
+			return err
+		}
+	}
+	changed := false
+	for i := range r.clients {
+		client := &r.clients[i]
+		allRead := failure == nil && (len(r.result.client(client.ID).Unreadable) == 0 || r.result.ReviewUntil != nil)
+		if client.AwaitsReview && allRead {
+			client.AwaitsReview = false
+			changed = true
+		}
+	}
+	if !changed {
+		return nil
+	}
+	return r.saveClients(r.clients)
+}
+
+func (r *run) saveOffsets() error {
+	r.plan.takenChanged = false
+	if r.DryRun {
+		return nil
+	}
+	return r.offsets.Save()
+}
+
+// updateReports makes each client's report what it was before the run, plus the run so far.
+func (r *run) updateReports(failure error) {
+	for _, client := range r.result.Clients {
+		report := r.before[client.ID]
+		report.Error = ""
+		if failure != nil {
+			report.Error = fault.Headline(failure)
+		} else if client.Files > 0 || report.LastImport.IsZero() {
+			report.LastImport = r.plan.began.UTC().Truncate(time.Second)
+		}
+		report.Unreadable = append([]imports.FileProblem(nil), firstFew(client.Unreadable)...)
+		report.NotUnderstood += client.newBytes
+		if client.understood {
+			report.NotUnderstood = 0
+		}
+		report.Rows += client.Rows
+		report.DamagedLines += client.DamagedLines
+		report.Unplaced += client.Unplaced
+		if len(client.DamagedFiles) > 0 {
+			older := slices.DeleteFunc(slices.Clone(report.DamagedFiles), func(path string) bool {
+				return slices.Contains(client.DamagedFiles, path)
+			})
+			report.DamagedFiles = firstFew(slices.Concat(client.DamagedFiles, older))
+		}
+		r.offsets.Reports[client.ID] = report
+	}
+}
+
+func firstFew[T any](items []T) []T { return items[:min(len(items), maxNamedFiles)] }

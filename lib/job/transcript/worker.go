@@ -1,0 +1,77 @@
+package transcript
+
+import (
+	"context"
+
+	"hypkit/lib/cache/segment"
+	"hypkit/lib/format/rowfile"
+	"hypkit/lib/privacy/sessions"
+)
+
+// worker reads one file after another, and fills row groups.
+type worker struct {
+	*round
+	buffer       []byte // for lines
+	row          row
+	group        *segment.Group
+	groupBytes   int
+	notes        sessions.Notes
+	staged       map[string]stagedSession
+	repositories map[string][2]string // by directory: its checkout's top level and origin
+	err          error                // a failure to write, which ends the round
+}
+
+func newWorker(r *round) *worker {
+	return &worker{
+		round: r, buffer: make([]byte, readBytes), row: newRow(), group: r.batch.NewGroup(),
+		staged: map[string]stagedSession{}, repositories: map[string][2]string{},
+	}
+}
+
+func (w *worker) work(ctx context.Context) error {
+	for w.err == nil && ctx.Err() == nil {
+		t := w.take()
+		if t == nil {
+			w.flush()
+			break
+		}
+		t.outcome = w.readFile(ctx, t)
+		w.end(t)
+	}
+	if w.err != nil {
+		return w.err
+	}
+	return context.Cause(ctx)
+}
+
+// addRow adds w.row to the batch.
+func (w *worker) addRow() {
+	w.group.Add(w.row.values)
+	for _, value := range w.row.values {
+		w.groupBytes += len(value) + 1
+	}
+	if w.groupBytes >= rowfile.GroupBytes {
+		w.flush()
+	}
+}
+
+func (w *worker) flush() {
+	if w.groupBytes == 0 || w.err != nil {
+		return
+	}
+	w.groupBytes = 0
+	w.err = w.group.Encode()
+	if w.err == nil {
+		w.err = w.batch.Append(w.group)
+	}
+}
+
+// Repository is part of reader.Host.
+func (w *worker) Repository(cwd string) (root, origin string) {
+	found, known := w.repositories[cwd]
+	if !known {
+		found[0], found[1] = w.policy.Repository(cwd)
+		w.repositories[cwd] = found
+	}
+	return found[0], found[1]
+}
