@@ -16,6 +16,7 @@ import (
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/hypcentral"
 	"hypkit/lib/cli/hypexport"
+	"hypkit/lib/cli/hypimport"
 	"hypkit/lib/cli/hypingest"
 	"hypkit/lib/cli/hyppolicy"
 	"hypkit/lib/cli/hypreplay"
@@ -27,6 +28,7 @@ var soak = flag.Bool("soak", false, "run the model and the kills long")
 var commands = map[string]func() *cli.Command{
 	"hyp-central": hypcentral.Command, "hyp-export": hypexport.Command, "hyp-ingest": hypingest.Command,
 	"hyp-policy": hyppolicy.Command, "hyp-replay": hypreplay.Command, "hyp-status": hypstatus.Command,
+	"hyp-import": hypimport.Command,
 }
 
 // TestMain puts the commands on PATH.

@@ -1,4 +1,4 @@
-// Command hyp-import adds rows to the cache, and prunes them.
+// Command hyp-import records the agents' own transcripts in the cache.
 package main
 
 import (

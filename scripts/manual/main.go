@@ -14,6 +14,7 @@ import (
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/hypcentral"
 	"hypkit/lib/cli/hypexport"
+	"hypkit/lib/cli/hypimport"
 	"hypkit/lib/cli/hypingest"
 	"hypkit/lib/cli/hyppolicy"
 	"hypkit/lib/cli/hypreplay"
@@ -21,7 +22,7 @@ import (
 )
 
 var programs = []*cli.Command{
-	hypcentral.Command(), hypexport.Command(), hypingest.Command(),
+	hypcentral.Command(), hypexport.Command(), hypimport.Command(), hypingest.Command(),
 	hyppolicy.Command(), hypreplay.Command(), hypstatus.Command(),
 }
 
