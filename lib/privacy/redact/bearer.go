@@ -1,30 +1,23 @@
 package redact
 
-var (
-	bearerByte = setOf(tokenBytes + ".~=%|")
-	proseByte  = setOf(lowercase + "-/_")
-)
+var bearerByte = setOf(tokenBytes + ".~=%|")
 
 // bearer masks the token after a "Bearer" that ends at i.
 func (sc *scanner) bearer(i int) {
 	s := sc.text
-	if !hasFoldAt(s, i-len("bearer"), "bearer") {
-		return
-	}
 	start := skipSpacing(s, i)
-	if hasAt(s, i, "%20") {
-		start += len("%20")
-	}
-	if start == i || start < sc.bearerEnd {
+	if start == i || start < sc.readTo.bearer {
 		return
 	}
-	if mark := backslash.skip(s, start); quote[at(s, mark)] {
+	if mark, ok := quoteAt(s, start); ok {
 		start = mark + 1
 	}
-	sc.bearerEnd = bearerTokenEnd(s, start)
-	word := s[start:fullStop.skipBack(s, sc.bearerEnd)]
-	// "Bearer authentication" is prose.
-	if len(word) >= 20 || len(word) >= 8 && !proseByte.all(word[1:]) {
+	sc.readTo.bearer = bearerTokenEnd(s, start)
+	word := s[start:max(start, fullStop.skipBack(s, sc.readTo.bearer))]
+	judged := upTo(word, maxJudged)
+	// "Bearer authentication", "Bearer ACCESS_TOKEN" and `Bearer realm="x"` hold no token.
+	isWords := !digit.any(judged) && evidence(judged) < 0 && (len(word) < 20 || credentialParts.hasPartOf(judged))
+	if len(word) >= 8 && !isWords && !isExample(judged) {
 		sc.add(start, start+len(word), BearerToken)
 	}
 }

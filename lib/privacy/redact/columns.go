@@ -23,32 +23,14 @@ func Exempt(column string) bool {
 	return namesIdentity(column)
 }
 
-var (
-	identityWords = wordsOf("id", "uuid", "sha", "hash", "digest")
-	// Words that make an id or a hash a credential: secret_id, password_hash.
-	credentialWords = []string{"pass", "pwd", "secret", "key", "token", "auth", "credential", "cookie", "bearer", "jwt", "private"}
-)
+const identityWords wordList = "id uuid sha hash digest"
 
-// namesIdentity judges a column that the catalog doesn't know by its last word.
+// namesIdentity judges a column that the catalog doesn't know by its last word. A credential's word makes an id or a
+// hash a credential: secret_id, password_hash.
 func namesIdentity(column string) bool {
 	name := []byte(column)
-	start := letter.skipBack(name, len(name))
-	for i := start + 1; i < len(name); i++ {
-		if lower[name[i-1]] && upper[name[i]] {
-			start = i
-		}
-	}
-	if !identityWords.has(name[start:]) {
-		return false
-	}
-	for i := range start {
-		for _, word := range credentialWords {
-			if hasFoldAt(name, i, word) {
-				return false
-			}
-		}
-	}
-	return true
+	word, start := lastWord(name, len(name))
+	return start+len(word) == len(name) && identityWords.has(word) && !credentialParts.hasPartOf(name[:start])
 }
 
 // CredentialName reports whether a column with this name is to be masked whole,

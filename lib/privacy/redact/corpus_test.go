@@ -1,20 +1,26 @@
 package redact
 
 import (
+	"bytes"
+	"go/build"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
-// corpus reads the non-test files under $REDACT_CORPUS.
-func corpus(t testing.TB) (paths []string, texts [][]byte, size int) {
+// A sample is one value of a corpus.
+type sample struct {
+	place string // a path, or a row's column
+	text  []byte
+}
+
+// readTree reads the files below root, less tests and their data, which hold made-up secrets.
+func readTree(t testing.TB, root string) (samples []sample) {
 	t.Helper()
-	root := os.Getenv("REDACT_CORPUS")
-	if root == "" {
-		t.Skip("skipped: set REDACT_CORPUS to a source tree, such as $(go env GOROOT)/src")
-	}
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -25,49 +31,106 @@ func corpus(t testing.TB) (paths []string, texts [][]byte, size int) {
 			return nil
 		}
 		text, err := os.ReadFile(path)
-		paths, texts, size = append(paths, strings.TrimPrefix(path, root)), append(texts, text), size+len(text)
+		samples = append(samples, sample{strings.TrimPrefix(path, root), text})
 		return err
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return paths, texts, size
+	return samples
 }
 
-// TestCorpusMasks lists every mask made in a tree that should hold no secrets,
-// for reading. The limit is what the Go distribution gives, its one real
-// key in a comment included.
-func TestCorpusMasks(t *testing.T) {
-	paths, texts, size := corpus(t)
+// readRows reads the large columns of an NDJSON file, as hyp-export --print writes them.
+func readRows(t testing.TB, path string) (samples []sample) {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for row := range bytes.Lines(text) {
+		for _, column := range []string{"content_text", "tool_args", "attributes"} {
+			if value := gjson.GetBytes(row, column).String(); value != "" {
+				samples = append(samples, sample{column, []byte(value)})
+			}
+		}
+	}
+	return samples
+}
+
+// givenCorpus reads the tree or the NDJSON file that $REDACT_CORPUS names.
+func givenCorpus(t testing.TB) []sample {
+	t.Helper()
+	path := os.Getenv("REDACT_CORPUS")
+	if path == "" {
+		t.Skip("skipped: set REDACT_CORPUS to a directory, or to an NDJSON file of rows")
+	}
+	if strings.HasSuffix(path, ".ndjson") {
+		return readRows(t, path)
+	}
+	return readTree(t, path)
+}
+
+// checkMaskRate logs each mask in a corpus, and fails if there are more for each MB than limit.
+func checkMaskRate(t *testing.T, samples []sample, limit float64) {
 	m := newMasker(t)
-	var counts [NumRules]int
-	for i, text := range texts {
-		m.spans = m.spans[:0]
-		m.findInText(text, 0)
-		for _, sp := range merge(m.spans) {
-			counts[sp.rule]++
-			t.Logf("%s %s: %q then %.60q", sp.rule, paths[i], text[max(0, sp.start-30):sp.start], text[sp.start:sp.end])
+	m.index = sharedIndex()
+	masks, size := 0, 0
+	for _, s := range samples {
+		size += len(s.text)
+		m.find(s.text, asText)
+		for _, sp := range m.mergeFrom(0) {
+			masks++
+			t.Logf("%s %s: %q «%.60q»", sp.rule, s.place, before(s.text, sp.start, 40), s.text[sp.start:sp.end])
 		}
 	}
-	tens, tokenMasks := float64(size)/10e6, 0
-	for rule, n := range counts {
-		t.Logf("%-22s %4d in %.1f MB, %.2f per 10 MB", Rule(rule), n, tens*10, float64(n)/tens)
-		if r := Rule(rule); r > PrivateKey && r <= BearerToken || r == RandomToken {
-			tokenMasks += n
-		}
-	}
-	if rate := float64(tokenMasks) / tens; rate > 1.1 {
-		t.Errorf("the token and random rules make %.2f masks per 10 MB, want at most 1.1", rate)
+	megabytes := float64(size) / 1e6
+	rate := float64(masks) / megabytes
+	t.Logf("%d masks in %.1f MB, which is %.2f per MB", masks, megabytes, rate)
+	if megabytes < 1 || rate > limit {
+		t.Errorf("want at most %.2f per MB, in at least 1 MB", limit)
 	}
 }
 
-func BenchmarkCorpus(b *testing.B) {
-	_, texts, size := corpus(b)
+// Go's source is wherever the tests run. Every mask in it counts as false, even its examples of keys.
+func TestFewMasksInOrdinaryCode(t *testing.T) {
+	checkMaskRate(t, readTree(t, filepath.Join(build.Default.GOROOT, "src")), 0.25)
+}
+
+func TestFewMasksInGivenCorpus(t *testing.T) { checkMaskRate(t, givenCorpus(t), 0.5) }
+
+// BenchmarkRows reads each of the large columns as an export does.
+func BenchmarkRows(b *testing.B) {
+	samples := givenCorpus(b)
 	m := newMasker(b)
-	b.SetBytes(int64(size))
-	for b.Loop() {
-		for _, text := range texts {
-			_, _, _ = m.Text(text)
-		}
+	withPattern := newMasker(b, Pattern{`(?<=ticket )acme-\d+`, "i"})
+	for _, c := range []struct {
+		name, column string
+		read         func([]byte)
+	}{
+		{"text", "content_text", func(s []byte) { _, _, _ = m.Text(s) }},
+		{"json", "tool_args", func(s []byte) { _, _, _ = m.JSON(s) }},
+		{"json", "attributes", func(s []byte) { _, _, _ = m.JSON(s) }},
+		{"pattern", "content_text", func(s []byte) { _, _, _ = withPattern.Text(s) }},
+		{"files", "tool_args", func(s []byte) { NamesSensitiveFile(s) }},
+	} {
+		b.Run(c.name+"/"+c.column, func(b *testing.B) {
+			var values [][]byte
+			size := 0
+			for _, s := range samples {
+				if s.place == c.column {
+					values = append(values, s.text)
+					size += len(s.text)
+				}
+			}
+			if size == 0 {
+				b.Skip("skipped: the corpus has no such column")
+			}
+			b.SetBytes(int64(size))
+			for b.Loop() {
+				for _, value := range values {
+					c.read(value)
+				}
+			}
+		})
 	}
 }

@@ -4,108 +4,74 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
+	"github.com/zeebo/xxh3"
 )
 
-// A Pattern is a regular expression in JavaScript syntax, with its flags.
-type Pattern struct {
-	Pattern string `json:"pattern"`
-	Flags   string `json:"flags"`
-}
+// ErrPatternTimeout is matched by the error for a value on which a custom pattern ran out of time or of room to
+// backtrack. The error never quotes the value.
+var ErrPatternTimeout = errors.New("it backtracks too much on this text")
 
+// The search for one match may take longer in a longer text. All of a pattern's searches in it may take ten times that.
 const (
-	// searchTimeout bounds the search for one match, and valueTimeout all of a
-	// pattern's searches in one string.
-	searchTimeout = 2 * time.Second
-	valueTimeout  = 20 * time.Second
-	// backtrackSlots lets a repeated group cross about a megabyte.
-	backtrackSlots = 8 << 20
+	minSearchTime     = 250 * time.Millisecond
+	searchTimePerByte = 50 * time.Microsecond
+	maxSearchTime     = 2 * time.Second
+	searchesPerText   = 10
 )
 
-func compilePatterns(patterns []Pattern) ([]*regexp2.Regexp, error) {
-	var compiled []*regexp2.Regexp
-	for i, p := range patterns {
-		re, err := p.compile()
-		if err != nil {
-			return nil, fmt.Errorf("redaction.custom_patterns: pattern %d: %w", i+1, err)
-		}
-		compiled = append(compiled, re)
-	}
-	return compiled, nil
+// A failureMemory holds the texts on which a pattern gave up, so that no copy of one costs that time again.
+type failureMemory struct {
+	hasAny atomic.Bool
+	errors sync.Map // by the text's hash
 }
 
-func (p Pattern) compile() (*regexp2.Regexp, error) {
-	if p.Pattern == "" {
-		return nil, errors.New("it is empty") // most likely a misspelt key
+func (f *failureMemory) recall(text []byte) error {
+	if !f.hasAny.Load() {
+		return nil
 	}
-	options := regexp2.ECMAScript
-	for _, flag := range p.Flags {
-		switch flag {
-		case 'i':
-			options |= regexp2.IgnoreCase
-		case 'm':
-			options |= regexp2.Multiline
-		case 's':
-			options |= regexp2.Singleline
-		case 'u':
-			options |= regexp2.Unicode
-		case 'v':
-			if usesSetNotation(p.Pattern) {
-				return nil, errors.New("the v flag's nested classes and set operations are not supported")
-			}
-			options |= regexp2.Unicode
-		case 'g', 'd', 'y': // every match is masked, wherever it is
-		default:
-			return nil, fmt.Errorf("unknown flag %q", flag)
-		}
-	}
-	re, err := regexp2.Compile(p.Pattern, options, regexp2.OptionMaxBacktrackingStackSize(backtrackSlots))
-	if err != nil {
-		return nil, err
-	}
-	re.MatchTimeout = searchTimeout
-	return re, nil
+	stored, _ := f.errors.Load(xxh3.Hash128(text))
+	err, _ := stored.(error)
+	return err
 }
 
-// usesSetNotation finds the syntax of the v flag that regexp2 would silently
-// read as something else.
-func usesSetNotation(pattern string) bool {
-	inClass := false
-	for i := 0; i < len(pattern); i++ {
-		rest := pattern[i:]
-		switch {
-		case inClass && (rest[0] == '[' || strings.HasPrefix(rest, "--") || strings.HasPrefix(rest, "&&") || strings.HasPrefix(rest, `\q`)):
-			return true
-		case rest[0] == '\\':
-			i++
-		case rest[0] == '[', rest[0] == ']':
-			inClass = rest[0] == '['
-		}
-	}
-	return false
+func (f *failureMemory) remember(text []byte, err error) {
+	f.errors.Store(xxh3.Hash128(text), err)
+	f.hasAny.Store(true)
 }
 
-// findCustom records the custom patterns' matches in s.
+// findCustom records the custom patterns' matches in s. If one gives up, it sets m.err and no more are tried.
 func (m *Masker) findCustom(s []byte) {
+	if len(m.custom) == 0 || m.err != nil {
+		return
+	}
+	m.err = m.redactor.failures.recall(s)
+	if m.err != nil {
+		return
+	}
 	m.runes = m.runes[:0]
 	for _, r := range string(s) {
 		m.runes = append(m.runes, r)
 	}
-	for i, re := range m.custom {
-		if m.err != nil {
+	for i, custom := range m.custom {
+		re := custom.copies.Get().(*regexp2.Regexp)
+		finished := m.findPattern(re, s)
+		custom.copies.Put(re)
+		if !finished {
+			m.err = fmt.Errorf("redaction.custom_patterns: pattern %d gave up: %w", i+1, ErrPatternTimeout)
+			m.redactor.failures.remember(s, m.err)
 			return
-		}
-		if err := m.findPattern(re, s); err != nil {
-			m.err = fmt.Errorf("redaction.custom_patterns: pattern %d gave up: %w", i+1, err)
 		}
 	}
 }
 
-func (m *Masker) findPattern(re *regexp2.Regexp, s []byte) error {
+// findPattern records one pattern's matches in s, whose runes are m.runes, and reports whether it found them all.
+func (m *Masker) findPattern(re *regexp2.Regexp, s []byte) (finished bool) {
 	runeAt, byteAt := 0, 0
 	byteOffset := func(runeOffset int) int {
 		for ; runeAt < runeOffset; runeAt++ {
@@ -114,28 +80,23 @@ func (m *Masker) findPattern(re *regexp2.Regexp, s []byte) error {
 		}
 		return byteAt
 	}
+	re.MatchTimeout = min(maxSearchTime, minSearchTime+time.Duration(len(s))*searchTimePerByte)
 	var firstMatch time.Time
 	late := false
 	err := re.FindRunesMatches(m.runes, 0, func(match regexp2.MatchView) bool {
 		index, length, _ := match.GroupRange(0)
-		start, end := byteOffset(index), byteOffset(index+length)
-		if start < end && !withinMask(s, start, end) {
-			m.spans = append(m.spans, span{start: start, end: end, rule: CustomPattern})
+		start := byteOffset(index)
+		end := byteOffset(index + length)
+		if !withinMask(s, start, end) {
+			m.add(start, end, CustomPattern)
 		}
 		if firstMatch.IsZero() {
 			firstMatch = time.Now()
 		}
-		late = time.Since(firstMatch) > valueTimeout
+		late = time.Since(firstMatch) > searchesPerText*re.MatchTimeout
 		return !late
 	})
-	// Only fixed errors are passed on, so that none can quote the text.
-	switch {
-	case errors.Is(err, regexp2.ErrBacktrackingStackLimit):
-		return regexp2.ErrBacktrackingStackLimit
-	case err != nil || late:
-		return regexp2.ErrMatchTimeout
-	}
-	return nil
+	return err == nil && !late
 }
 
 func withinMask(s []byte, start, end int) bool {
@@ -151,6 +112,9 @@ func withinMask(s []byte, start, end int) bool {
 // holds, such as "pin":\d+. It masks each string and number they touch whole,
 // which keeps the text valid. The spans from first on are those of doc's strings.
 func (m *Masker) findCustomAcrossJSON(doc []byte, first int) {
+	if len(m.custom) == 0 {
+		return
+	}
 	known := first + len(m.mergeFrom(first))
 	m.findCustom(doc)
 	matches := slices.Clone(m.mergeFrom(known))
@@ -167,8 +131,7 @@ func (m *Masker) findCustomAcrossJSON(doc []byte, first int) {
 	for i := 0; i < len(doc) && len(matches) > 0; {
 		item := span{start: i, end: scalarEnd(doc, i), rule: CustomPattern, quoting: 1}
 		if doc[i] == '"' {
-			item.start, item.quoting = i+1, 0
-			item.end = stringEnd(doc, i+1)
+			item = span{start: i + 1, end: stringEnd(doc, i+1), rule: CustomPattern}
 			i = item.end
 		}
 		i = max(i+1, item.end)

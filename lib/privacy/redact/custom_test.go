@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dlclark/regexp2/v2"
+	"hypkit/lib/base/fault"
 )
 
 func TestCustomPatterns(t *testing.T) {
@@ -43,13 +43,29 @@ func TestBadPatternsAreRefused(t *testing.T) {
 	}
 }
 
-func TestTimeoutFailsClosedWithoutQuotingTheText(t *testing.T) {
-	m := newMasker(t, Pattern{Pattern: `^(\w+\s?)*\1$`})
-	m.redactor.custom[0].MatchTimeout = time.Millisecond
-	text := strings.Repeat("private", 20) + "!"
-	out, _, err := m.JSON([]byte(quoted(text)))
-	if out != nil || !errors.Is(err, regexp2.ErrMatchTimeout) || strings.Contains(err.Error(), "private") {
-		t.Errorf("got %q, %v", out, err)
+func TestAControlCharacterInAPatternIsNamed(t *testing.T) {
+	_, err := New([]Pattern{{Pattern: `\bfine\b`}, {Pattern: "\bacme\b"}})
+	if err == nil || !strings.Contains(err.Error(), "pattern 2: it holds the control character U+0008") {
+		t.Fatalf("got %v", err)
 	}
-	expect(t, m.Text, "!", "!")
+	if hints := fault.Hints(err); len(hints) != 1 || !strings.Contains(hints[0], `"\\bword\\b"`) {
+		t.Errorf("the hints are %q", hints)
+	}
+}
+
+func TestATimeoutFailsAloneAndIsPaidOnce(t *testing.T) {
+	m := newMasker(t, Pattern{Pattern: `(\w+\s?)+@corp\.example`})
+	text := strings.Repeat("private ", 20) + "@corp"
+	for i, masker := range []*Masker{m, m, m.redactor.Masker()} {
+		began := time.Now()
+		out, _, err := masker.JSON([]byte(`["password=x",` + quoted(text) + `]`))
+		took := time.Since(began)
+		if out != nil || !errors.Is(err, ErrPatternTimeout) || strings.Contains(err.Error(), "private") {
+			t.Fatalf("got %q, %v", out, err)
+		}
+		if i > 0 && took >= minSearchTime {
+			t.Errorf("attempt %d took %v", i+1, took)
+		}
+		expectMarked(t, masker, "to: «me@corp.example»")
+	}
 }

@@ -2,177 +2,259 @@ package redact
 
 import "bytes"
 
-// maxLayers bounds how often JSON inside a JSON string is opened in turn.
-const maxLayers = 8
-
-var (
-	numberByte = setOf(numerals + "+-.eE")
-	// inert bytes complete no trigger but that of a long run.
-	inert = setOf(alphanumeric + "_.")
+const (
+	// maxLayers bounds how often JSON inside a JSON string is opened in turn.
+	maxLayers = 8
+	// maxContainers bounds the nesting that is told apart. Deeper containers share what is known of them.
+	maxContainers = 1024
 )
 
-func opensLikeJSON(s []byte) bool {
-	c := at(s, whitespace.skip(s, 0))
-	return c == '{' || c == '[' || c == '"'
+// layerBuffers are reused for each document of one layer.
+type layerBuffers struct {
+	decoded []byte // the string being read
+	outer   []container
 }
 
-// findInJSON records the secrets of doc, and reports whether doc consists of
-// JSON's tokens. Their order isn't checked, so NDJSON and fragments count too.
-func (m *Masker) findInJSON(doc []byte, layer int, isRow bool) bool {
-	var (
-		depth      int
-		key        []byte   // of the value that comes next
-		next       nameKind // what that key says of it
-		pairedName nameKind // of the last member, if it was like "name":"password"
-	)
+// A container is what has been seen so far of an object or an array.
+type container struct {
+	start int
+	// A list of pairs gives a name and its value as two members: {"name":"DB_PASSWORD","value":"…"}.
+	pairKind  nameKind
+	pairValue word
+	// A Kubernetes Secret has a kind and its data, in either order.
+	isSecret bool
+	data     [2]int // where the values of "data" and "stringData" start
+	// An array of strings may be a command's words, and the program may be another member of the object around it.
+	strings int
+	program word
+}
+
+// A jsonReader records the secrets of one JSON document.
+type jsonReader struct {
+	*Masker
+	buffers *layerBuffers
+	doc     []byte
+	layer   int
+	isRow   bool
+
+	depth   int
+	current container
+	key     []byte   // of the value that comes next
+	kind    nameKind // what that key says of it
+}
+
+// inert bytes make no cue matter, unless they are a long run.
+var inert = setOf(alphanumeric + "_.")
+
+// findInJSON records the secrets of doc, and reports whether doc consists of JSON's tokens. If not, it records nothing.
+// The order of the tokens isn't checked, so NDJSON and fragments count too.
+func (m *Masker) findInJSON(doc []byte, layer int, isRow bool) (wellFormed bool) {
+	first := len(m.spans)
+	r := jsonReader{Masker: m, buffers: &m.layers[layer], doc: doc, layer: layer, isRow: isRow}
+	r.buffers.outer = r.buffers.outer[:0]
 	for i := 0; i < len(doc); {
-		c, end := doc[i], i+1
-		switch c {
+		end := i + 1
+		switch doc[i] {
 		case ' ', '\t', '\r', '\n', ':', ',':
-			i++
-			continue
 		case '{', '[':
-			if next >= strongName {
-				end = m.maskContainer(doc, i)
-			} else {
-				depth++
-			}
+			end = r.open(i)
 		case '}', ']':
-			depth--
-			pairedName = plainName
+			r.close()
 		case '"':
-			// Most strings are short words, with nothing to decode or scan.
-			closing := inert.skip(upTo(doc, i+minRun), i+1)
-			raw, isWord := doc[i+1:closing], at(doc, closing) == '"' && len(m.custom) == 0
-			text := raw
-			if !isWord {
-				if closing = stringEnd(doc, closing); closing == len(doc) {
-					return false
-				}
-				raw = doc[i+1 : closing]
-				text = m.decode(raw, layer)
-			}
-			end = closing + 1
-			if at(doc, whitespace.skip(doc, end)) == ':' {
-				if !isWord {
-					m.findInString(text, raw, i+1, layer)
-				}
-				if key, next = raw, kindOfKey(text); pairedName != plainName && pairValueKeys.has(text) {
-					next = pairedName
-				}
-				i = end
-				continue
-			}
-			switch {
-			case next.covers(text):
-				m.spans = append(m.spans, span{start: i + 1, end: closing, rule: CredentialField})
-			case isWord, isRow && depth == 1 && Exempt(string(key)):
-			default:
-				m.findInString(text, raw, i+1, layer)
-			}
-			if pairNameKeys.has(key) {
-				pairedName = kindOfKey(text)
-			}
+			end = r.readString(i)
 		default:
-			if end = scalarEnd(doc, i); end == i {
-				return false
-			}
-			if next >= strongName && !letter[c] {
-				m.spans = append(m.spans, span{start: i, end: end, rule: CredentialField, quoting: 1})
-			}
+			end = r.readScalar(i)
 		}
-		i, key, next = end, nil, plainName
+		if end == i {
+			m.spans = m.spans[:first]
+			return false
+		}
+		i = end
 	}
 	return true
 }
 
-// Headers, environments and OTLP attributes are often lists of such pairs.
-var (
-	pairNameKeys  = wordsOf("name", "key")
-	pairValueKeys = wordsOf("value")
-)
+// endValue forgets the key whose value has been read.
+func (r *jsonReader) endValue() {
+	r.key = nil
+	r.kind = plainName
+}
 
-// findInString records the secrets of a JSON string whose contents, raw, are at
-// offset in their document and decode to text.
-func (m *Masker) findInString(text, raw []byte, offset, layer int) {
-	first := len(m.spans)
-	m.findInText(text, layer+1)
-	if len(m.spans) == first {
-		return
+// open reads the bracket at i, or masks its whole container, and returns where to go on.
+func (r *jsonReader) open(i int) int {
+	kind, key := r.kind, r.key
+	r.endValue()
+	if kind >= strongName && holdsSecrets(r.doc, i) {
+		end := containerEnd(r.doc, i)
+		r.spans = append(r.spans, span{start: i, end: end, rule: CredentialField, quoting: 1})
+		return end
 	}
-	offsets := offsetMap{raw: raw}
-	found := m.mergeFrom(first)
-	for i := range found {
-		sp := &found[i]
-		sp.start = offset + offsets.rawOffset(sp.start)
-		sp.end = offset + offsets.rawOffset(sp.end)
-		if sp.quoting > 0 {
-			sp.quoting++
+	switch string(key) {
+	case "data":
+		r.current.data[0] = i
+	case "stringData":
+		r.current.data[1] = i
+	case "value":
+		kind = r.current.pairKind // OTLP wraps it: "value":{"stringValue":"…"}
+	}
+	r.depth++
+	if r.depth <= maxContainers {
+		r.buffers.outer = append(r.buffers.outer, r.current)
+	}
+	r.current = container{start: i, program: r.current.program}
+	if string(key) == "value" {
+		r.current.pairKind = kind
+	}
+	return i + 1
+}
+
+// close applies the rules that need all of a container.
+func (r *jsonReader) close() {
+	r.endValue()
+	c := &r.current
+	if c.pairKind != plainName && c.pairKind.covers(r.doc[c.pairValue.start:c.pairValue.end]) {
+		r.add(c.pairValue.start, c.pairValue.end, CredentialField)
+	}
+	if c.isSecret {
+		r.maskSecretData()
+	}
+	if c.strings > 0 && r.doc[c.start] == '[' && (c.strings > 1 || c.program.end > 0) {
+		r.argv(r.doc, c.start, c.program)
+	}
+	*c = container{}
+	if outer := r.buffers.outer; len(outer) > 0 && r.depth <= maxContainers {
+		*c = outer[len(outer)-1]
+		r.buffers.outer = outer[:len(outer)-1]
+	}
+	r.depth--
+}
+
+// maskSecretData masks the strings of a Kubernetes Secret's data, and keeps their names.
+func (r *jsonReader) maskSecretData() {
+	for _, start := range r.current.data {
+		if start == 0 {
+			continue
+		}
+		for i := jsonPunctuation.find(r.doc, start+1); at(r.doc, i) == '"'; {
+			end := stringEnd(r.doc, i+1)
+			if !isKeyEnd(r.doc, end) {
+				r.add(i+1, end, CredentialField)
+			}
+			i = jsonPunctuation.find(r.doc, end+1)
 		}
 	}
 }
 
-// maskContainer masks the object or array at start, unless it is empty, and
-// returns its end.
-func (m *Masker) maskContainer(doc []byte, start int) int {
-	end := containerEnd(doc, start)
-	if whitespace.skip(doc, start+1) < end-1 {
-		m.spans = append(m.spans, span{start: start, end: end, rule: CredentialField, quoting: 1})
+// readScalar reads the number or literal at i. It returns its end, or i if there is none.
+func (r *jsonReader) readScalar(i int) int {
+	end := scalarEnd(r.doc, i)
+	if r.kind >= strongName && !letter[r.doc[i]] {
+		r.spans = append(r.spans, span{start: i, end: end, rule: CredentialField, quoting: 1})
 	}
+	r.endValue()
 	return end
 }
 
-// containerEnd returns the end of the object or array at start, or len(doc).
-func containerEnd(doc []byte, start int) int {
-	for i, depth := start, 0; i < len(doc); i++ {
-		switch doc[i] {
-		case '\\':
-			i++
-		case '"':
-			i = stringEnd(doc, i+1)
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(doc)
-}
-
-// stringEnd returns the position of the first unescaped quote from i on, or len(doc).
-func stringEnd(doc []byte, i int) int {
-	for ; ; i++ {
-		n := bytes.IndexByte(doc[i:], '"')
-		if n < 0 {
-			return len(doc)
-		}
-		if i += n; (i-backslash.skipBack(doc, i))%2 == 0 {
+// readString reads the key or value whose quote is at i. It returns its end, or i if it has none.
+func (r *jsonReader) readString(i int) int {
+	doc := r.doc
+	// Most strings are short words, with nothing to decode or scan.
+	contents := word{i + 1, inert.skip(upTo(doc, i+minRun), i+1)}
+	isInert := at(doc, contents.end) == '"' && len(r.custom) == 0
+	text := doc[contents.start:contents.end]
+	if !isInert {
+		contents.end = stringEnd(doc, contents.end)
+		if contents.end == len(doc) {
 			return i
 		}
+		text = r.buffers.decode(doc[contents.start:contents.end])
+	}
+	if isKeyEnd(doc, contents.end) {
+		r.readKey(text, contents, isInert)
+	} else {
+		r.readValue(text, contents, isInert)
+		r.endValue()
+	}
+	return contents.end + 1
+}
+
+func (r *jsonReader) readKey(text []byte, contents word, isInert bool) {
+	r.key = r.doc[contents.start:contents.end]
+	if !isInert {
+		r.findInString(text, contents)
+		text = withoutColour(text)
+	}
+	r.kind = r.kindOfKey(text)
+}
+
+func (r *jsonReader) kindOfKey(key []byte) nameKind {
+	if !r.index.mayHoldName(key) {
+		return plainName
+	}
+	return kindOfKey(key)
+}
+
+func (r *jsonReader) readValue(text []byte, contents word, isInert bool) {
+	r.noteMember(text, contents)
+	switch {
+	case r.kind != plainName && r.kind.covers(withoutColour(text)) && !r.isExempt():
+		r.add(contents.start, contents.end, CredentialField)
+	case isInert || r.isExempt():
+	default:
+		first := len(r.spans)
+		r.findInString(text, contents)
+		if len(r.spans) > first && r.holdsPublicValue(text) {
+			r.dropFrom(first, func(sp span) bool { return sp.rule == RandomToken })
+		}
 	}
 }
 
-// decode returns the value of a string's contents, valid until the next string
-// of the same layer.
-func (m *Masker) decode(raw []byte, layer int) []byte {
+func (r *jsonReader) isExempt() bool { return r.isRow && r.depth == 1 && Exempt(string(r.key)) }
+
+// holdsPublicValue reports whether the member's name says why its text looks random. Ingest writes bytes that are no
+// text as {"base64":"…"}.
+func (r *jsonReader) holdsPublicValue(text []byte) bool {
+	return anyBase64.all(text) && (string(r.key) == "base64" || namesPublicValue(r.key))
+}
+
+// noteMember remembers what a string says about the container that it is in.
+func (r *jsonReader) noteMember(text []byte, contents word) {
+	c := &r.current
+	switch string(r.key) {
+	case "":
+		c.strings++
+	case "name", "Name", "key", "Key", "ParameterKey", "header", "field", "label", "selector":
+		c.pairKind = max(c.pairKind, r.kindOfKey(text))
+	case "value", "Value", "ParameterValue", "stringValue":
+		c.pairValue = contents
+	case "kind":
+		c.isSecret = string(text) == "Secret"
+	case "command", "cmd", "program":
+		c.program = contents
+	}
+}
+
+// findInString records the secrets of a string whose contents decode to text.
+func (r *jsonReader) findInString(text []byte, contents word) {
+	first := len(r.spans)
+	r.findInText(text, r.layer+1)
+	if len(r.spans) == first {
+		return
+	}
+	found := r.mergeFrom(first)
+	jsonEscapes.mapBack(found, r.doc[contents.start:contents.end], contents.start)
+	for i := range found {
+		if found[i].quoting > 0 {
+			found[i].quoting++
+		}
+	}
+}
+
+// decode returns the value of a string's contents, which is valid until the next call.
+func (b *layerBuffers) decode(raw []byte) []byte {
 	if bytes.IndexByte(raw, '\\') < 0 {
 		return raw
 	}
-	m.decoded[layer] = appendUnescaped(m.decoded[layer][:0], raw)
-	return m.decoded[layer]
-}
-
-// scalarEnd returns the end of the number or literal at i, or i if there is none.
-func scalarEnd(doc []byte, i int) int {
-	switch {
-	case digit[doc[i]] || doc[i] == '-':
-		return numberByte.skip(doc, i)
-	case hasAt(doc, i, "true"), hasAt(doc, i, "null"):
-		return i + 4
-	case hasAt(doc, i, "false"):
-		return i + 5
-	}
-	return i
+	b.decoded = appendUnescaped(b.decoded[:0], raw)
+	return b.decoded
 }

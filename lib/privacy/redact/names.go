@@ -1,199 +1,164 @@
 package redact
 
-import "math/bits"
-
-// A nameKind is what a name says about its value.
+// A nameKind is what a name says about its value. The later kinds say more.
 type nameKind uint8
 
 const (
 	plainName  nameKind = iota
-	qualifier           // says nothing itself, so the word before it decides
+	keyName             // mostly harmless, so the value must look generated
+	cookieName          // the value is a list of cookies
 	weakName            // has harmless uses too, so the value must look like a secret
 	strongName          // the value is a secret
 	phraseName          // the value is a secret that may have spaces
 	headerName          // the value is a secret, perhaps after a scheme such as Basic
 )
 
-// credentialNames are matched, in any case, against the end of a name, less
-// trailing digits. A space stands for at most one of nameJoiner. A leading ^
-// requires the start of a word, and a leading _ an earlier word too. The first
-// match counts.
-var credentialNames = [...]struct {
-	ending string
-	kind   nameKind
-}{
-	{"password", strongName},
-	{"passwords", strongName},
-	{"password confirmation", strongName},
-	{"passwd", strongName},
-	{"pass phrase", phraseName},
-	{"secret", strongName},
-	{"api key", strongName},
-	{"api keys", strongName},
-	{"secret key", strongName},
-	{"secret key base", strongName},
-	{"access key", strongName},
-	{"account key", strongName},
-	{"private key", strongName},
-	{"signing key", strongName},
-	{"encryption key", strongName},
-	{"master key", strongName},
-	{"license key", strongName},
-	{"subscription key", strongName},
-	{"client key data", strongName},
-	{"access token", strongName},
-	{"refresh token", strongName},
-	{"auth token", strongName},
-	{"api token", strongName},
-	{"bearer token", strongName},
-	{"session token", strongName},
-	{"security token", strongName},
-	{"secret token", strongName},
-	{"private token", strongName},
-	{"bootstrap token", strongName},
-	{"^bot token", strongName},
-	{"^id token", strongName},
-	{"authorization", headerName},
-	{"^db pass", strongName},
-	{"_pwd", strongName},
-	{"token", weakName},
-	{"^pass", weakName},
-	{"^pwd", weakName},
-	{"^auth", weakName},
-	{"^app key", weakName},
-	{"cookie", weakName},
-	{"credential", weakName},
-	{"credentials", weakName},
-	{"^bearer", weakName},
-	{"jwt", weakName},
-	{"value", qualifier},
-	{"_string", qualifier},
-	{"_prod", qualifier},
-	{"_production", qualifier},
-	{"_staging", qualifier},
-	{"_dev", qualifier},
-	{"_live", qualifier},
-	{"_old", qualifier},
-	{"_new", qualifier},
+// A credentialWord makes a name that ends in it a credential's.
+type credentialWord struct {
+	word string
+	kind nameKind
+	// alone means that it must be a word of its own: "bypass" doesn't end in the word "pass".
+	alone bool
+	// The word before it may make it a strongName, or a plainName.
+	strongAfter, plainAfter wordList
 }
+
+// credentialWords match in any case. The first match counts.
+var credentialWords = [...]credentialWord{
+	{word: "password", kind: strongName},
+	{word: "passwords", kind: strongName},
+	{word: "passwd", kind: strongName},
+	{word: "passcode", kind: strongName},
+	{word: "passphrase", kind: phraseName},
+	{word: "pass_phrase", kind: phraseName},
+	{word: "pass phrase", kind: phraseName},
+	{word: "seed_phrase", kind: phraseName},
+	{word: "_mnemonic", kind: phraseName},
+	{word: "secret", kind: strongName, plainAfter: "existing"},
+	{word: "authorization", kind: headerName},
+	{word: "key", kind: keyName, strongAfter: secretKeyKinds, plainAfter: harmlessKeyKinds},
+	{word: "keys", kind: plainName, strongAfter: "api"},
+	{word: "token", kind: weakName, strongAfter: secretTokenKinds, plainAfter: harmlessTokenKinds},
+	{word: "pass", kind: weakName, alone: true, strongAfter: passOwners},
+	{word: "_pwd", kind: strongName},
+	{word: "pwd", kind: weakName, strongAfter: passOwners},
+	{word: "pw", kind: weakName, alone: true, strongAfter: passOwners},
+	{word: "psk", kind: weakName, alone: true},
+	{word: "pat", kind: keyName, alone: true},
+	{word: "auth", kind: weakName, alone: true, strongAfter: "master rediscli"},
+	{word: "cookie", kind: cookieName},
+	{word: "cookies", kind: cookieName},
+	{word: "credential", kind: weakName},
+	{word: "credentials", kind: weakName},
+	{word: "creds", kind: weakName},
+	{word: "bearer", kind: weakName, alone: true},
+	{word: "jwt", kind: weakName},
+	{word: "sessid", kind: weakName},
+	{word: "jsessionid", kind: weakName},
+	{word: ".sid", kind: weakName},
+	{word: "signature", kind: keyName, plainAfter: "thinking thought"},
+	{word: "sig", kind: keyName, alone: true},
+	{word: "hmac", kind: keyName},
+	{word: "salt", kind: keyName, alone: true},
+	{word: "pepper", kind: keyName},
+}
+
+const (
+	secretKeyKinds wordList = "api secret access account private priv signing encryption master license licence " +
+		"subscription preshared secretaccess xapi"
+	harmlessKeyKinds wordList = "public pub publishable site cache idempotency partition sort row object foreign " +
+		"dedup dedupe lookup hash index routing group unique lock host websocket gpg"
+	secretTokenKinds wordList = "access refresh auth oauth api bearer session security secret private bootstrap bot id"
+	// harmlessTokenKinds mark a place in a list, or make a request safe to repeat.
+	harmlessTokenKinds wordList = "page next continuation pagination sync resume cancel cancellation idempotency key"
+	passOwners         wordList = "db database mysql pg postgres redis mongo smtp mail email ftp ssh admin root user " +
+		"store key keystore require proxy bind sudo become login rabbitmq vnc wifi"
+	// verbs make a name more often that of a switch or a message: hasPassword.
+	verbs wordList = "is has have no needs need use uses show hide ask prompt forgot invalid missing wrong incorrect"
+
+	// qualifiers may follow a credential's word without changing what it means.
+	qualifiers wordList = "value string str text plain plaintext base data confirmation confirm prod production " +
+		"staging dev test live old new primary secondary"
+	// descriptors make the name that of something about a credential.
+	descriptors wordList = "id ids name names file path dir url uri endpoint type length len size count hint hash " +
+		"sha digest fingerprint thumbprint checksum arn ref version prefix field header label algorithm alg at " +
+		"time expiry address usage index uuid guid commit"
+)
+
+const (
+	// maxName bounds how much of a name is read on either side of its credential's word.
+	maxName = 64
+	// maxLaterWords is how many words of a name may follow its credential's word.
+	maxLaterWords = 3
+)
 
 var (
 	nameJoiner = setOf("_-. ")
-	// pairGap parts the name from "value" in a list of names and values.
-	pairGap = setOf("_-., \t\r\n\"'\\")
-	keyTail = setOf(" ]:")
+	nameSuffix = setOf(numerals + "_")
+	keyTail    = setOf(" ]:")
 )
 
-// namesByTail[n][c] has a bit for each of credentialNames that has the letter c
-// n places before its last.
-var namesByTail = func() (index [3][256]uint64) {
-	var _ [64 - len(credentialNames)]struct{} // each needs a bit
-	for bit, name := range credentialNames {
-		for n := range index {
-			c := name.ending[len(name.ending)-1-n]
-			index[n][c] |= 1 << bit
-			index[n][c-'a'+'A'] |= 1 << bit
+// kindOfName judges the name s[start:end]. The word before a credential's word may lie before start: "API key".
+func kindOfName(s []byte, start, end int) nameKind {
+	limit := headerName
+	for range maxLaterWords + 1 {
+		end = start + nameSuffix.skipBack(s[start:end], end-start)
+		if kind, found := kindOfEnding(s[:end]); found {
+			return min(kind, limit)
 		}
-	}
-	return index
-}()
-
-// nameEndings returns the letters that can be the nth from the end of a name.
-func nameEndings(nth int) string {
-	var letters []byte
-	for c, names := range &namesByTail[nth-1] {
-		if names != 0 {
-			letters = append(letters, byte(c))
+		word, wordStart := lastWord(s[start:end], end-start)
+		if wordStart == 0 || descriptors.has(word) {
+			return plainName
 		}
+		if !qualifiers.has(word) {
+			limit = keyName
+		}
+		end = start + letter.findBack(s[start:end], wordStart)
 	}
-	return string(letters)
+	return plainName
 }
 
-// kindOfName judges the name that s ends in, and says where the words that
-// decided it start.
-func kindOfName(s []byte) (kind nameKind, start int) {
-	if kind, start = kindOfEnding(s); kind != qualifier {
-		return kind, start
+// kindOfEnding judges the credential's word that s ends in, if there is one.
+func kindOfEnding(s []byte) (kind nameKind, found bool) {
+	last := toLower(at(s, len(s)-1))
+	for i := range credentialWords {
+		w := &credentialWords[i]
+		start := len(s) - len(w.word)
+		if w.word[len(w.word)-1] == last && hasFoldAt(s, start, w.word) {
+			return w.kindAt(s, start), true
+		}
 	}
-	end := pairGap.skipBack(s, start)
-	if hasAt(s, end-2, `\n`) {
-		end = pairGap.skipBack(s, end-2)
-	}
-	if kind, start = kindOfEnding(s[:end]); kind == qualifier {
-		return plainName, 0
-	}
-	return kind, start
+	return plainName, false
 }
 
-func kindOfEnding(s []byte) (kind nameKind, start int) {
-	end := len(s)
-	for end > len(s)-2 && digit[at(s, end-1)] {
+// kindAt judges the word, which is at s[start:], by what comes before it.
+func (w *credentialWord) kindAt(s []byte, start int) nameKind {
+	end := start
+	if nameJoiner[at(s, end-1)] {
 		end--
 	}
-	if end < len(s) && at(s, end-1) == '_' {
-		end--
+	var previous []byte
+	if letter[at(s, end-1)] {
+		near := before(s, end, maxName)
+		word, wordStart := lastWord(near, len(near))
+		previous = word[min(len(word), escapeTail(near, wordStart)):]
 	}
-	if end < 3 {
-		return plainName, 0
+	isCamelCase := lower[at(s, start-1)] && upper[s[start]]
+	switch {
+	case w.strongAfter.has(previous):
+		return max(w.kind, strongName)
+	case w.plainAfter.has(previous):
+		return plainName
+	case w.kind >= strongName && verbs.has(previous):
+		return weakName
+	case w.alone && !isCamelCase && !startsWord(s, start):
+		return plainName
 	}
-	possible := namesByTail[0][s[end-1]] & namesByTail[1][s[end-2]] & namesByTail[2][s[end-3]]
-	for ; possible != 0; possible &= possible - 1 {
-		name := &credentialNames[bits.TrailingZeros64(possible)]
-		if start, ok := matchEnding(s[:end], name.ending); ok {
-			return name.kind, start
-		}
-	}
-	return plainName, 0
-}
-
-func matchEnding(s []byte, ending string) (start int, ok bool) {
-	i := len(s)
-	for k := len(ending) - 1; k >= 0; k-- {
-		before := at(s, i-1)
-		camelCase := lower[before] && upper[at(s, i)]
-		switch want := ending[k]; {
-		case want == '^':
-			return i, camelCase || startsWord(s, i)
-		case want == '_':
-			return i, camelCase || before == '_'
-		case want == ' ':
-			if nameJoiner[before] {
-				i--
-			}
-		case want == toLower(before):
-			i--
-		default:
-			return 0, false
-		}
-	}
-	return i, true
+	return w.kind
 }
 
 // kindOfKey judges a whole name, which may be a form's: user[password].
 func kindOfKey(key []byte) nameKind {
-	kind, _ := kindOfName(key[:keyTail.skipBack(key, len(key))])
-	return kind
-}
-
-// covers reports whether a string under a name of this kind is to be masked whole.
-func (k nameKind) covers(value []byte) bool {
-	if k == weakName {
-		return looksSecret(value)
-	}
-	return k >= strongName && len(value) > 0
-}
-
-// maxJudged bounds how much of a value is read to judge it.
-const maxJudged = 128
-
-var pathStart = setOf("/~.")
-
-// looksSecret tells a likely secret from a word, a number, a sentence or a path.
-func looksSecret(value []byte) bool {
-	value = upTo(value, maxJudged)
-	word := value[:whitespace.find(value, 0)]
-	if len(word) < 8 || pathStart[word[0]] || !letter.any(word) || bracket.any(word) || isPlaceholder(word) {
-		return false
-	}
-	return digit.any(word) || len(word) >= 20 && alnum.all(word)
+	key = before(key, keyTail.skipBack(key, len(key)), 2*maxName)
+	return kindOfName(key, 0, len(key))
 }

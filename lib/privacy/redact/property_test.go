@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
@@ -120,9 +119,11 @@ func FuzzUnescape(f *testing.F) {
 	f.Add(`a\n\"\\\/\u00e9\ud83d\ude00\ud800x\u12`)
 	f.Add(`\udc00\ud800\u0041é`)
 	f.Fuzz(func(t *testing.T, raw string) {
-		got, offsets := appendUnescaped(nil, []byte(raw)), offsetMap{raw: []byte(raw)}
-		if end := offsets.rawOffset(len(got)); end != len(raw) {
-			t.Fatalf("the end of %q maps to %d", raw, end)
+		got := appendUnescaped(nil, []byte(raw))
+		whole := []span{{end: len(got)}}
+		jsonEscapes.mapBack(whole, []byte(raw), 0)
+		if whole[0].end != len(raw) {
+			t.Fatalf("the end of %q maps to %d", raw, whole[0].end)
 		}
 		var want string
 		if utf8.ValidString(raw) && json.Unmarshal([]byte(`"`+raw+`"`), &want) == nil && string(got) != want {
@@ -148,7 +149,6 @@ func FuzzPattern(f *testing.F) {
 		if err != nil {
 			return
 		}
-		r.custom[0].MatchTimeout = 50 * time.Millisecond
 		if out, _, err := r.Masker().Text([]byte(`{"ab":[12,"é\n[\"a-b\"]"]}`)); err == nil && !json.Valid(out) {
 			t.Fatalf("/%s/%s made the invalid %s", pattern, flags, out)
 		}

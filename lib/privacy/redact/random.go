@@ -1,7 +1,5 @@
 package redact
 
-import "slices"
-
 const (
 	// minRandom is the shortest token that is masked for its looks alone.
 	minRandom = 30
@@ -11,25 +9,26 @@ const (
 )
 
 // These start things that are random but no secret.
-var (
-	providerIDPrefixes = []string{
-		"toolu_", "srvtoolu_", "mcptoolu_", "tooluse_", "msg_", "msgbatch_", "req_", "container_",
-		"call_", "chatcmpl-", "cmpl-", "resp_", "fc_", "rs_", "ws_", "asst_", "thread_", "run_", "step_",
-		"file_", "file-", "batch_", "ses_", "prt_", "gen-",
-	}
-	digestPrefixes = []string{"sha1-", "sha256-", "sha384-", "sha512-"}
-	publicRuns     = []struct{ before, start string }{
-		{"h1:", ""}, {"sha256:", ""}, // go.sum and SSH fingerprints
-		{"", "iVBORw0KGgo"}, {"", "/9j/4"}, {"", "/9j/2"}, {"", "R0lGOD"}, {"", "UklGR"}, // PNG, JPEG, GIF and WebP
-		{"docs.google.", "com/"}, {"drive.google.", "com/"}, {"groups.google.", "com/"}, // ids of documents
-	}
+const (
+	providerIDPrefixes wordList = "toolu_ srvtoolu_ mcptoolu_ tooluse_ msg_ msgbatch_ req_ container_ call_ " +
+		"chatcmpl- cmpl- resp_ fc_ rs_ ws_ ctc_ mcp_ cntr_ conv_ vs_ asst_ thread_ run_ step_ file_ file- batch_ " +
+		"ses_ prt_ gen- evt_"
+	digestPrefixes wordList = "sha1- sha256- sha384- sha512-"
 )
+
+// publicRuns are known by the text before them and by how they start.
+var publicRuns = []struct{ before, start string }{
+	{"h1:", ""}, {"sha256:", ""}, // go.sum and SSH fingerprints
+	{"", "/var/folders/"}, {"", "/private/var/folders/"}, // temporary files on macOS
+	{"docs.google.", "com/"}, {"drive.google.", "com/"}, {"groups.google.", "com/"}, // ids of documents
+}
 
 var vowel = setOf("aeiouy")
 
-// randomTokens masks the random stretches of a run of token bytes. The run may
-// be a path, so the words, digests and ids between its punctuation divide it.
+// randomTokens masks the random stretches of a run of token bytes. The run may be a path, so the words, digests and
+// ids between its punctuation divide it.
 func (sc *scanner) randomTokens(start, end int) {
+	sc.dottedToken(start, end)
 	if end-start < minRandom {
 		return
 	}
@@ -57,19 +56,10 @@ func readPiece(s []byte, i int) (end int, harmless bool) {
 		return i + uuidLength, true
 	}
 	end = alnum.skip(s, i)
-	piece := s[i:end]
-	if c := at(s, end); c == '_' || c == '-' {
-		near, prefix := upTo(s, end+maxPublicID), string(s[i:min(end+1, i+16)])
-		next := end + maxPublicID
-		if slices.Contains(providerIDPrefixes, prefix) {
-			next = identifier.skip(near, end+1)
-		} else if slices.Contains(digestPrefixes, prefix) {
-			next = base64Std.skip(near, end+1)
-		}
-		if next < end+maxPublicID {
-			return next, true
-		}
+	if idEnd, ok := publicIDEnd(s, i, end); ok {
+		return idEnd, true
 	}
+	piece := s[i:end]
 	// A digest may have a short tag, like the 0x of an address.
 	hex := len(piece) - hexDigit.skipBack(piece, len(piece))
 	isDigest := hex >= 12 && hex == len(piece) || hex >= 24 && hex+8 >= len(piece)
@@ -77,21 +67,96 @@ func readPiece(s []byte, i int) (end int, harmless bool) {
 	return end, isDigest || isWord
 }
 
+// publicIDEnd returns the end of the id or checksum whose prefix, less its last byte, is s[start:end].
+func publicIDEnd(s []byte, start, end int) (idEnd int, ok bool) {
+	if at(s, end) != '_' && at(s, end) != '-' || len(s)-end < 16 {
+		return 0, false
+	}
+	near := upTo(s, end+maxPublicID)
+	switch prefix := s[start : end+1]; {
+	case providerIDPrefixes.hasExactly(prefix), isSortableID(s, start, end):
+		idEnd = identifier.skip(near, end+1)
+	case digestPrefixes.hasExactly(prefix):
+		idEnd = base64Std.skip(near, end+1)
+	default:
+		return 0, false
+	}
+	return idEnd, idEnd < end+maxPublicID
+}
+
+// isSortableID reports whether the tag s[start:end] starts an id such as wrkspc_01…, whose first digits are a time's.
+func isSortableID(s []byte, start, end int) bool {
+	tag := s[start:end]
+	return hasAt(s, end, "_01") && len(tag) >= 3 && lower.all(tag) && !keyTags.has(tag) && startsWord(s, start) &&
+		alnum.skip(s, end+1) <= end+1+26
+}
+
 func isUUIDAt(s []byte, i int) bool {
 	if i+uuidLength > len(s) || alnum[at(s, i+uuidLength)] {
 		return false
 	}
 	u := s[i : i+uuidLength]
-	return u[8] == '-' && u[13] == '-' && u[18] == '-' && u[23] == '-' &&
-		hexDigit.all(u[:8]) && hexDigit.all(u[9:13]) && hexDigit.all(u[14:18]) && hexDigit.all(u[19:23]) && hexDigit.all(u[24:])
+	hasDashes := u[8] == '-' && u[13] == '-' && u[18] == '-' && u[23] == '-'
+	return hasDashes && hexOrDash.all(u)
 }
 
 func (sc *scanner) judgeStretch(start, end int) {
-	if end-start < minRandom || !looksRandom(sc.text[start:end]) {
+	if end-start >= minRandom && looksRandom(sc.text[start:end]) && !isNamedAsPublic(sc.text, start) {
+		sc.add(start, paddingEnd(sc.text, end), RandomToken)
+	}
+}
+
+// publicNames end the name of a value that is random but no secret.
+const publicNames wordList = "id etag integrity checksum digest hash fingerprint thumbprint sha md cursor"
+
+var beforeValue = setOf(" \"'\\=:")
+
+// isNamedAsPublic reports whether the value at i is assigned to a name such as requestId.
+func isNamedAsPublic(s []byte, i int) bool {
+	near := before(s, i, maxName)
+	end := beforeValue.skipBack(near, len(near))
+	operator := near[end:]
+	isAssigned := indexFrom(operator, 0, '=') < len(operator) || indexFrom(operator, 0, ':') < len(operator)
+	return isAssigned && namesPublicValue(wordBefore(near, end))
+}
+
+func namesPublicValue(name []byte) bool {
+	word, _ := lastWord(name, len(name))
+	return publicNames.has(word) && !credentialParts.hasPartOf(name) && !sessionParts.hasPartOf(name)
+}
+
+// maxParts bounds how many parts of a token are looked for on each side of a run.
+const maxParts = 3
+
+// dottedToken masks a token whose random parts are joined by dots, of which the run text[start:end] is one.
+func (sc *scanner) dottedToken(start, end int) {
+	s := sc.text
+	if at(s, start-1) != '.' && at(s, end) != '.' || !isTokenPart(s[start:end]) {
 		return
 	}
-	for padded := upTo(sc.text, end+2); at(padded, end) == '='; {
-		end++
+	first, last := start+escapeTail(s, start), end
+	for n := 0; n < maxParts && at(s, first-1) == '.'; n++ {
+		near := before(s, first-1, maxJudged)
+		part := near[base64URL.skipBack(near, len(near)):]
+		if !isTokenPart(part) {
+			break
+		}
+		first -= 1 + len(part)
 	}
-	sc.add(start, end, RandomToken)
+	for n := 0; n < maxParts && at(s, last) == '.'; n++ {
+		part := s[last+1 : base64URL.skip(upTo(s, last+maxJudged), last+1)]
+		if !isTokenPart(part) {
+			break
+		}
+		last += 1 + len(part)
+	}
+	whole := s[first:last]
+	if len(whole) > end-start && len(whole) >= minRandom && upper.any(whole) && lower.any(whole) && looksRandom(whole) {
+		sc.add(first, last, RandomToken)
+	}
+}
+
+func isTokenPart(part []byte) bool {
+	part = upTo(part, maxJudged)
+	return len(part) >= 6 && base64URL.all(part) && (evidence(part) > 0 || len(part) >= 16 && hexDigit.all(part))
 }

@@ -47,7 +47,8 @@ const plainlyRandom = 90
 
 // looksRandom tells a generated token from an identifier, a slug or a path.
 func looksRandom(s []byte) bool {
-	hasLower, piece := lower.any(s), longestPiece(s)
+	hasLower := lower.any(s)
+	piece := longestPiece(s)
 	oneCase := !hasLower || !upper.any(s)
 	if piece < 8 || oneCase && piece < 20 || !oneCase && isCamelCase(s) || isAlphabet(s) {
 		return false
@@ -58,9 +59,10 @@ func looksRandom(s []byte) bool {
 		if oneCase {
 			a, b = toLower(a), toLower(b)
 		}
-		evidence := pairEvidence(a, b)
-		total += evidence
-		if streak = max(0, streak+evidence); streak >= plainlyRandom && hasLower {
+		pair := pairEvidence(a, b)
+		total += pair
+		streak = max(0, streak+pair)
+		if streak >= plainlyRandom && hasLower {
 			return true
 		}
 	}
@@ -89,6 +91,7 @@ func isAlphabet(s []byte) bool {
 	return steps > len(s)*3/4
 }
 
+// digitBoundaries counts the places where a digit meets something else.
 func digitBoundaries(s []byte) (n int) {
 	for i := 1; i < len(s); i++ {
 		if digit[s[i-1]] != digit[s[i]] {
@@ -98,10 +101,88 @@ func digitBoundaries(s []byte) (n int) {
 	return n
 }
 
+// longestPiece returns the length of the longest run of letters and digits.
 func longestPiece(s []byte) (longest int) {
 	for i := 0; i < len(s); i++ {
 		end := alnum.skip(s, i)
-		longest, i = max(longest, end-i), end
+		longest = max(longest, end-i)
+		i = end
 	}
 	return longest
+}
+
+// evidence adds up the pairEvidence of a text's letters and digits. Capitals alone are read as lower case.
+func evidence(s []byte) (total int) {
+	fold := !lower.any(s)
+	for i := 1; i < len(s); i++ {
+		a, b := s[i-1], s[i]
+		if fold {
+			a, b = toLower(a), toLower(b)
+		}
+		if alnum[a] && alnum[b] {
+			total += pairEvidence(a, b)
+		}
+	}
+	return total
+}
+
+// abbreviation is the evidence that a short word without vowels gives, such as cfg.
+const abbreviation = 12
+
+// readsAsWords reports whether a text's letters could be those of identifiers or of prose.
+func readsAsWords(s []byte) bool { return evidence(s) <= abbreviation-len(s)/2 }
+
+// technicalNumbers are the numbers that identifiers have: utf8, base64, sha256.
+const technicalNumbers wordList = "utf8 utf16 base32 base58 base64 b64 sha1 sha256 sha384 sha512 md5 aes128 aes256 " +
+	"oauth1 oauth2 s3 ec2 v1 v2 v3 v4 x509 pkcs1 pkcs8 pkcs12 int8 int16 int32 int64 uint8 uint16 uint32 uint64 " +
+	"hs256 rs256 es256 ed25519 x25519 http2 auth0 pbkdf2 argon2 u8 u16 u32 u64 i32 i64 float64 ipv4 ipv6"
+
+// hasOnlyTechnicalNumbers reports whether each number in a text ends one of the technicalNumbers.
+func hasOnlyTechnicalNumbers(s []byte) bool {
+	for i := digit.find(s, 0); i < len(s); {
+		end := digit.skip(s, i)
+		_, start := lastWord(s, i)
+		if !technicalNumbers.has(s[start:end]) && !technicalNumbers.has(s[letter.skipBack(s, i):end]) {
+			return false
+		}
+		i = digit.find(s, end)
+	}
+	return readsAsWords(s)
+}
+
+// hasLongNumber reports whether a word ends in a number as passwords do (Summer.Rain24), or has one inside it.
+func hasLongNumber(s []byte) bool {
+	for i := digit.find(s, 0); i < len(s); {
+		end := digit.skip(s, i)
+		if letter[at(s, i-1)] && (end-i > 1 || lower[at(s, end)]) || end-i > 3 || at(s, i-1) == '.' {
+			return !hasOnlyTechnicalNumbers(s)
+		}
+		i = digit.find(s, end)
+	}
+	return false
+}
+
+// overlongWord is a length that few words have.
+const overlongWord = 16
+
+// readRun returns the end of the run of token bytes at start, and whether it is plainly a path or an identifier: it
+// has no digit, no two capitals together and no overlong word. Most runs are, and this spares them the other rules.
+// It has no branches, which a processor would fail to predict.
+func readRun(s []byte, start int) (end int, plain bool) {
+	var oddities, previous, wordLength uint
+	for end = start; end < len(s) && token[s[end]]; end++ {
+		c := s[end]
+		capital := oneIf(upper[c])
+		wordLength = (wordLength + 1) & -oneIf(lower[c])
+		oddities |= oneIf(digit[c]) | capital&previous | wordLength/overlongWord
+		previous = capital
+	}
+	return end, oddities == 0
+}
+
+func oneIf(condition bool) uint {
+	if condition {
+		return 1
+	}
+	return 0
 }

@@ -132,20 +132,36 @@ func TestGeneratedCredentialFieldsAreMasked(t *testing.T) {
 func TestShortestKeyOfEachFormatIsFoundAtEveryAlignment(t *testing.T) {
 	m := newMasker(t)
 	for _, format := range keyFormats {
-		for indent := range stride {
-			in, want := unmark(strings.Repeat(" ", indent) + "«" + format.prefix + strings.Repeat("A", format.minBody) + "»")
-			expect(t, m.Text, in, want)
+		filling := "A"
+		if !format.body['A'] || format.body == &percentText {
+			filling = "1"
+		}
+		for prefix := range strings.FieldsSeq(format.prefixes) {
+			body := strings.Repeat(filling, format.minBody)
+			if format.rule == JWT {
+				body += ".A"
+			}
+			for indent := range stride {
+				in, want := unmark(strings.Repeat(" ", indent) + "«" + prefix + body + "»")
+				expect(t, m.Text, in, want)
+			}
 		}
 	}
 }
 
 func TestEachCredentialNameIsFound(t *testing.T) {
 	m := newMasker(t)
-	for _, name := range credentialNames {
-		key := "my_" + strings.ReplaceAll(strings.TrimLeft(name.ending, "^_"), " ", "_")
-		if name.kind == qualifier {
-			key = strings.Replace(key, "my", "secret", 1)
+	secret := "«" + madeUp(newDice(), "0123456789abcdef", 32) + "»"
+	for _, w := range credentialWords {
+		names := []string{"my_" + w.word}
+		if w.kind == plainName {
+			names = nil
 		}
-		expectMarked(t, m, key+"=«hunter2hunter»", strings.ToUpper(key)+": «hunter2hunter»", `{"`+key+`":"«hunter2hunter»"}`)
+		for previous := range w.strongAfter.words() {
+			expectMarked(t, m, previous+"_"+w.word+"=«hunter»", `{"`+previous+"-"+w.word+`":"«hunter»"}`)
+		}
+		for _, name := range names {
+			expectMarked(t, m, name+"="+secret, strings.ToUpper(name)+": "+secret, `{"`+name+`":"`+secret+`"}`)
+		}
 	}
 }

@@ -1,22 +1,45 @@
 // Package redact masks secrets in text and JSON.
 //
-// One pass over a text finds the few places where a secret could be (scan.go).
-// Hand-written matchers look there and record spans, which are merged and
-// replaced at the end, so no rule's mask hides text from another. The built-in
-// rules take linear time on any input.
+// A Redactor holds the rules, and each goroutine takes a Masker from it:
+//
+//	redactor, err := redact.New(nil)
+//	masker := redactor.Masker()
+//	out, hits, err := masker.Text([]byte("mysql -pHunter2 shop; export API_KEY=abc123"))
+//	// out is "mysql -p[REDACTED] shop; export API_KEY=[REDACTED]"
+//	// hits is CommandPassword, CredentialAssignment
+//
+// That text is masked in three steps:
+//
+//  1. One pass finds the cues, which are the few places where a secret could be (automaton.go). Here they are
+//     "mysql " and "KEY=".
+//  2. Each cue's matcher reads the text around it and records a span for each secret (scan.go). The table of commands
+//     says that mysql takes a password after -p. The table of names says that API_KEY is a credential, and its value
+//     is neither code nor a placeholder.
+//  3. The spans are merged and replaced (span.go). Nothing changes before that, so no mask hides text from a rule.
+//
+// JSON is read string by string with its escapes decoded (json.go), and so is JSON inside those strings. Colour codes,
+// percent escapes and HTML entities are undone in the same way (decode.go).
+//
+// What counts as a secret is in tables: vendors.go, names.go, commands.go and sensitive.go. docs/redaction.md says how
+// to extend them.
+//
+// The scanner is written by hand because it reads every byte that leaves the machine. Go's regexp package has no way to
+// look for hundreds of patterns in one pass, and rule sets built on it compile them all before the first row. A regular
+// expression also can't tell a password from a variable, or follow quotes through layers of escapes. The built-in rules
+// take linear time on any input, and their indexes are built on first use. Only custom patterns backtrack.
 package redact
-
-import "github.com/dlclark/regexp2/v2"
 
 // Mask replaces each secret.
 const Mask = "[REDACTED]"
 
 // A Redactor holds the rules. It is safe for concurrent use.
 type Redactor struct {
-	custom []*regexp2.Regexp
+	custom   []*customPattern
+	failures failureMemory
 }
 
-// New returns a Redactor with the built-in rules and the given patterns.
+// New returns a Redactor with the built-in rules and the given patterns. It refuses a pattern that is empty, holds a
+// control character, has an unknown flag or doesn't compile.
 func New(custom []Pattern) (*Redactor, error) {
 	compiled, err := compilePatterns(custom)
 	if err != nil {
@@ -32,20 +55,22 @@ func (r *Redactor) Masker() *Masker {
 
 // A Masker applies a Redactor's rules, reusing its buffers.
 //
-// Each method returns its input itself if nothing matched, and otherwise the
-// masked value and the rule behind each mask, both valid until the next call.
-// An error means that a custom pattern gave up and the value must not be sent.
-// It never quotes the value.
+// Each method returns its input itself if nothing matched. Otherwise it returns the masked value and the rule behind
+// each mask, both valid until the next call. Keys of a JSON object that masking would make equal are numbered.
+//
+// The only error is ErrPatternTimeout. That value must not be sent, and the Masker can go on with the next.
 type Masker struct {
+	scanner
 	redactor *Redactor
 
-	custom     []*regexp2.Regexp // those of this pass
-	spans      []span
-	err        error
-	decoded    [maxLayers][]byte // the string being read in each layer of JSON
-	runes      []rune
-	out, spare []byte
-	hits       []Rule
+	custom []*customPattern // the patterns of this pass
+	err    error
+	layers [maxLayers]layerBuffers
+	plain  []byte // the text being read, without its colour codes
+	runes  []rune // the text being searched by custom patterns
+	out    []byte
+	spare  []byte // the next pass writes here while it reads out
+	hits   []Rule
 }
 
 // Text masks raw text, which need not be UTF-8. Text that is JSON stays JSON.
@@ -53,69 +78,102 @@ func (m *Masker) Text(s []byte) (out []byte, hits []Rule, err error) {
 	return m.mask(s, asText)
 }
 
-// JSON masks a JSON value: secrets in its strings and keys, and the values of
-// credential-named keys. The result is valid JSON.
+// JSON masks a JSON value: secrets in its strings and keys, and the values of credential-named keys. The result is
+// valid JSON.
 func (m *Masker) JSON(doc []byte) (out []byte, hits []Rule, err error) {
 	return m.mask(doc, asJSON)
 }
 
-// Fields is JSON for an object whose members are a row's columns. It leaves
-// string members that are Exempt alone.
+// Fields is JSON for an object whose members are a row's columns. It leaves string members that are Exempt alone.
 func (m *Masker) Fields(object []byte) (out []byte, hits []Rule, err error) {
 	return m.mask(object, asRow)
 }
 
-type reading uint8
+// An inputKind is what the caller says that a value is.
+type inputKind uint8
 
 const (
-	asText reading = iota
+	asText inputKind = iota
 	asJSON
 	asRow
 )
 
-// maxPasses bounds how often a value is read. A mask changes how its neighbours
-// read, so the built-in rules look again until they find nothing new.
+// maxPasses bounds how often a value is read. A mask changes how its neighbours read, so the built-in rules look again
+// until they find nothing new.
 const maxPasses = 4
 
-func (m *Masker) mask(s []byte, as reading) ([]byte, []Rule, error) {
-	m.custom, m.hits, m.err = m.redactor.custom, m.hits[:0], nil
+func (m *Masker) mask(s []byte, kind inputKind) ([]byte, []Rule, error) {
+	if m.index == nil {
+		m.index = sharedIndex()
+	}
+	m.custom = m.redactor.custom
+	m.hits = m.hits[:0]
+	m.err = nil
 	for range maxPasses {
-		m.spans = m.spans[:0]
-		// Malformed JSON is the caller's mistake, but must not get through unread.
-		if as == asText || !m.findInJSON(s, 0, as == asRow) {
-			m.spans = m.spans[:0]
-			m.findInText(s, 0)
-		}
+		m.find(s, kind)
 		if m.err != nil {
 			return nil, nil, m.err
 		}
-		if len(m.spans) == 0 || !m.replace(s) {
+		changed := m.replace(s)
+		if !changed {
 			break
 		}
-		s, m.custom = m.out, nil
+		s = m.out
+		m.custom = nil
 	}
 	if len(m.hits) == 0 {
 		return s, nil, nil
 	}
-	return s, m.hits, nil
+	return m.numberEqualKeys(s), m.hits, nil
 }
 
-// findInText records the secrets of a text that lies inside layer JSON strings.
+// find records the secrets of a whole value.
+func (m *Masker) find(s []byte, kind inputKind) {
+	m.spans = m.spans[:0]
+	if kind != asText {
+		wellFormed := m.findInJSON(s, 0, kind == asRow)
+		if wellFormed {
+			return
+		}
+	}
+	// Malformed JSON is the caller's mistake, but must not get through unread.
+	m.findInText(s, 0)
+}
+
+// findInText records the secrets of a text that lies inside as many JSON strings as layer says.
 func (m *Masker) findInText(s []byte, layer int) {
 	first := len(m.spans)
-	isJSON := opensLikeJSON(s)
-	if isJSON && layer < maxLayers && m.findInJSON(s, layer, false) {
-		if len(m.custom) > 0 {
+	mayBeJSON := opensLikeJSON(s)
+	if mayBeJSON && layer < maxLayers {
+		wellFormed := m.findInJSON(s, layer, false)
+		if wellFormed {
 			m.findCustomAcrossJSON(s, first)
+			return
 		}
-		return
 	}
-	m.spans = scan(s, m.spans[:first])
-	if len(m.custom) > 0 {
-		m.findCustom(s)
-	}
-	if isJSON && layer == maxLayers && len(m.spans) > first {
-		// Too deep to edit safely, so all of it goes.
+	m.findInFlatText(s)
+	if mayBeJSON && layer == maxLayers && len(m.spans) > first {
+		// It is too deep to edit safely, so all of it goes.
 		m.spans = append(m.spans[:first], span{end: len(s), rule: m.spans[first].rule})
 	}
+}
+
+// findInFlatText records the secrets of a text that is not read as JSON.
+func (m *Masker) findInFlatText(s []byte) {
+	first := len(m.spans)
+	m.scan(s)
+	if !m.coloured {
+		m.findCustom(s)
+		return
+	}
+	// Colour codes mislead the rules that go by surroundings. A key's prefix can be trusted, and may be harder to see
+	// once the code before it is gone.
+	m.dropFrom(first, func(sp span) bool { return !sp.rule.isVendorKey() })
+	m.findCustom(s)
+
+	first = len(m.spans)
+	m.plain = colourCodes.appendDecoded(m.plain[:0], s)
+	m.scan(m.plain)
+	m.findCustom(m.plain)
+	colourCodes.mapBack(m.mergeFrom(first), s, 0)
 }

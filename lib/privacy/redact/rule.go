@@ -19,6 +19,7 @@ const (
 	JWT
 	BearerToken
 	URLPassword
+	CommandPassword
 	CredentialField
 	CredentialAssignment
 	CustomPattern
@@ -42,6 +43,7 @@ var ruleNames = [NumRules]string{
 	JWT:                  "jwt",
 	BearerToken:          "bearer_token",
 	URLPassword:          "url_password",
+	CommandPassword:      "command_password",
 	CredentialField:      "credential_field",
 	CredentialAssignment: "credential_assignment",
 	CustomPattern:        "custom_pattern",
@@ -55,3 +57,6 @@ func (r Rule) String() string {
 	}
 	return ruleNames[r]
 }
+
+// isVendorKey reports whether the rule knows a secret by its own shape.
+func (r Rule) isVendorKey() bool { return r >= AnthropicKey && r <= JWT }

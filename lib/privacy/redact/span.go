@@ -9,14 +9,21 @@ import (
 type span struct {
 	start, end int
 	rule       Rule
-	// quoting is 0 inside text. Where the span is a JSON number or container,
-	// the mask needs quotes: 1 for bare ones, and one more for each JSON string
-	// around them.
+	// quoting is 0 inside text. Where the span is a JSON number or container, the mask needs quotes: 1 for bare ones,
+	// and one more for each JSON string around them.
 	quoting uint8
 }
 
-// merge sorts spans and joins those that overlap, in place.
-func merge(spans []span) []span {
+// add records a span, unless it is empty.
+func (sc *scanner) add(start, end int, rule Rule) {
+	if start < end {
+		sc.spans = append(sc.spans, span{start: start, end: end, rule: rule})
+	}
+}
+
+// mergeFrom sorts the spans from the index first on, joins those that overlap, and returns them.
+func (sc *scanner) mergeFrom(first int) []span {
+	spans := sc.spans[first:]
 	if len(spans) < 2 {
 		return spans
 	}
@@ -33,20 +40,21 @@ func merge(spans []span) []span {
 		last.end = max(last.end, next.end)
 		last.rule = min(last.rule, next.rule)
 	}
+	sc.spans = sc.spans[:first+len(merged)]
 	return merged
 }
 
-// mergeFrom merges the spans recorded since there were first, and returns them.
-func (m *Masker) mergeFrom(first int) []span {
-	m.spans = m.spans[:first+len(merge(m.spans[first:]))]
-	return m.spans[first:]
+// dropFrom forgets the unwanted spans from the index first on.
+func (sc *scanner) dropFrom(first int, unwanted func(span) bool) {
+	kept := slices.DeleteFunc(sc.spans[first:], unwanted)
+	sc.spans = sc.spans[:first+len(kept)]
 }
 
-// replace puts s, with the recorded spans masked, in m.out, unless all of them
-// are masks already.
+// replace puts s, with the recorded spans masked, in m.out, unless all of them are masks already.
 func (m *Masker) replace(s []byte) (changed bool) {
-	out, copied := m.spare[:0], 0
-	for _, sp := range merge(m.spans) {
+	out := m.spare[:0]
+	copied := 0
+	for _, sp := range m.mergeFrom(0) {
 		if string(s[sp.start:sp.end]) == Mask {
 			continue
 		}
@@ -54,14 +62,18 @@ func (m *Masker) replace(s []byte) (changed bool) {
 		out = appendQuote(out, sp.quoting)
 		out = append(out, Mask...)
 		out = appendQuote(out, sp.quoting)
-		m.hits, copied = append(m.hits, sp.rule), sp.end
+		copied = sp.end
+		m.hits = append(m.hits, sp.rule)
 	}
-	if copied > 0 {
-		m.out, m.spare = append(out, s[copied:]...), m.out
+	if copied == 0 {
+		return false
 	}
-	return copied > 0
+	m.spare = m.out
+	m.out = append(out, s[copied:]...)
+	return true
 }
 
+// appendQuote appends a quote, escaped as a span's quoting says.
 func appendQuote(out []byte, quoting uint8) []byte {
 	if quoting == 0 {
 		return out

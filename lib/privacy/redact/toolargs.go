@@ -2,62 +2,77 @@ package redact
 
 import (
 	"bytes"
-	"encoding/json"
 )
 
 var (
 	// proseArguments hold what a tool writes or is told, not what it opens.
-	proseArguments = wordsOf("content", "contents", "file_text", "old_string", "new_string", "old_str", "new_str", "description", "prompt", "plan", "activeform")
+	proseArguments = setOfWords("content contents file_text old_string new_string old_str new_str oldstring " +
+		"newstring new_source description prompt plan activeform")
 
 	fileNameByte = setOf(alphanumeric + "._-*")
 	fileNameHint = setOf("._/\\")
 	pathByte     = setOf(alphanumeric + "._-*/@")
 )
 
-// NamesSensitiveFile reports whether a tool call's arguments, as JSON or plain
-// text, name a file that holds secrets, as a path or as a word of a command.
-// It is safe for concurrent use.
-func NamesSensitiveFile(toolArgs []byte) bool {
-	named := mentionsSensitiveFile(toolArgs)
-	if !named && !bytes.Contains(toolArgs, []byte(`\u00`)) {
-		return false
+// NamesSensitiveFile reports whether a tool call's arguments, as JSON or plain text, name a file that holds secrets, as
+// a path or as a word of a command. It is safe for concurrent use.
+func NamesSensitiveFile(toolArgs []byte) bool { return namesSensitiveFile(toolArgs, 0) }
+
+func namesSensitiveFile(s []byte, layer int) bool {
+	if layer < maxLayers && opensLikeJSON(s) {
+		named, wellFormed := jsonNamesSensitiveFile(s, layer)
+		if named || wellFormed {
+			return named
+		}
 	}
-	var args any
-	if !opensLikeJSON(toolArgs) || json.Unmarshal(toolArgs, &args) != nil {
-		return named
+	if mentionsSensitiveFile(s) {
+		return true
 	}
-	return argumentNamesSensitiveFile(args, 0)
+	// A file: URL may have escapes.
+	return bytes.Contains(s, []byte("%2")) && mentionsSensitiveFile(percentEscapes.appendDecoded(nil, s))
 }
 
-func argumentNamesSensitiveFile(arg any, layer int) bool {
-	switch arg := arg.(type) {
-	case string:
-		var inner any
-		if text := []byte(arg); layer == maxLayers || !opensLikeJSON(text) || json.Unmarshal(text, &inner) != nil {
-			return mentionsSensitiveFile(text)
-		}
-		return argumentNamesSensitiveFile(inner, layer+1)
-	case []any:
-		for _, item := range arg {
-			if argumentNamesSensitiveFile(item, layer) {
-				return true
+// jsonNamesSensitiveFile judges the keys and strings of doc, and skips prose without decoding it. It also reports
+// whether doc consists of JSON's tokens.
+func jsonNamesSensitiveFile(doc []byte, layer int) (named, wellFormed bool) {
+	var buffers layerBuffers
+	isProse := false
+	for i := 0; i < len(doc); {
+		if doc[i] != '"' {
+			end := skipNonString(doc, i)
+			if end == i {
+				return false, false
 			}
+			isProse = isProse && (doc[i] == ':' || whitespace[doc[i]])
+			i = end
+			continue
 		}
-	case map[string]any:
-		for key, item := range arg {
-			_, isText := item.(string)
-			isProse := isText && proseArguments.has([]byte(key))
-			if mentionsSensitiveFile([]byte(key)) || !isProse && argumentNamesSensitiveFile(item, layer) {
-				return true
-			}
+		end := stringEnd(doc, i+1)
+		if end == len(doc) {
+			return false, false
 		}
+		raw := doc[i+1 : end]
+		if !isProse && fileNameHint.any(raw) && namesSensitiveFile(buffers.decode(raw), layer+1) {
+			return true, true
+		}
+		isProse = isKeyEnd(doc, end) && proseArguments.has(raw)
+		i = end + 1
 	}
-	return false
+	return false, true
 }
 
-// mentionsSensitiveFile judges each word of s that has a dot or an underscore
-// or follows a slash. A backslash may be an escape or a Windows separator, so
-// both readings are tried.
+var jsonStructure = setOf("{}[]:, \t\r\n")
+
+// skipNonString returns the end of the JSON token at i that is no string, or i if there is none.
+func skipNonString(doc []byte, i int) int {
+	if jsonStructure[doc[i]] {
+		return i + 1
+	}
+	return scalarEnd(doc, i)
+}
+
+// mentionsSensitiveFile judges each word of s that has a dot or an underscore or follows a slash. A backslash may be
+// an escape or a Windows separator, so both readings are tried.
 func mentionsSensitiveFile(s []byte) bool {
 	for i := fileNameHint.find(s, 0); i < len(s); i = fileNameHint.find(s, i) {
 		if slashes[s[i]] {
@@ -67,7 +82,7 @@ func mentionsSensitiveFile(s []byte) bool {
 		i = fileNameByte.skip(s, i)
 		if sensitiveTrees.has(s[start:i]) {
 			i = pathByte.skip(s, i)
-			if !isPublicFile(s[fileNameByte.skipBack(s, i):i]) && !hasAt(s, start, ".ssh/config") {
+			if !isPublicFile(s[fileNameByte.skipBack(s, i):i]) && string(s[start:i]) != ".ssh/config" {
 				return true
 			}
 			continue
@@ -75,11 +90,7 @@ func mentionsSensitiveFile(s []byte) bool {
 		if at(s, i) == '/' || i == start {
 			continue
 		}
-		var dir []byte
-		if dirEnd := slashes.skipBack(s, start); dirEnd < start {
-			dir = s[fileNameByte.skipBack(s, dirEnd):dirEnd]
-		}
-		if isSensitiveFile(dir, s[start:i]) {
+		if isSensitiveFile(dirBefore(s, start), s[start:i]) {
 			return true
 		}
 		if tail := escapeTail(s, start); tail > 0 && isSensitiveFile(nil, s[start+tail:i]) {
@@ -87,4 +98,16 @@ func mentionsSensitiveFile(s []byte) bool {
 		}
 	}
 	return false
+}
+
+var variableCloser = setOf("})\"")
+
+// dirBefore returns the name of the directory before the file whose name starts at i, or nil. It may be a variable's.
+func dirBefore(s []byte, i int) []byte {
+	end := slashes.skipBack(s, i)
+	if end == i {
+		return nil
+	}
+	end = variableCloser.skipBack(s, end)
+	return s[fileNameByte.skipBack(s, end):end]
 }

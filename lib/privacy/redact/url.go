@@ -1,55 +1,74 @@
 package redact
 
+import "bytes"
+
 const maxHost = 260
 
 var (
 	hostByte = setOf(lowercase + numerals + "-_.:[]")
+	hostName = setOf(lowercase + numerals + "-_.")
 	urlStop  = setOf(" \t\r\n\"`<>\x00")
-	slashes  = setOf(`/\`)
 )
 
 // urlPassword masks the credentials of the URL whose scheme ends at colon.
-// People paste passwords unescaped, so one may hold a slash or an at sign.
 func (sc *scanner) urlPassword(colon int) {
 	s := sc.text
 	user := slashes.skip(s, colon+1)
-	password, host := 0, 0
-read:
+	password, host := splitAuthority(s, user)
+	if host == 0 {
+		return
+	}
+	// The user may be named x-access-token, but what follows the at sign is not its value.
+	sc.readTo.name = max(sc.readTo.name, host)
+	userEnd := host - 1
+	if password > 0 && password < host {
+		userEnd = password - 1
+		if !isStandIn(s[password:host-1], s[user:userEnd]) {
+			sc.add(password, host-1, URLPassword)
+		}
+	}
+	// Git hosts take a token in place of the user.
+	if name := s[user:userEnd]; len(name) >= 20 && base64URL.all(name) && looksGenerated(name) {
+		sc.add(user, userEnd, URLPassword)
+	}
+}
+
+const (
+	standInUsers     wordList = "user username usr login name myuser foo"
+	standInPasswords wordList = "pass password passwd pwd pw secret mypassword mypass bar"
+)
+
+// isStandIn reports whether a URL's password is a placeholder, or part of documentation's user:password.
+func isStandIn(password, user []byte) bool {
+	password = upTo(password, maxJudged)
+	return isPlaceholder(password) || isExample(password) || string(password) == "x-oauth-basic" ||
+		standInUsers.has(bytes.Trim(user, "[]")) && standInPasswords.has(bytes.Trim(password, "[]"))
+}
+
+// splitAuthority returns where the password and the host start in the authority at user. Each is 0 if no colon or at
+// sign comes before it. People paste passwords unescaped, so one may hold a slash or an at sign.
+func splitAuthority(s []byte, user int) (password, host int) {
 	for i := user; i < len(s) && !urlStop[s[i]]; i++ {
 		switch s[i] {
 		case ':':
 			if slashes[at(s, i+1)] && slashes[at(s, i+2)] {
-				break read // the next URL
+				return password, host // the next URL
 			}
 			if password == 0 {
 				password = i + 1
 			}
 		case '@':
 			host = i + 1
-		case '/', '?', '#', '\\', ',', '\'':
+		case '/', '?', '#', '\\', ',', '\'', ';':
 			if password == 0 || s[user] == '[' || endsAuthority(s[:i], password, host) {
-				break read
+				return password, host
 			}
 		}
 	}
-	if host == 0 {
-		return
-	}
-	userEnd := host - 1
-	if password > 0 && password < host {
-		userEnd = password - 1
-		if !isPlaceholder(s[password : host-1]) {
-			sc.add(password, host-1, URLPassword)
-		}
-	}
-	// Git hosts take a token in place of the user.
-	if name := s[user:userEnd]; len(name) >= 20 && identifier.all(name) && looksSecret(name) {
-		sc.add(user, userEnd, URLPassword)
-	}
+	return password, host
 }
 
-// endsAuthority reports whether s ends in a host or a port, and so not in the
-// middle of a password.
+// endsAuthority reports whether s ends in a host or a port, and so not in the middle of a password.
 func endsAuthority(s []byte, password, host int) bool {
 	last := s[max(password, host):]
 	if len(last) > maxHost {
@@ -59,4 +78,48 @@ func endsAuthority(s []byte, password, host int) bool {
 		return len(last) >= 2 && hostByte.all(last) || isPlaceholder(last)
 	}
 	return len(last) >= 2 && digit.all(last) || isPlaceholder(last)
+}
+
+// startsRepository reports whether a host and a path start at i: git.example.com/acme or git.example.com:acme.
+func startsRepository(s []byte, i int) bool {
+	end := hostName.skip(upTo(s, i+maxName), i)
+	return (at(s, end) == '/' || at(s, end) == ':') && alnum[at(s, end+1)] && end-i >= 6 && fullStop.any(s[i:end])
+}
+
+var loginStop = setOf(" \t\r\n\"'`")
+
+// schemelessLogins masks the passwords of connection strings that are no URLs: user:password@tcp(host),
+// user:password@host:port and jdbc:oracle:thin:user/password@host.
+func (sc *scanner) schemelessLogins() {
+	s := sc.text
+	for host := indexFrom(s, 0, '@') + 1; host < len(s); host = indexFrom(s, host, '@') + 1 {
+		isDriver := skipAny(s, host, "tcp(", "unix(") > host
+		hostEnd := hostName.skip(upTo(s, host+maxName), host)
+		hasPort := hostEnd > host && at(s, hostEnd) == ':' && digit[at(s, hostEnd+1)] && !hasAt(s, host, "sha")
+		if isDriver || hasPort || at(s, host) == '/' || startsRepository(s, host) {
+			sc.loginBefore(host-1, isDriver)
+		}
+	}
+}
+
+// loginBefore masks the password of the user:password that ends at end. Without isCertain it must look like one.
+func (sc *scanner) loginBefore(end int, isCertain bool) {
+	near := before(sc.text, end, maxJudged)
+	login := near[loginStop.findBack(near, len(near)):]
+	separator := byte(':')
+	if _, rest, isOracle := bytes.Cut(login, []byte(":thin:")); isOracle {
+		login = rest
+		separator = '/'
+		isCertain = true
+	}
+	mark := bytes.IndexByte(login, separator)
+	if mark < 1 || bytes.Contains(login, []byte(":/")) || bytes.Contains(login, []byte(`:\`)) {
+		return
+	}
+	user := login[identifier.skipBack(login, mark):mark]
+	password := login[mark+1:]
+	looksRight := len(user) > 0 && looksSecret(password) && !slashes.any(password) && !equalFold(user, "mailto")
+	if (isCertain || looksRight) && !isStandIn(password, user) {
+		sc.add(end-len(password), end, URLPassword)
+	}
 }

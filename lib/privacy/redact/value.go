@@ -2,66 +2,93 @@ package redact
 
 import "bytes"
 
-// A value is what follows a credential's name in flat text.
+// A value is what follows a credential's name in flat text. This file finds where it ends.
 type value struct {
-	start      int
-	kind       nameKind
-	inCode     bool // spaced out, as no shell assignment is
-	isMember   bool // its name is quoted, as in JSON
-	onlyQuoted bool // after := or ==, where a bare word is a variable
+	name   []byte
+	kind   nameKind
+	syntax syntax
+	start  int
 }
 
-// maxQuoteEscapes is the backslashes before a quote in four layers of JSON.
-const maxQuoteEscapes = 15
+// A syntax is the kind of text that a value is in. It decides what an unquoted word is.
+type syntax uint8
 
-var (
-	bareStop      = setOf(" \t\r\n\"'`\\&;,")
-	lineBreak     = setOf("\r\n")
-	trailing      = setOf(",;)}")
-	stringPrefix  = setOf("bfruBFRU@$")
-	authSchemes   = wordsOf("bearer", "basic", "token", "bot", "apikey", "api-key", "key", "negotiate", "ntlm", "dpop", "ssws", "splunk")
-	paramsSchemes = wordsOf("digest", "oauth", "aws4-hmac-sha256")
+const (
+	shellSyntax    syntax = iota // name=value
+	argumentSyntax               // --name value
+	colonSyntax                  // name: value
+	memberSyntax                 // "name": value
+	spacedSyntax                 // name = value
+	codeSyntax                   // self.name = value
+	proseSyntax                  // the name is value
+	literalOnly                  // only a quoted value counts
 )
 
+const (
+	authSchemes wordList = "bearer basic token bot apikey api-key key negotiate ntlm dpop ssws splunk"
+	// paramsSchemes are followed by a list of parameters.
+	paramsSchemes wordList = "digest oauth aws4-hmac-sha256"
+)
+
+var (
+	bareStop     = setOf(" \t\r\n\"'`\\&;,@<")
+	trailing     = setOf(",;)}")
+	stringPrefix = setOf("bfruBFRUNE@$")
+)
+
+// maskValue masks the secret part of a value, if it has one.
 func (sc *scanner) maskValue(v value) {
-	s := sc.text
-	if v.start >= len(s) || v.start < sc.valueEnd {
+	if v.kind == plainName || v.start >= len(sc.text) || v.start < sc.readTo.value {
 		return
 	}
-	start, end := v.bounds(s)
+	if v.kind == cookieName {
+		sc.cookieHeader(v)
+		v.kind = weakName
+	}
+	if v.start < sc.readTo.value {
+		return
+	}
+	start, end := v.bounds(sc.text)
 	if start < end {
-		sc.valueEnd = end
+		sc.readTo.value = end
 		sc.add(start, end, CredentialAssignment)
 	}
 }
 
-// bounds returns the secret part of the value, which is empty if there is none.
-// It reads far only where it finds a secret.
+// maskLiteral is maskValue for a value that is known to be text, and to stop at end.
+func (sc *scanner) maskLiteral(v value, end int) {
+	if v.isSecretLiteral(sc.text[v.start:end]) {
+		sc.add(v.start, end, CredentialAssignment)
+	}
+}
+
+// bounds returns the secret part of the value, which is empty if there is none. It reads far only where it finds a
+// secret.
 func (v value) bounds(s []byte) (start, end int) {
-	near := upTo(s, v.start+maxJudged)
 	opening := v.start
-	if stringPrefix[s[opening]] && quote[at(s, opening+1)] && v.inCode {
+	if stringPrefix[s[opening]] && isQuoteAt(s, opening+1) && (v.syntax != shellSyntax || s[opening] == '$') {
 		opening++
 	}
-	mark := backslash.skip(upTo(s, opening+maxQuoteEscapes), opening)
-	if quote[at(s, mark)] {
+	if mark, ok := quoteAt(s, opening); ok {
 		return v.quotedBounds(s, mark, mark-opening)
 	}
-	switch c := s[v.start]; {
-	case v.onlyQuoted:
+	if v.syntax == literalOnly {
 		return 0, 0
-	case v.kind == weakName:
-	case v.isMember && (c == '{' || c == '[') && !hasAt(s, v.start, Mask):
-		if end = containerEnd(s, v.start); end == v.start+2 {
-			return 0, 0
-		}
-		return v.start, end
-	case (c == '|' || c == '>') && at(s, dash.skip(near, v.start+1)) == '\n':
-		return indentedBlock(s, dash.skip(near, v.start+1)+1)
 	}
+	if inner, ok := v.unwrapped(s); ok {
+		return inner.bounds(s)
+	}
+	if v.kind >= strongName {
+		if line, ok := blockScalarStart(s, v.start); ok {
+			return indentedBlock(s, line)
+		}
+		if v.syntax == memberSyntax && holdsSecrets(s, v.start) {
+			return v.start, containerEnd(s, v.start)
+		}
+	}
+	near := upTo(s, v.start+maxJudged)
 	start, toLineEnd := v.afterScheme(near, v.start)
-	word := near[start:bareEnd(near, start)]
-	if isPlaceholder(word) || isCode(near, start, start+len(word), v.inCode) || v.kind == weakName && !looksSecret(word) {
+	if !v.isSecretWord(near, start, bareEnd(near, start)) {
 		return 0, 0
 	}
 	if toLineEnd {
@@ -70,32 +97,56 @@ func (v value) bounds(s []byte) (start, end int) {
 	return start, bareEnd(s, start)
 }
 
-// quotedBounds is bounds for a value whose opening quote is at mark, after the
-// given number of backslashes.
+// wrappers are the calls that only change a string's type.
+var wrappers = []string{
+	"[]byte(", "SecretStr(", "Secret::new(", "String::from(", "Some(", "Buffer.from(", "aws.String(", "new String(",
+	"PASSWORD(",
+}
+
+// unwrapped returns the string inside []byte("…"), or the password of auth=("user", "…").
+func (v value) unwrapped(s []byte) (inner value, ok bool) {
+	v.syntax = literalOnly
+	if end := skipAny(s, v.start, wrappers...); end > v.start {
+		v.start = end
+		return v, end < len(s)
+	}
+	if (s[v.start] == '(' || s[v.start] == '[') && loginWords.hasWordOf(v.name) {
+		v.start, ok = secondOfPair(s, v.start+1)
+		if s[v.start-1] != '\n' && isQuoteAt(s, v.start) && equalFold(v.name, "auth") {
+			v.kind = strongName
+		}
+	}
+	return v, ok && v.start < len(s)
+}
+
+// quotedBounds is bounds for a value whose opening quote is at mark, after the given number of backslashes.
 func (v value) quotedBounds(s []byte, mark, escapes int) (start, end int) {
 	start = mark + 1
 	if at(s, start) == s[mark] && at(s, start+1) == s[mark] {
 		start += 2 // a triple quote
-	} else if !v.isMember && closesString(s, start) {
+	} else if v.syntax != memberSyntax && closesString(s, start) {
 		return 0, 0
 	}
 	near := upTo(s, start+maxJudged)
 	start, _ = v.afterScheme(near, start)
-	if text := near[start:closingQuote(near, start, s[mark], escapes)]; isPlaceholder(text) || !v.kind.covers(text) {
+	if !v.isSecretLiteral(near[start:closingQuote(near, start, s[mark], escapes)]) {
 		return 0, 0
 	}
 	return start, closingQuote(s, start, s[mark], escapes)
 }
 
-// closesString reports whether the quote before i ends a string instead of
-// starting one, as in prompt("Password: ").
+// closesString reports whether the quote before i ends a string instead of starting one, as in prompt("Password: ").
 func closesString(s []byte, i int) bool {
 	next := trailing.skip(upTo(s, i+3), i)
+	if at(s, i) == '+' { // "token="+token
+		operand := s[i+1 : selectorByte.skip(upTo(s, i+maxName), i+1)]
+		return credentialParts.hasPartOf(operand) || len(operand) == 0 && blank[at(s, i+1)]
+	}
 	return next == len(s) || whitespace[s[next]]
 }
 
-// closingQuote returns where a quoted value ends: at a quote that is escaped no
-// deeper than the opening one, or else with its line.
+// closingQuote returns where a quoted value ends: at a quote that is escaped no deeper than the opening one, or else
+// with its line.
 func closingQuote(s []byte, start int, mark byte, escapes int) int {
 	for i := start; i < len(s); i++ {
 		if lineBreak[s[i]] {
@@ -106,20 +157,22 @@ func closingQuote(s []byte, start int, mark byte, escapes int) int {
 		}
 		if width := shieldedQuote(s, i); width > 0 {
 			i += width - 1
-		} else if n := i - backslash.skipBack(s, i); n%(2*escapes+2) <= escapes {
-			return max(start, i-n%(2*escapes+2))
+			continue
+		}
+		// A backslash of the value itself is written as this many.
+		ownBackslash := 2*escapes + 2
+		if n := (i - backslash.skipBack(s, i)) % ownBackslash; n <= escapes {
+			return max(start, i-n)
 		}
 	}
 	return len(s)
 }
 
-// shieldedQuote returns the width of a single quote at i that is written as SQL,
-// YAML or a shell would inside single quotes, or 0.
+// shieldedQuote returns the width of a single quote at i that is written as SQL, YAML or a shell would inside single
+// quotes, or 0.
 func shieldedQuote(s []byte, i int) int {
-	for _, form := range [...]string{`'\''`, `'\\''`, `'"'"'`} {
-		if hasAt(s, i, form) {
-			return len(form)
-		}
+	if end := skipAny(s, i, `'\''`, `'\\''`, `'"'"'`); end > i {
+		return end - i
 	}
 	if hasAt(s, i, "''") && at(s, i+2) != '\'' && !whitespace[at(s, i+2)] {
 		return 2
@@ -127,21 +180,26 @@ func shieldedQuote(s []byte, i int) int {
 	return 0
 }
 
-// afterScheme skips the "Basic " of an Authorization header, and says whether
-// the secret may have spaces.
+// afterScheme skips the "Basic " of an Authorization header, and says whether the secret may have spaces.
 func (v value) afterScheme(s []byte, i int) (start int, toLineEnd bool) {
-	if v.kind != headerName {
-		return i, v.kind == phraseName
-	}
 	end := base64URL.skip(s, i)
-	if hasParams := paramsSchemes.has(s[i:end]); hasParams || authSchemes.has(s[i:end]) {
-		return blank.skip(s, end), hasParams
+	scheme := s[i:end]
+	switch {
+	case at(s, end) != ' ' && v.kind != headerName:
+		return i, v.kind == phraseName
+	case authSchemes.has(scheme):
+		return blank.skip(s, end), false
+	case v.kind != headerName:
+		return i, v.kind == phraseName
+	case paramsSchemes.has(scheme):
+		return blank.skip(s, end), true
 	}
-	return i, at(s, end) == ' ' && letter.all(s[i:end]) && looksSecret(s[end+1:]) // a scheme we don't know
+	isUnknownScheme := at(s, end) == ' ' && letter.all(scheme) && looksSecret(s[end+1:])
+	return i, isUnknownScheme
 }
 
-// bareEnd returns the end of an unquoted value. Punctuation may be part of a
-// password, so it ends the value only before a space or the next name=.
+// bareEnd returns the end of an unquoted value. Punctuation may be part of a password, so it ends the value only
+// before a space or the next name=.
 func bareEnd(s []byte, start int) int {
 	i := bareStop.find(s, start)
 	for i < len(s) && !endsBareValue(s, i) {
@@ -153,40 +211,77 @@ func bareEnd(s []byte, start int) int {
 func endsBareValue(s []byte, i int) bool {
 	switch s[i] {
 	case '&', ';', ',':
-		name := base64URL.skip(upTo(s, i+32), i+1)
-		return name > i+2 && at(s, name) == '=' || hasAt(s, i, "&& ")
+		nameEnd := nameByte.skip(upTo(s, i+32), i+1)
+		isName := nameEnd > i+2 || s[i] == '&' && lower[at(s, i+1)]
+		return isName && at(s, nameEnd) == '=' || hasAt(s, i, "&& ")
 	case '\\':
 		after := backslash.skip(upTo(s, i+maxQuoteEscapes), i)
-		if next := at(s, after); !quote[next] && next != ' ' {
-			return next == 'n' || next == 'r' || next == 't' || whitespace[next]
+		next := at(s, after)
+		if quote[next] || next == ' ' {
+			return !alnum[at(s, after+1)]
 		}
-		return !alnum[at(s, after+1)]
+		return next == 'n' || next == 'r' || next == 't' || whitespace[next]
 	case '"', '\'', '`':
 		return !alnum[at(s, i+1)] || bracket[at(s, i-1)]
+	case '@':
+		return startsRepository(s, i+1)
+	case '<':
+		return at(s, i+1) == '/' && at(s, letter.skip(upTo(s, i+32), i+2)) == '>'
 	case ' ':
 		return at(s, i-1) != '\\'
 	}
 	return true
 }
 
-// lineEnd returns the position of the next line break, escaped or not.
-func lineEnd(s []byte, i int) int {
-	for i < len(s) && !lineBreak[s[i]] && !hasAt(s, i, `\n`) {
-		i++
-	}
-	return backslash.skipBack(s, i)
+// blockScalarStart returns where the lines start of the YAML block scalar whose | or > is at i.
+func blockScalarStart(s []byte, i int) (line int, ok bool) {
+	end := skipAny(s, skipAny(s, i, "|", ">"), "-", "+")
+	line = skipAny(s, end, "\n", "\r\n")
+	return line, (s[i] == '|' || s[i] == '>') && line > end
 }
 
-// indentedBlock returns the lines from i on that are indented as far as the
-// first: a YAML block scalar.
+// indentedBlock returns the lines from i on that are indented as far as the first.
 func indentedBlock(s []byte, i int) (start, end int) {
-	start = blank.skip(s, i)
-	for indent := start - i; indent > 0 && blank.skip(s, i)-i >= indent; i = end + 1 {
-		n := bytes.IndexByte(s[i:], '\n')
-		if n < 0 {
-			return start, len(s)
-		}
-		end = i + n
+	first := lineAt(s, i)
+	for l := first; l.indent >= max(first.indent, 1); l = lineAt(s, l.next) {
+		end = l.end
 	}
-	return start, end
+	return first.text, end
+}
+
+var containerOpener = setOf("{[")
+
+// holdsSecrets reports whether an object or array starts at i that is neither empty, nor a mask, nor the schema of a
+// credential.
+func holdsSecrets(s []byte, i int) bool {
+	if !containerOpener[s[i]] || hasAt(s, i, Mask) {
+		return false
+	}
+	container := s[i:containerEnd(upTo(s, i+maxSchema), i)]
+	if whitespace.skip(container, 1) >= len(container)-1 {
+		return false
+	}
+	return !isSchema(container)
+}
+
+const (
+	maxSchema = 1024
+	// schemaKeys describe a value without giving one.
+	schemaKeys wordList = "type description title format $ref shape documentation minlength maxlength pattern " +
+		"nullable required readonly writeonly deprecated sensitive min max location locationname"
+)
+
+// isSchema reports whether a container is a whole object that has only schemaKeys.
+func isSchema(container []byte) bool {
+	if container[0] != '{' || container[len(container)-1] != '}' {
+		return false
+	}
+	for i := indexFrom(container, 0, '"'); i < len(container); {
+		end := stringEnd(container, i+1)
+		if end == len(container) || isKeyEnd(container, end) && !schemaKeys.has(container[i+1:end]) {
+			return false
+		}
+		i = indexFrom(container, end+1, '"')
+	}
+	return bytes.Contains(container, []byte(`":`))
 }

@@ -1,116 +1,211 @@
 package redact
 
-import "math/bits"
+import "strings"
 
-var (
-	upperAlnum = setOf(uppercase + numerals)
-	urlPath    = setOf(alphanumeric + "/")
-)
-
-// A keyFormat is a prefix and then at least minBody bytes of body.
+// A keyFormat is a prefix and then at least minBody bytes of body. Each key must have minRun token bytes in a row that
+// start no more than maxDottedPrefix bytes after its prefix does.
 type keyFormat struct {
-	rule    Rule
-	prefix  string
-	body    *byteSet
-	minBody int
-	// ambiguous marks a prefix that also occurs inside words (task-, monkeyJar),
-	// and so must start one.
-	ambiguous bool
+	rule     Rule
+	prefixes string // with a space between each two, and each at least three bytes long
+	body     *byteSet
+	minBody  int
 }
 
-// keyFormats are tried in order. Each key must have minRun token bytes in a row,
-// starting within maxDottedPrefix bytes.
-var keyFormats = [...]keyFormat{
-	{AnthropicKey, "sk-ant-", &base64URL, 16, false},
-	{OpenAIKey, "sk-proj-", &base64URL, 16, false},
-	{OpenAIKey, "sk-svcacct-", &base64URL, 16, false},
-	{OpenAIKey, "sk-admin-", &base64URL, 20, true},
-	{OpenAIKey, "sk-None-", &base64URL, 16, false},
-	{OpenAIKey, "sk-", &alnum, 20, true},
-	{GitHubToken, "ghp_", &alnum, 20, false},
-	{GitHubToken, "gho_", &alnum, 20, false},
-	{GitHubToken, "ghu_", &alnum, 20, false},
-	{GitHubToken, "ghs_", &alnum, 20, false},
-	{GitHubToken, "ghr_", &alnum, 20, false},
-	{GitHubToken, "github_pat_", &identifier, 20, false},
-	{AWSKey, "AKIA", &upperAlnum, 16, false},
-	{AWSKey, "ASIA", &upperAlnum, 16, true},
-	{AWSKey, "ABIA", &upperAlnum, 16, true},
-	{SlackToken, "xoxa-", &base64URL, 13, false},
-	{SlackToken, "xoxb-", &base64URL, 13, false},
-	{SlackToken, "xoxc-", &base64URL, 13, false},
-	{SlackToken, "xoxd-", &token, 13, false},
-	{SlackToken, "xoxe-", &base64URL, 13, false},
-	{SlackToken, "xoxp-", &base64URL, 13, false},
-	{SlackToken, "xoxr-", &base64URL, 13, false},
-	{SlackToken, "xoxs-", &base64URL, 13, false},
-	{SlackToken, "xapp-", &base64URL, 20, true},
-	{SlackToken, "com/services/T", &urlPath, 36, true}, // a webhook
-	{GoogleKey, "AIza", &base64URL, 30, false},
-	{GoogleKey, "GOCSPX-", &base64URL, 20, false},
-	{GoogleKey, "ya29.", &dotted, 20, false},
-	{StripeKey, "sk_live_", &alnum, 10, false},
-	{StripeKey, "rk_live_", &alnum, 10, true},
-	{StripeKey, "sk_test_", &alnum, 16, true},
-	{StripeKey, "rk_test_", &alnum, 16, true},
-	{StripeKey, "whsec_", &base64Std, 20, false},
-	{OtherVendorKey, "sk-or-v1-", &alnum, 32, false},
-	{OtherVendorKey, "SG.", &dotted, 66, true},
-	{OtherVendorKey, "glpat-", &dotted, 20, false},
-	{OtherVendorKey, "npm_", &alnum, 36, true},
-	{OtherVendorKey, "pypi-AgE", &base64URL, 32, false},
-	{OtherVendorKey, "hf_", &alnum, 34, true},
-	{OtherVendorKey, "dop_v1_", &hexDigit, 64, false},
-	{OtherVendorKey, "shpat_", &hexDigit, 32, false},
-	{OtherVendorKey, "AGE-SECRET-KEY-", &upperAlnum, 32, false},
-	{JWT, "eyJ", &dotted, 24, true},
+// A markedFormat is a key that is known by a mark in its middle or at its end.
+type markedFormat struct {
+	head    *byteSet
+	minHead int
+	mark    string
+	body    *byteSet
+	minBody int
 }
 
 const (
 	// maxDottedPrefix is how far before a run of token bytes a key may start.
-	maxDottedPrefix = len("ya29.c.")
+	maxDottedPrefix = len("dp.st.production.")
 	maxKeyOverlap   = len("github")
+	// maxHead bounds the part of a key before its mark.
+	maxHead = 96
 )
 
-// formatsByHead[n][c] has a bit for each of keyFormats whose prefix has c at n.
-var formatsByHead = func() (index [3][256]uint64) {
-	var _ [64 - len(keyFormats)]struct{} // each needs a bit
-	for bit, format := range keyFormats {
-		for n := range index {
-			index[n][format.prefix[n]] |= 1 << bit
+// A vendorIndex files the prefixes and marks under their first three bytes.
+type vendorIndex struct {
+	first   [1 << 13]uint16 // the first entry with each headHash, or 0
+	entries []vendorEntry
+}
+
+type vendorEntry struct {
+	text   string
+	format *keyFormat
+	marked *markedFormat
+	next   uint16 // the next entry with the same hash, or 0
+}
+
+func headHash(a, b, c byte) uint32 {
+	return (uint32(a) | uint32(b)<<8 | uint32(c)<<16) * 0x9e3779b1 >> 19
+}
+
+func (x *vendorIndex) build() {
+	x.entries = make([]vendorEntry, 1, 512)
+	// Each entry goes before those with the same hash, so the first in the table is added last.
+	for i := len(keyFormats) - 1; i >= 0; i-- {
+		for prefix := range strings.FieldsSeq(keyFormats[i].prefixes) {
+			x.add(vendorEntry{text: prefix, format: &keyFormats[i]})
 		}
 	}
-	return index
-}()
+	for i := range markedFormats {
+		x.add(vendorEntry{text: markedFormats[i].mark, marked: &markedFormats[i]})
+	}
+}
 
-// vendorKeys finds the keys that start in or just before a run of token bytes.
-func (sc *scanner) vendorKeys(start, end int) {
+func (x *vendorIndex) add(entry vendorEntry) {
+	hash := headHash(entry.text[0], entry.text[1], entry.text[2])
+	entry.next = x.first[hash]
+	x.first[hash] = uint16(len(x.entries))
+	x.entries = append(x.entries, entry)
+}
+
+var prefixJoiner = setOf(".:~!$|")
+
+// vendorKeys finds the keys that start in or just before a run of token bytes. Encoded data has every short prefix in
+// it somewhere, so there they count for less.
+func (sc *scanner) vendorKeys(start, end int, isData bool) {
 	s := sc.text
-	if at(s, start-1) == '.' {
+	x := &sc.index.vendors
+	if prefixJoiner[at(s, start-1)] {
 		start -= maxDottedPrefix
 	}
-	for i := max(start, sc.keyEnd); i+minRun <= end; i++ {
-		possible := formatsByHead[0][s[i]] & formatsByHead[1][s[i+1]] & formatsByHead[2][s[i+2]]
-		for ; possible != 0; possible &= possible - 1 {
-			format := &keyFormats[bits.TrailingZeros64(possible)]
-			if keyEnd, ok := format.match(s, i); ok {
-				sc.add(i, keyEnd, format.rule)
+	for i := max(start, sc.readTo.key); i < end && i+2 < len(s); i++ {
+		for n := x.first[headHash(s[i], s[i+1], s[i+2])]; n != 0; n = x.entries[n].next {
+			entry := &x.entries[n]
+			if !hasAt(s, i, entry.text) || isData && i > start && base64Std.all([]byte(entry.text)) {
+				continue
+			}
+			key, ok := entry.keyAt(s, i)
+			if ok {
+				sc.spans = append(sc.spans, key)
 				// The key's last letters may be the prefix of the next.
-				sc.keyEnd = keyEnd - maxKeyOverlap
-				i = sc.keyEnd - 1
+				sc.readTo.key = max(i+1, key.end-maxKeyOverlap)
+				i = sc.readTo.key - 1
 				break
 			}
 		}
 	}
 }
 
-var fullStop = setOf(".")
-
-func (f *keyFormat) match(s []byte, i int) (end int, ok bool) {
-	if !hasAt(s, i, f.prefix) || f.ambiguous && !startsWord(s, i) {
-		return 0, false
+// keyAt returns the key that has the entry's prefix or mark at i. It reads far only where it finds one.
+func (e *vendorEntry) keyAt(s []byte, i int) (key span, ok bool) {
+	body := i + len(e.text)
+	if m := e.marked; m != nil {
+		near := before(s, i, maxHead)
+		head := len(near) - m.head.skipBack(near, len(near))
+		if head < m.minHead || m.body.skip(upTo(s, body+m.minBody), body) < body+m.minBody {
+			return span{}, false
+		}
+		start := i - head + escapeTail(s, i-head)
+		return span{start: start, end: keyEnd(s, body, m.body), rule: OtherVendorKey}, true
 	}
-	body := i + len(f.prefix)
-	end = f.body.skip(s, body)
-	return fullStop.skipBack(s, end), end-body >= f.minBody
+	f := e.format
+	judged := s[body:f.body.skip(upTo(s, body+max(f.minBody, maxJudged)), body)]
+	if len(judged) < f.minBody {
+		return span{}, false
+	}
+	// Short prefixes are also the ends of words: task-, monkeyJar.
+	if !startsWord(s, i) && (len(e.text) < 4 || isGluedByChance(e.text, judged)) || isWords(judged) {
+		return span{}, false
+	}
+	if f.rule == JWT && !isJWT(s, body) {
+		return span{}, false
+	}
+	end := keyEnd(s, body, f.body)
+	return span{start: i, end: end, rule: f.rule}, true
+}
+
+// maxJWTHeader leaves room for a header that holds a public key.
+const maxJWTHeader = 1024
+
+// isJWT tells a token, which has several parts, from other JSON in base64.
+func isJWT(s []byte, header int) bool {
+	near := upTo(s, header+maxJWTHeader)
+	end := base64URL.skip(near, header)
+	return at(near, end) == '.' || hasAt(s, header, "hbGciOi") || hasAt(s, header, "0eXAiOi") // {"alg": and {"typ":
+}
+
+// isGluedByChance reports whether a prefix in the middle of a word is likelier part of that word than a key's.
+func isGluedByChance(prefix string, body []byte) bool {
+	return len(prefix) < 6 && (hexDigit.all(body) || len(body) < 20 && prefix != "AKIA")
+}
+
+// isWords reports whether a key's body is an identifier, or words such as your-api-key.
+func isWords(body []byte) bool {
+	if hexOrDash.all(body) {
+		return false
+	}
+	return digitBoundaries(body) <= 4 && !hasLongNumber(body) && evidence(body) < -len(body) && !hasOverlongWord(body)
+}
+
+func hasOverlongWord(s []byte) bool {
+	for end := len(s); end > 0; {
+		var word []byte
+		word, end = lastWord(s, end)
+		if len(word) >= overlongWord {
+			return true
+		}
+	}
+	return false
+}
+
+// keyEnd returns the end of a key's body. What is joined to it goes too, as many keys end in a checksum.
+func keyEnd(s []byte, body int, set *byteSet) int {
+	end := base64URL.skip(s, set.skip(s, body))
+	return max(body, fullStop.skipBack(s, paddingEnd(s, end)))
+}
+
+const (
+	// keyTags are the words that vendors put in a key's prefix.
+	keyTags wordList = "key apikey api pat sk ak rk pk token tok tkn secret sec live test prod production sandbox " +
+		"development sdk pri priv private access auth"
+	// idTags are short words that are put before a digest or an id.
+	idTags wordList = "sha sha1 sha256 md5 tmp img src pkg cmd ref obj uid txn blk idx cfg pvc svc ctx tbl fn tx"
+
+	maxTag = 32
+)
+
+// taggedKey masks a run that has the shape of a key from a vendor that the table doesn't know: a short tag, and then
+// hex, a UUID or random text. Tags that are ordinary words, as in commit_<hex>, don't count.
+func (sc *scanner) taggedKey(start, end int) {
+	s := sc.text
+	start += escapeTail(s, start)
+	isFile := at(s, end) == '.' && letter[at(s, end+1)]
+	if isFile || !letter[s[start]] || !base64URL.all(s[start:end]) {
+		return
+	}
+	body := alnum.skipBack(s, end)
+	if end-uuidLength > start && isUUIDAt(s, end-uuidLength) {
+		body = end - uuidLength
+	}
+	if body <= start+2 || body-start > maxTag || end-body < 16 || !looksGenerated(s[body:end]) {
+		return
+	}
+	tag := s[start : body-1]
+	first := s[start : alnum.skip(s, start)+1]
+	isHex := hexOrDash.all(s[body:end])
+	if providerIDPrefixes.hasExactly(first) || isHex && end-body < 24 || harmlessKeyKinds.hasWordOf(tag) {
+		return
+	}
+	last, _ := lastWord(tag, len(tag))
+	isShort := len(first) > len(tag) || len(first) <= 4
+	if keyTags.has(last) && (!isHex || !equalFold(last, "test") || end-body != 40) ||
+		isShort && keyTags.has(first[:len(first)-1]) && !isHex || isAbbreviation(tag, s[body-1:end]) {
+		sc.add(start, end, OtherVendorKey)
+	}
+}
+
+// isAbbreviation reports whether a tag is no word but a vendor's initials, and the body with its joiner is long hex.
+func isAbbreviation(tag, body []byte) bool {
+	initials := tag[:alnum.skip(tag, 0)]
+	if body[0] != '_' || len(body) <= 32 || !hexDigit.all(body[1:]) || len(initials) < 3 || len(initials) > 6 {
+		return false
+	}
+	return lower.all(initials) && !idTags.has(initials) && evidence(initials) > -5*(len(initials)-1) && len(tag) <= 10
 }

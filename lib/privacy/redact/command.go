@@ -1,0 +1,294 @@
+package redact
+
+import "bytes"
+
+// maxCommandReads is how many times over a text may be read as commands that overlap.
+const maxCommandReads = 8
+
+// commandLine masks what c says is secret in the command whose program is text[start:end].
+func (sc *scanner) commandLine(c *command, start, end int) {
+	s := sc.text
+	if !startsWord(s, start) || at(s, start-1) == '-' || at(s, start-1) == '_' {
+		return
+	}
+	end = skipAny(s, end, ".exe")
+	mark, isQuoted := quoteAt(s, end)
+	if !blank[at(s, end)] && (!isQuoted || at(s, mark+1) != ',') {
+		return
+	}
+	if !isQuoted && (!argumentStart[at(s, end+1)] || !c.mayStartWith(s, end+1)) {
+		return
+	}
+	words, end := sc.wordsFrom(start)
+	if c.part != pipedText || sc.pipesToSecretReader(end) {
+		sc.applyCommand(c, words)
+	}
+}
+
+var argumentStart = setOf(alphanumeric + " -\"'\\$./~@_!#%*+^?")
+
+// mayStartWith turns away a program's name that is followed by none of its verbs, before its command is read.
+func (c *command) mayStartWith(s []byte, i int) bool {
+	return c.verbs == "" || c.verbs.has(s[i:lower.skip(s, i)])
+}
+
+// wordsFrom reads the command at start. The words are valid until the next call.
+func (sc *scanner) wordsFrom(start int) (words []word, end int) {
+	read := &sc.readTo
+	if start < read.command && read.commandBytes > maxCommandReads*len(sc.text) {
+		return nil, start
+	}
+	sc.words, end = readCommand(sc.words[:0], sc.text, start)
+	read.command = max(read.command, end)
+	read.commandBytes += end - start
+	return sc.words, end
+}
+
+// applyCommand masks the secrets among a command's words, of which the first is its program.
+func (sc *scanner) applyCommand(c *command, words []word) {
+	s := sc.text
+	first := 0
+	for c.when != "" && first < len(words) && !c.when.has(words[first].text(s)) {
+		first++
+	}
+	if c.verbs != "" {
+		first = 1
+	}
+	if first >= len(words) || c.verbs != "" && !c.verbs.has(words[1].text(s)) {
+		return
+	}
+	if c.operand != 0 {
+		sc.maskOperands(c, words[first+1:])
+		return
+	}
+	for i, w := range words {
+		start, end := unquote(s, w.start, w.end)
+		if at(s[:end], start) != '-' {
+			continue
+		}
+		valueStart, takesSecret := c.flagValue(s[start:end])
+		switch {
+		case !takesSecret:
+			continue
+		case start+valueStart < end:
+			sc.maskArgument(c, word{start + valueStart, end})
+		case i+1 < len(words) && !isFlag(s, words[i+1]):
+			sc.maskArgument(c, words[i+1])
+		}
+		if c.part == wholeArgument {
+			return // a later flag of this name is another program's: sshpass -p SECRET ssh -p 22
+		}
+	}
+}
+
+func isFlag(s []byte, w word) bool {
+	return at(s[:w.end], w.start) == '-' || bytes.HasPrefix(w.text(s), []byte("--"))
+}
+
+// flagValue reports whether a flag takes the secret, and where in it that starts. If that is at its end, the secret is
+// the next word.
+func (c *command) flagValue(flag []byte) (valueStart int, takesSecret bool) {
+	nameEnd := indexFrom(flag, 0, '=')
+	switch {
+	case c.flags.hasExactly(flag[:nameEnd]):
+		return min(nameEnd+1, len(flag)), true
+	case len(flag) <= 2 || flag[1] == '-':
+		return 0, false
+	case c.joined.hasExactly(flag[:2]):
+		return 2, true
+	case len(flag) <= 5 && letter.all(flag[1:]):
+		return len(flag), c.part == afterColon && c.flags.hasExactly([]byte{'-', flag[len(flag)-1]})
+	}
+	isLongFlag := lower.all(flag[1:]) && credentialParts.hasPartOf(flag) // -password
+	return 2, c.flags.hasExactly(flag[:2]) && !isLongFlag
+}
+
+// maskOperands masks the chosen ones of the arguments that are no flags.
+func (sc *scanner) maskOperands(c *command, arguments []word) {
+	s := sc.text
+	var last word
+	count := 0
+	for _, w := range arguments {
+		if redirection[at(s, digit.skip(s[:w.end], w.start))] {
+			break
+		}
+		if isFlag(s, w) {
+			continue
+		}
+		count++
+		last = w
+		isPair := c.part == wholeArgument && at(s, identifier.skip(s[:w.end], w.start)) == '=' && c.unsure
+		if c.operand == anyOperand || c.operand == count && !isPair {
+			sc.maskArgument(c, w)
+		}
+	}
+	if c.operand == lastOperand {
+		sc.maskArgument(c, last)
+	}
+}
+
+var (
+	redirection = setOf("<>")
+	partMarks   = [...]string{afterColon: ":,", afterEquals: "=", afterPercent: "%", afterSlash: "/", afterPassTag: ":"}
+)
+
+// maskArgument masks the part of an argument that c says is secret.
+func (sc *scanner) maskArgument(c *command, w word) {
+	s := sc.text
+	start, end := unquote(s, w.start, w.end)
+	isQuoted := start > w.start
+	if !isQuoted {
+		end = max(start, trailing.skipBack(s, end))
+	}
+	switch c.part {
+	case wholeArgument, pipedText:
+	case cookieValues:
+		eachSecretCookie(s[:end], start, func(start, end int) { sc.add(start, end, CommandPassword) })
+		return
+	default:
+		start, end = sc.secretPart(c.part, start, end)
+	}
+	text := upTo(s[start:end], maxJudged)
+	if c.unsure && (!looksSecret(text) || isExpression(text) || isPortMapping(text)) {
+		return
+	}
+	mayBeProse := !isQuoted && start == w.start && c.part == wholeArgument
+	if isSecretArgument(text) && (!mayBeProse || !isProseArgument(text, upTo(s[end:], maxJudged))) {
+		sc.add(start, end, CommandPassword)
+	}
+}
+
+// secretPart returns what follows the part's mark in text[start:end].
+func (sc *scanner) secretPart(p part, start, end int) (partStart, partEnd int) {
+	s := sc.text
+	argument := s[start:end]
+	mark := bytes.IndexAny(argument, partMarks[p])
+	if mark < 0 || p == afterPassTag && string(argument[:mark]) != "pass" || hasAt(argument, mark, "://") {
+		return end, end
+	}
+	if p == afterSlash {
+		if mark == 0 || !identifier.all(argument[:mark]) {
+			return end, end
+		}
+		if host := bytes.LastIndexByte(argument, '@'); host > mark {
+			end = start + host
+		}
+	}
+	if p == afterColon && mark == len(argument)-1 && looksSecret(argument[:mark]) {
+		return start, end - 1 // a key in place of the user
+	}
+	return unquote(s, start+mark+1, end)
+}
+
+func isSecretArgument(text []byte) bool {
+	return alnum.any(text) && !isPlaceholder(text) && !isExample(text) && text[0] != '@' || looksSecret(text)
+}
+
+// isProseArgument reports whether an unquoted argument is a word of a sentence or of a usage line.
+func isProseArgument(text, after []byte) bool {
+	if !labelByte.all(text) || !readsAsWords(text) {
+		return false
+	}
+	return proseWords.has(text) || !lower.any(text) || lower.all(text) && continuesAsProse(after) || isLocation(text)
+}
+
+var portByte = setOf(numerals + ":./tcpud")
+
+func isPortMapping(text []byte) bool { return portByte.all(text) }
+
+// maxPipeStages is how far down a pipeline a secret is followed.
+const maxPipeStages = 2
+
+// pipesToSecretReader reports whether the command that ends at i feeds one that reads a secret.
+func (sc *scanner) pipesToSecretReader(i int) bool {
+	s := upTo(sc.text, i+maxPipeline)
+	var buffer [16]word
+	for range maxPipeStages {
+		if at(s, i) != '|' || at(s, i+1) == '|' {
+			return false
+		}
+		var words []word
+		words, i = readCommand(buffer[:0], s, whitespace.skip(s, skipShellSpacing(s, i+1)))
+		if readsSecret(s, words) {
+			return true
+		}
+	}
+	return false
+}
+
+// maxPipeline bounds how much is read of the command that receives a secret.
+const maxPipeline = 256
+
+const textFilters wordList = "grep egrep rg sed awk tee jq"
+
+func readsSecret(s []byte, words []word) bool {
+	if len(words) == 0 || textFilters.has(words[0].text(s)) {
+		return false
+	}
+	has := func(list wordList) bool {
+		for _, w := range words {
+			if list.has(w.text(s)) {
+				return true
+			}
+		}
+		return list == ""
+	}
+	for _, reader := range secretReaders {
+		if has(reader[0]) && has(reader[1]) {
+			return true
+		}
+	}
+	return false
+}
+
+var commandStart = setOf("\n;|&<")
+
+// hereString masks the word after the <<< at i, if its command reads a secret.
+func (sc *scanner) hereString(i int) {
+	near := before(sc.text, i, maxPipeline)
+	words, _ := readCommand(sc.words[:0], near, blank.skip(near, commandStart.findBack(near, len(near))))
+	if !readsSecret(near, words) {
+		return
+	}
+	words, _ = sc.wordsFrom(blank.skip(sc.text, i+len("<<<")))
+	if len(words) > 0 {
+		sc.maskArgument(&command{part: pipedText}, words[0])
+	}
+}
+
+// argv masks the secrets of the JSON array at start, which may be a command's words. If program is not empty, it is the
+// word before them.
+func (sc *scanner) argv(doc []byte, start int, program word) {
+	sc.text = doc
+	sc.words, _ = readArgv(append(sc.words[:0], program), doc, start)
+	for i, w := range sc.words {
+		text := w.text(doc)
+		for _, c := range sc.index.programCues(text) {
+			if c.kind == programCue && c.command.part != pipedText && isProgram(text, c.text) {
+				sc.applyCommand(c.command, sc.words[i:])
+			}
+		}
+		if i+1 < len(sc.words) && len(text) <= maxName && sc.index.mayHoldName(text) {
+			sc.argumentAfterName(text, sc.words[i+1])
+		}
+	}
+}
+
+// isProgram reports whether a word is the program's name or its path.
+func isProgram(text []byte, program string) bool {
+	start := len(text) - len(program)
+	return hasFoldAt(text, start, program) && (start == 0 || text[start-1] == '/')
+}
+
+// argumentAfterName masks the item of a JSON array that follows a credential's flag or name.
+func (sc *scanner) argumentAfterName(name []byte, w word) {
+	v := value{name: name, kind: kindOfKey(name)}
+	if name[0] != '-' && v.kind != headerName {
+		v.kind = min(v.kind, weakName) // it may be a list of names
+	}
+	start, end := unquote(sc.text, w.start, w.end)
+	v.start, _ = v.afterScheme(sc.text[:end], start)
+	if pathName.all(name) && at(sc.text, start) != '-' {
+		sc.maskLiteral(v, end)
+	}
+}

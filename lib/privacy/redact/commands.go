@@ -1,0 +1,117 @@
+package redact
+
+// A command says where some programs take a secret. Flags that are named for a credential, such as --password, need no
+// entry.
+type command struct {
+	// programs are the words that start it, in lower case. A subcommand will do.
+	programs string
+	// verbs, if set, holds words of which one must be the next.
+	verbs wordList
+	// when, if set, holds words of which one must come after the program.
+	when wordList
+	// flags are followed by the secret. A one-letter flag may also be joined to it, or end a group such as -su.
+	flags wordList
+	// joined are flags that take the secret only when joined to it: mysql -pSECRET.
+	joined wordList
+	// operand, if set, is which of the arguments that are no flags is the secret. It counts from the verb.
+	operand int
+	part    part
+	// unsure means that the argument has other uses, so it must look like a secret.
+	unsure bool
+}
+
+// The values of operand that are no count.
+const (
+	lastOperand = -1
+	anyOperand  = -2
+)
+
+// A part is which part of an argument is the secret.
+type part uint8
+
+const (
+	wholeArgument part = iota
+	afterColon         // user:SECRET
+	afterEquals        // name=SECRET
+	afterPercent       // user%SECRET
+	afterSlash         // user/SECRET@host
+	afterPassTag       // pass:SECRET
+	cookieValues       // a=SECRET; b=SECRET
+	pipedText          // all of it, if the next command is one of the secretReaders
+)
+
+const (
+	mysqlPrograms = "mysql mysqldump mysqladmin mysqlimport mysqlsh mysqlcheck mysqlpump mariadb mariadb-dump " +
+		"mariadb-admin mycli"
+	mongoPrograms = "mongo mongosh mongodump mongorestore mongoexport mongoimport"
+	ldapPrograms  = "ldapsearch ldapadd ldapmodify ldapdelete ldappasswd ldapwhoami"
+	secretStores  = "secret secrets secrets:set user-secrets"
+
+	storeVerbs wordList = "set create put add update"
+)
+
+var commands = [...]command{
+	// HTTP and file transfer
+	{programs: "curl", flags: "-u -U --user --proxy-user -E --cert", part: afterColon},
+	{programs: "curl", flags: "-b", part: cookieValues},
+	{programs: "http https xh", flags: "-a --auth", part: afterColon},
+	{programs: "lftp", flags: "-u", part: afterColon},
+	{programs: "smbclient rpcclient smbget", flags: "-U --user", part: afterPercent},
+	{programs: "sshpass", flags: "-p"},
+	{programs: "plink pscp putty", flags: "-pw"},
+
+	// Databases and brokers
+	{programs: mysqlPrograms + " 7z 7za rar unrar", joined: "-p"},
+	{programs: "mysqladmin", when: "password", operand: 1},
+	{programs: mongoPrograms + " cqlsh cypher-shell couchbase-cli rabbitmqadmin", flags: "-p"},
+	{programs: "redis-cli valkey-cli keydb-cli redis-benchmark", flags: "-a --pass"},
+	{programs: "redis-cli valkey-cli", when: "auth", operand: lastOperand},
+	{programs: "sqlcmd bcp osql isql tsql mosquitto_pub mosquitto_sub ipmitool zip unzip", flags: "-P"},
+	{programs: "sqlplus expdp impdp sqlldr rman", operand: anyOperand, part: afterSlash},
+	{programs: "add_user change_password authenticate_user wpa_passphrase", operand: 2},
+	{programs: "etcdctl", flags: "--user", part: afterColon},
+	{programs: ldapPrograms, flags: "-w"},
+	{programs: "ldappasswd slappasswd", flags: "-s"},
+
+	// Logins: docker login, helm registry login, az login, oc login and the like
+	{programs: "login", flags: "-p"},
+	{programs: "vault", when: "login unseal", operand: 1, unsure: true},
+	{programs: "twine", flags: "-p"},
+	{programs: "nuget", flags: "-k"},
+	{programs: "-u --user --username", flags: "-p -P", unsure: true},
+	{programs: "-u --user", flags: "-u --user", part: afterColon, unsure: true},
+
+	// Keys and accounts
+	{programs: "openssl", flags: "-pass -passin -passout -password", part: afterPassTag},
+	{programs: "openssl", flags: "-k -K -hmac"},
+	{programs: "openssl", verbs: "passwd", operand: lastOperand},
+	{programs: "ssh-keygen", flags: "-N -P"},
+	{programs: "htpasswd", when: "-b -bc -cb -nb -bn -nbb -bbn -bbc -cbb -bcb -bnb -bb -bm", operand: lastOperand},
+	{programs: "mkpasswd mosquitto_passwd", operand: lastOperand, unsure: true},
+	{programs: "useradd usermod unlock-keychain create-keychain", flags: "-p"},
+	{programs: "add-generic-password add-internet-password", flags: "-w"},
+	{programs: "security", verbs: "import", flags: "-P"},
+	{programs: "net", verbs: "user", operand: 2, unsure: true},
+	{programs: "convertto-securestring", operand: 1},
+
+	// Stores of secrets: gh secret set, kubectl create secret, fly secrets set, aws ssm put-parameter and the like
+	{programs: secretStores, verbs: storeVerbs, flags: "-b --body --value"},
+	{programs: secretStores, verbs: "set", operand: 2, unsure: true},
+	{programs: secretStores, verbs: "set", operand: anyOperand, part: afterEquals},
+	{programs: "secret", flags: "--from-literal", part: afterEquals},
+	{programs: "vault", when: "put patch", operand: anyOperand, part: afterEquals},
+	{programs: "put-parameter", when: "securestring", flags: "--value"},
+	{programs: "pulumi", when: "--secret", operand: lastOperand},
+
+	{programs: "echo printf", operand: lastOperand, part: pipedText},
+}
+
+// secretReaders read a secret from their input. A command is one if it has a word of each list.
+var secretReaders = [...][2]wordList{
+	{"--password-stdin --with-token --with-api-key --passphrase-fd --token-stdin --password-from-stdin"},
+	{"chpasswd passwd smbpasswd kinit vncpasswd cryptsetup login"},
+	{"sudo", "-s"},
+	{"htpasswd", "-i -ci -ic -ni"},
+	{"secret secrets env", storeVerbs},
+	{"pass gopass", "insert"},
+}

@@ -1,0 +1,179 @@
+package redact
+
+import (
+	"bytes"
+	"encoding/base64"
+)
+
+// This file tells encoded data, which stays, from a random token.
+
+const (
+	// minData is the length from which a run is data. Keys that are longer have a prefix.
+	minData = 200
+	// minDataLine is the least width at which base64 is wrapped.
+	minDataLine = 60
+	// maxKeyLines is how many lines a 4096-bit RSA key has.
+	maxKeyLines = 52
+	// maxDecoded bounds the base64 that is decoded to look for secrets in it.
+	maxDecoded = 16 << 10
+)
+
+// dataStarts begin the base64 of well-known kinds of file: PNG, JPEG, GIF, WebP, PDF, zip, gzip, WebAssembly, WOFF,
+// Parquet and SSH public keys.
+var dataStarts = []string{
+	"iVBORw0KGgo", "/9j/4", "/9j/2", "R0lGOD", "UklGR", "JVBERi0", "UEsDB", "H4sI", "AGFzbQ", "d09GR", "d09GMg", "UEFSM",
+	"AAAAB3Nza", "AAAAC3Nza", "AAAAE2VjZHNh",
+}
+
+// dataLabels come just before data.
+var dataLabels = []string{"base64,", `"base64":"`, `"base64": "`}
+
+// encodedData reports whether the run text[start:end] is encoded data, or the first line of it. It masks the data if
+// it is a private key, or text with a secret in it.
+func (sc *scanner) encodedData(start, end int) bool {
+	s := sc.text
+	start += escapeTail(s, start)
+	if s[start] == '+' && lineBreak[at(s, start-1)] {
+		start++ // a diff's sign
+	}
+	if end-start < minRandom {
+		return false
+	}
+	blockEnd, lines := wrappedBlock(s, start, end)
+	switch {
+	case isPrivateKeyData(s[start:end]):
+		sc.add(start, blockEnd, PrivateKey)
+	case sc.decodesToSecret(start, blockEnd):
+		sc.add(start, blockEnd, RandomToken)
+	case isLabelledData(s, start):
+		blockEnd = max(blockEnd, percentText.skip(s, start)) // a data: URL may have escapes
+	case end-start >= minData && longestPiece(s[start:end]) >= minRandom:
+	case blockEnd-start >= minDataLine && isEncodedProse(s[start:end]):
+	case lines < 3:
+		return false
+	case lines <= maxKeyLines && (end-start == 64 || end-start == 70) && !hasAt(s, start, "MII"):
+		sc.add(start, blockEnd, RandomToken) // it may be the middle of a private key
+	}
+	sc.readTo.public = blockEnd
+	return true
+}
+
+func isLabelledData(s []byte, start int) bool {
+	for _, label := range dataLabels {
+		if hasAt(s, start-len(label), label) {
+			return true
+		}
+	}
+	return skipAny(s, start, dataStarts...) > start
+}
+
+// isPrivateKeyData knows a private key without its markers by how its DER or OpenSSH encoding starts.
+func isPrivateKeyData(run []byte) bool {
+	isLongDER := hasAt(run, 0, "MII") && skipAny(run, 6, "IBAAK", "IBADAN") > 6 // RSA, by itself or in PKCS #8
+	return isLongDER || skipAny(run, 0, "MHcCAQEE", "MIGHAgEAMB", "MIGkAgEBBD", "MC4CAQAwBQ", "b3BlbnNzaC1rZXkt") > 0
+}
+
+// wrappedBlock returns the end of the base64 whose first line is s[start:end], and how many lines it has.
+func wrappedBlock(s []byte, start, end int) (blockEnd, lines int) {
+	width := end - start
+	blockEnd = paddingEnd(s, end)
+	if width < minDataLine || blockEnd > end || !base64Std.all(s[start:end]) {
+		return blockEnd, 1
+	}
+	for lines = 1; ; lines++ {
+		next := lineStartAfter(s, blockEnd)
+		nextEnd := base64Std.skip(upTo(s, next+width+1), next)
+		isFull := nextEnd-next == width
+		isLast := nextEnd-next < width && (nextEnd-next)%4 == 0 && nextEnd > next && !blank[at(s, nextEnd)]
+		if next == blockEnd || !isFull && !isLast {
+			break
+		}
+		blockEnd = nextEnd
+		if isLast || s[nextEnd-1] == '=' {
+			lines++
+			break
+		}
+	}
+	// A list of tokens has no symbols in it.
+	if !bytes.ContainsAny(s[start:blockEnd], "+/=") && !isEncodedProse(s[start:end]) {
+		return end, 1
+	}
+	return blockEnd, lines
+}
+
+func paddingEnd(s []byte, i int) int { return skipAny(s, i, "==", "=") }
+
+var lineWrapping = setOf(" \t\"'`,+\\")
+
+// lineStartAfter returns where the next line's text starts, if only quotes and the like lie between i and the end of
+// its line. Otherwise it returns i.
+func lineStartAfter(s []byte, i int) int {
+	near := upTo(s, i+2*maxKeyGap)
+	next := i
+	for range 3 { // an escaped line break, a real one, and an empty line
+		end := next
+		for lineWrapping[at(near, end)] && skipLineBreak(near, end) == end {
+			end++
+		}
+		if skipLineBreak(near, end) == end {
+			break
+		}
+		next = skipLineBreak(near, end)
+	}
+	if next == i {
+		return i
+	}
+	// A line of base64 may itself start with a plus sign, so only a diff's earlier line tells.
+	if at(near, next) != '+' || isDiffLine(s, i) {
+		next = skipGutter(near, skipAny(near, next, "-", "> ", "# ", "// "))
+	}
+	next = blank.skip(near, next)
+	if mark, ok := quoteAt(near, skipAny(near, next, "b", "+ ")); ok {
+		return mark + 1
+	}
+	return next
+}
+
+// isDiffLine reports whether the line that ends at i starts with a plus sign.
+func isDiffLine(s []byte, i int) bool {
+	near := before(s, i, maxJudged)
+	return at(near, lineBreak.findBack(near, len(near))) == '+'
+}
+
+// decodeText returns what some base64 stands for, if that is text.
+func decodeText(buffer, encoded []byte) (text []byte, ok bool) {
+	text, err := base64.StdEncoding.AppendDecode(buffer, encoded[:len(encoded)/4*4])
+	for _, c := range text {
+		if c < ' ' && !whitespace[c] {
+			return nil, false
+		}
+	}
+	return text, err == nil && len(bytes.ToValidUTF8(text, nil)) >= len(text)-3
+}
+
+// textSample is how much base64 is decoded to see whether it is text.
+const textSample = 60
+
+// isEncodedProse reports whether a run is the base64 of text that has spaces or is JSON, as no token is.
+func isEncodedProse(run []byte) bool {
+	var buffer [textSample]byte
+	text, ok := decodeText(buffer[:0], upTo(run, textSample))
+	return ok && (whitespace.any(text) || hasAt(text, 0, `{"version"`))
+}
+
+// decodesToSecret reports whether text[start:end] is the base64 of a text in which the rules find something.
+func (sc *scanner) decodesToSecret(start, end int) bool {
+	var buffer [textSample]byte
+	block := sc.text[start:end]
+	if _, ok := decodeText(buffer[:0], upTo(block, minRandom)); !ok || len(block) > maxDecoded {
+		return false
+	}
+	var encoded []byte
+	for i := 0; i < len(block); {
+		lineEnd := base64Std.skip(block, i)
+		encoded = append(encoded, block[i:lineEnd]...)
+		i = max(lineStartAfter(block, lineEnd), lineEnd+1)
+	}
+	text, ok := decodeText(nil, encoded)
+	return ok && len(sc.secretsOf(text)) > 0
+}

@@ -1,0 +1,87 @@
+package redact
+
+import (
+	"bytes"
+	"strconv"
+)
+
+// numberEqualKeys returns masked text in which no JSON object has two masked keys that are equal. The second becomes
+// "[REDACTED] 2", and so on. Readers would otherwise lose a value, or refuse the line.
+func (m *Masker) numberEqualKeys(s []byte) []byte {
+	places, numbers := equalKeys(s, 0)
+	if len(places) == 0 {
+		return s
+	}
+	out := m.spare[:0]
+	copied := 0
+	for i, place := range places {
+		out = append(out, s[copied:place.end]...)
+		out = strconv.AppendInt(append(out, ' '), int64(numbers[i]), 10)
+		copied = place.end
+	}
+	m.spare = append(out, s[copied:]...)
+	return m.spare
+}
+
+// equalKeys returns an empty span at the end of each masked key that repeats one of its object, and the number that
+// it needs. It looks into JSON held in strings too.
+func equalKeys(doc []byte, layer int) (places []span, numbers []int) {
+	if layer == maxLayers || !opensLikeJSON(doc) {
+		return nil, nil
+	}
+	seen := map[maskedKey]int{}
+	objects := []int{-1} // where each open object starts
+	for i := jsonPunctuation.find(doc, 0); i < len(doc); i = jsonPunctuation.find(doc, i+1) {
+		if doc[i] == '{' {
+			objects = append(objects, i)
+		}
+		if doc[i] == '}' && len(objects) > 1 {
+			objects = objects[:len(objects)-1]
+		}
+		if doc[i] != '"' {
+			continue
+		}
+		start := i + 1
+		i = stringEnd(doc, start)
+		raw := doc[start:i]
+		if !bytes.Contains(raw, []byte(Mask)) && !bytes.Contains(raw, []byte(`\u00`)) {
+			continue
+		}
+		text := appendUnescaped(nil, raw)
+		if !isKeyEnd(doc, i) {
+			innerPlaces, innerNumbers := equalKeys(text, layer+1)
+			jsonEscapes.mapBack(innerPlaces, raw, start)
+			places = append(places, innerPlaces...)
+			numbers = append(numbers, innerNumbers...)
+			continue
+		}
+		number := claimKey(seen, maskedKey{objects[len(objects)-1], string(text)})
+		if number > 1 {
+			places = append(places, span{start: i, end: i})
+			numbers = append(numbers, number)
+		}
+	}
+	return places, numbers
+}
+
+// A maskedKey is a key of the object that starts at a position.
+type maskedKey struct {
+	object int
+	name   string
+}
+
+// claimKey returns the least number that makes a key new to its object, where 1 is the key as it is. For each key that
+// is taken, seen holds the last number that was tried.
+func claimKey(seen map[maskedKey]int, key maskedKey) int {
+	number := seen[key] + 1
+	for number > 1 {
+		numbered := maskedKey{key.object, key.name + " " + strconv.Itoa(number)}
+		if seen[numbered] == 0 {
+			seen[numbered] = 1
+			break
+		}
+		number++
+	}
+	seen[key] = number
+	return number
+}

@@ -1,0 +1,148 @@
+package redact
+
+// A word is one argument of a command, with the quotes that it was written in.
+type word struct{ start, end int }
+
+// maxWords bounds how many of a command's words are read.
+const maxWords = 128
+
+// readCommand appends the words of the command that starts at i, and returns where it ends. The command is a shell's,
+// or a list of strings if the first is followed by a quote and a comma.
+func readCommand(words []word, s []byte, i int) (_ []word, end int) {
+	nameEnd := pathName.skip(upTo(s, i+maxName), i)
+	if mark, ok := quoteAt(s, nameEnd); ok && at(s, mark+1) == ',' {
+		return readArgv(append(words, word{i, nameEnd}), s, mark+1)
+	}
+	for len(words) < maxWords && !endsCommand(s, i) {
+		end = shellWordEnd(s, i)
+		if end == i {
+			break
+		}
+		words = append(words, word{i, end})
+		i = skipShellSpacing(s, end)
+	}
+	return words, i
+}
+
+// endsCommand reports whether an operator or a comment is at i, where a word could start.
+func endsCommand(s []byte, i int) bool {
+	return i >= len(s) || s[i] == '|' || s[i] == ';' || hasAt(s, i, "&&") || hasAt(s, i, "# ")
+}
+
+// skipShellSpacing skips blanks and continued lines.
+func skipShellSpacing(s []byte, i int) int {
+	for {
+		i = skipSpacing(s, i)
+		continued := skipAny(s, i, "\\\n", "\\\r\n", `\\\n`, "`\n", "`\r\n")
+		if continued == i {
+			return i
+		}
+		i = skipGutter(s, continued)
+	}
+}
+
+var (
+	shellSpecial = setOf(" \t\r\n\"'`\\;|&")
+	beforeQuote  = setOf("=:$%/")
+)
+
+// shellWordEnd returns the end of the word at start. People paste passwords unquoted, so an operator ends the word only
+// before a space.
+func shellWordEnd(s []byte, start int) int {
+	for i := shellSpecial.find(s, start); i < len(s); i = shellSpecial.find(s, i+1) {
+		mark, isQuote := quoteAt(s, i)
+		switch {
+		case isQuote && opensQuote(s, start, i, mark):
+			i = quotedEnd(s, mark, mark-i) - 1
+		case isQuote && !alnum[at(s, mark+1)]:
+			return i // it closes a string that the command is in
+		case isQuote:
+			i = mark
+		case whitespace[s[i]], skipLineBreak(s, i) > i, hasAt(s, i, "\\\n"), hasAt(s, i, "&&"):
+			return i
+		case s[i] == '\\':
+			i++
+		case i+1 == len(s) || whitespace[s[i+1]]:
+			return i
+		}
+		if i >= len(s) {
+			break
+		}
+	}
+	return len(s)
+}
+
+// opensQuote reports whether the quote at s[i:mark+1] starts a quoted part of the word at start.
+func opensQuote(s []byte, start, i, mark int) bool {
+	if s[mark] == '`' {
+		return false
+	}
+	afterShortFlag := i == start+2 && s[start] == '-'
+	return i == start || (afterShortFlag || beforeQuote[s[i-1]]) && !closesString(s, mark+1)
+}
+
+// maxQuotedLines bounds how many lines a quoted argument may span.
+const maxQuotedLines = 64
+
+// quotedEnd returns the position after the quote that closes the one at mark.
+func quotedEnd(s []byte, mark, escapes int) int {
+	end := mark
+	for range maxQuotedLines {
+		end = closingQuote(s, end+1, s[mark], escapes)
+		if closing, ok := quoteAt(s, end); ok {
+			return closing + 1
+		}
+		if end == len(s) {
+			break
+		}
+	}
+	return end
+}
+
+var (
+	argvGap     = setOf(" \t\r\n,[")
+	argvItemEnd = setOf(",])}\n")
+)
+
+// readArgv appends the items of a list of strings from i on. An item that is no string is an empty word.
+func readArgv(words []word, s []byte, i int) (_ []word, end int) {
+	for len(words) < maxWords {
+		i = argvGap.skip(s, i)
+		i = argvGap.skip(s, skipAny(s, i, `"args":`, "args:"))
+		mark, isString := quoteAt(s, i)
+		if isString {
+			end = quotedEnd(s, mark, mark-i)
+			words = append(words, word{i, end})
+		} else {
+			end = argvItemEnd.find(upTo(s, i+maxName), i)
+			words = append(words, word{i, i})
+		}
+		i = whitespace.skip(s, end)
+		if at(s, i) != ',' {
+			break
+		}
+	}
+	if last := words[len(words)-1]; last.start == last.end {
+		words = words[:len(words)-1]
+	}
+	return words, i
+}
+
+// unquote returns s[start:end] without the quotes around it.
+func unquote(s []byte, start, end int) (innerStart, innerEnd int) {
+	opening := skipAny(s[:end], start, "$")
+	mark, ok := quoteAt(s[:end], opening)
+	if !ok {
+		return start, end
+	}
+	if width := mark + 1 - opening; s[end-1] == s[mark] && end-width > mark {
+		return mark + 1, end - width
+	}
+	return mark + 1, end
+}
+
+// text returns the word without its quotes.
+func (w word) text(s []byte) []byte {
+	start, end := unquote(s, w.start, w.end)
+	return s[start:end]
+}

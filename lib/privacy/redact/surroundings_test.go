@@ -1,0 +1,196 @@
+package redact
+
+import (
+	"encoding/base64"
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+// expectForms puts each password in each form, in place of §, and expects just that to be masked.
+func expectForms(t *testing.T, passwords []string, forms ...string) {
+	t.Helper()
+	m := newMasker(t)
+	for _, form := range forms {
+		for _, password := range passwords {
+			expectMarked(t, m, strings.ReplaceAll(form, "§", "«"+password+"»"))
+		}
+	}
+}
+
+var (
+	// likelyPasswords are known wherever a password may stand, and anyPasswords only where one must.
+	likelyPasswords = []string{"Maple-Otter471", "k9Xq2mZr7w", "Tr0ub4dor!x"}
+	anyPasswords    = append([]string{"tulip7", "correct-horse-battery", "Sunshine", "83920174"}, likelyPasswords...)
+)
+
+func TestPasswordsGivenToCommandsAreMasked(t *testing.T) {
+	expectForms(t, anyPasswords,
+		"curl -u admin:§ https://example.test", "curl -sS https://example.test --user 'admin:§' | jq .",
+		"curl -su admin:§ x", "curl -uadmin:§ x", "curl --user=admin:§ x", "curl -X POST \\\n  -d '{\n}' \\\n  -u me:§ x",
+		"/usr/bin/curl.exe -u \"me:§\" x", "run `curl -u me:§` first", "http -a me:§ GET :8080",
+		"wget --user=me --password=§ x", "wget --http-password § x", "lftp -u me,§ host", "smbclient //h/s -U me%§",
+		"mysql -u root -p§ shop", "mysqldump -uroot -p'§' shop > dump.sql", `ssh db "mysql -p§"`,
+		"docker exec db mariadb -p§ -e 'select 1'", "mysqladmin -u root password '§'", "mongosh -u me -p § admin",
+		"redis-cli -h cache -a § ping", "redis-cli AUTH §", "sqlcmd -S db -U sa -P '§'", "sqlplus scott/§@orcl",
+		"rabbitmqctl add_user app §", "ldapsearch -x -D cn=admin -w § -b dc=x", "mosquitto_pub -u me -P § -t a",
+		"sshpass -p § ssh -p 2222 me@host", "sshpass -p'§' scp a b:", "zip -P § a.zip a", "7z x -p§ a.7z",
+		"docker login -u me -p § registry.example.test", "az login --service-principal -u app -p § --tenant t",
+		"keytool -list -storepass § -keystore a", "ssh-keygen -t rsa -N '§' -f k",
+		"openssl pkcs12 -export -passout pass:§ -out a", "openssl enc -aes-256-cbc -k § -in a", "openssl passwd -6 §",
+		"htpasswd -bc .users me §", "ConvertTo-SecureString '§' -AsPlainText -Force",
+		"gh secret set DEPLOY --body '§'", "kubectl create secret generic db --from-literal=url=§ -n prod",
+		"fly secrets set A=§ B=§", "vault kv put secret/app db=§", "pulumi config set --secret db §",
+		"aws ssm put-parameter --name /a/b --value § --type SecureString",
+		"aws secretsmanager create-secret --name a --secret-string '§'",
+		"az keyvault secret set --vault-name v --name n --value §", "aws configure set aws_secret_access_key §",
+		"npm config set //registry.example.test/:_authToken §", "git config --global github.password §",
+		"heroku config:set DB_PASSWORD=§", "redis-cli CONFIG SET requirepass §", "ngrok config add-authtoken §",
+		"echo § | docker login -u me --password-stdin", "echo -n '§' | sudo -S ls", "echo '§' | chpasswd",
+		`printf '%s' "§" | gh secret set A`, "echo § | wrangler secret put A", "gh auth login --with-token <<< §",
+		`run(["curl", "-u", "me:§", url])`, `exec.Command("mysql", "-u", user, "-p§")`, `spawn('sshpass', ['-p', '§'])`,
+		`["mysql","-u","root","-p§"]`, `{"command":"redis-cli","args":["-a","§"]}`, `["deploy","--password","§"]`,
+		`args: ['--password', '§']`, "args:\n  - --password\n  - §\n", `["bash","-lc","mysql -p§ shop"]`,
+	)
+	expectForms(t, likelyPasswords,
+		"unknown-shell -u me -p § -h db", "fetch -u me:§ x", "net user me § /add", "vault login §",
+		`dotnet user-secrets set "Db" "§"`, "deploy --token § --prod",
+	)
+}
+
+func TestEachSyntaxOfANameAndItsValue(t *testing.T) {
+	expectForms(t, anyPasswords,
+		"CREATE USER app WITH PASSWORD '§';", "alter role app with encrypted password '§';",
+		"CREATE USER 'app'@'%' IDENTIFIED BY '§';", "alter user app identified by §;",
+		"ALTER USER a IDENTIFIED WITH caching_sha2_password BY '§';", "CREATE LOGIN a WITH PASSWORD = N'§';",
+		"<password>§</password>", `<wsse:Password Type="text">§</wsse:Password>`, "<apiKey><![CDATA[§]]></apiKey>",
+		`<property name="password">§</property>`, "<key>Password</key>\n<string>§</string>",
+		"<name>db.password</name>\n<value>§</value>", `<input type="text" name="password" id="p" value="§">`,
+		"ENV DB_PASSWORD §", "ARG NPM_TOKEN=§", "set -gx DB_PASSWORD §", "setenv DB_PASSWORD §", `setx API_KEY "§"`,
+		`$env:DB_PASSWORD = "§"`, `$password = '§';`, "Connect-Db -Password § -Port 1", `#define WIFI_PASSWORD "§"`,
+		"machine example.test login me password §", "machine example.test\n  login me\n  password §\n",
+		"app:§@tcp(db:3306)/shop", "jdbc:oracle:thin:scott/§@db:1521/x", "host=db password=§ dbname=x",
+		"Server=db;Uid=me;Pwd=§;", "jdbc:mysql://db/x?user=me&password=§&ssl=true",
+		`conn.setPassword("§");`, `builder.password("§").build()`, `req.Header.Set("X-Api-Key", "§")`,
+		`os.getenv("DB_PASSWORD", "§")`, `config("SECRET_KEY", default="§")`, `define('DB_PASSWORD', '§');`,
+		`process.env.DB_PASSWORD || '§'`, `os.environ.get("DB_PASSWORD") or "§"`, "${DB_PASSWORD:-§}",
+		`env::var("DB_PASSWORD").unwrap_or("§".into())`, `requests.get(url, auth=("me", "§"))`,
+		"variable \"db_password\" {\n  type    = string\n  default = \"§\"\n}", `var password string = "§"`,
+		`char password[] = "§";`, `let password: &str = "§";`, `jwtSecret = []byte("§")`, "PASSWORD ?= §",
+		"password = §\n", "  password: §\n", "    12→  password: §\n    13→", "spring.datasource.password=§",
+		"kind: Secret\nmetadata:\n  name: db\nstringData:\n  url: §\n  other: \"§\"\ntype: Opaque\n---\ndata:\n  a: b",
+		"apiVersion: v1\ndata:\n  url: §\nkind: Secret\nmetadata:\n  name: db",
+		"     1→kind: Secret\n     2→data:\n     3→  url: §\n", "+kind: Secret\n+data:\n+  url: §\n",
+		"items:\n- data:\n    a: §\n  kind: Secret\n- data:\n    b: c\n  kind: ConfigMap",
+		`{"data":{"url":"§"},"kind":"Secret","metadata":{"name":"db"}}`,
+		"$ kubectl get\n{\n  \"data\": {\n    \"url\": \"§\"\n  },\n  \"kind\": \"Secret\"\n}",
+		`{"value":"§","name":"DB_PASSWORD"}`, `{"key":"password","value":{"stringValue":"§"}}`,
+		"next=%2Fin%3Fpassword%3D§&a=b", "q=%7B%22password%22%3A%22§%22%7D", "&quot;password&quot;:&quot;§&quot;",
+		"https://x-access-token:§@git.example.test/acme/api.git", "Cookie: theme=dark; sessionid=§; lang=en",
+	)
+	expectForms(t, likelyPasswords,
+		"the password is §", "| password | § |", "requirepass §", `if password == "§":`, `SetBasicAuth("me", "§")`,
+		"SET PASSWORD FOR me = '§';", "app:§@db.example.test:5432/x", "x-access-token:§@git.example.test/acme/api",
+		"Set-Cookie: id=§; Path=/; Max-Age=31536000", "curl -b 'id=§' x", `[["Authorization","Basic §"]]`,
+	)
+}
+
+func TestGeneratedValuesAreMaskedUnderWeakNames(t *testing.T) {
+	dice := newDice()
+	hex := madeUp(dice, "0123456789abcdef", 32)
+	expectForms(t, []string{hex, madeUp(dice, alphanumeric, 20)},
+		"DATADOG_KEY=§", "algoliaKey: '§',", `{"app_key":"§"}`, "/v1/find?key=§&q=1", "API_KEY_OPENAI=§",
+		"?X-Amz-Expires=60&X-Amz-Signature=§", "SECRET_FOR_CI=§",
+	)
+	expectMarked(t, newMasker(t),
+		"?sv=1&sig=«"+madeUp(dice, alphanumeric, 12)+"%2B"+madeUp(dice, alphanumeric, 28)+"%3D»&se=2",
+		"use «acme_live_"+hex+"» or «qrx_"+hex+"» or «key-"+hex+"»",
+		"«"+madeUp(dice, alphanumeric, 24)+"."+"GhX9_q"+"."+madeUp(dice, alphanumeric, 27)+"»",
+		"cache_key="+hex, "commit_"+hex, "tmp_"+hex, "resp_"+hex, "PUBLIC_KEY="+hex, "secret_hash: "+hex,
+	)
+}
+
+func TestColourCodesHideNothing(t *testing.T) {
+	body := madeUp(newDice(), lowercase, 36)
+	for _, escape := range []string{"\x1b", `\u001b`, `\033`, `\e`, "^[", ""} {
+		for _, marked := range []string{
+			`¦[34;1m"password"¦[0m: ¦[32m"«tulip7»"¦[0m`,
+			"pass¦[01;31mword¦[0m=«tul¦[1mip7»¦[0m next",
+			"¦[1m«gh¦[0mp_" + body[:9] + "¦[0m" + body[9:] + "»",
+			"x¦[31m«sk-" + body + "»¦[0m",
+			"mysql ¦[33m-p¦[0m«tulip7»",
+			"password: ¦[1mnull¦[0m",
+		} {
+			expectMarked(t, newMasker(t), strings.ReplaceAll(marked, "¦", escape))
+		}
+	}
+	expectMarked(t, newMasker(t, Pattern{Pattern: `acme-\d+`}), "\x1b[1m«acme\x1b[0m-12»\x1b[K")
+}
+
+func TestCodeAndProseAboutCredentialsAreUntouched(t *testing.T) {
+	expectMarked(t, newMasker(t),
+		"if (typeof reply.refresh_token === 'string') save(reply)", "authorization: `Bearer ${this.session.jwt}`,",
+		"self.password = password", "this.secret = value;", "const apiKey = options.key;", "password = new_password",
+		"token = tokens[0]", "secret: opts?.secret ?? fallback,", "connect(password=pw, user=u)", "apiKey: key,",
+		"password: Optional[str] = None", "def f(password=None):", "password?: string;", "secret: Buffer | string",
+		"password: The password to log in with.", ":param password: user's password", `ACCESS_TOKEN = "access_token"`,
+		`password: "Password is required"`, `apiKey: "YOUR_API_KEY"`, "API_KEY=sk-...", "password: ********",
+		`password = f"{prefix}"`, "password: {{ .Values.db.password }}", "PASSWORD=%DB_PASS%", `password: "#{pw}"`,
+		`"?token="+token`, "--- PASS: TestE2E_Login (0.01s)", `fields = ["password", "email"]`, `get("password", "")`,
+		`{"password":{"type":"string","minLength":8}}`, "postgres://user:password@localhost/db", "id-token: write",
+		"docker run -u 1000:1000 -p 8080:80 app", "mysql -u root -p shop", "mkdir -p a/b1/c2345 && git push -u origin x",
+		"curl -u $USER:$PASS x", "echo $TOKEN | docker login --password-stdin", "echo hello2world | grep login",
+		"the item identified by its name", "use the login -p option to", "set the password in the config",
+		"usage: login --password PASSWORD", "kind: ConfigMap\ndata:\n  a: b", "image:v1.2.3@sha256:0123",
+		"sk-ant-your-api-key-goes-here", "re_compile_pattern_with_a_very_long_name", "secretName: db-credentials",
+	)
+}
+
+func randomBase64(dice *rand.Rand, size, width int) string {
+	data := make([]byte, size)
+	for i := range data {
+		data[i] = byte(dice.Uint32())
+	}
+	var lines []string
+	for text := base64.StdEncoding.EncodeToString(data); text != ""; text = text[min(width, len(text)):] {
+		lines = append(lines, text[:min(width, len(text))])
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestEncodedDataIsUntouched(t *testing.T) {
+	m, dice := newMasker(t), newDice()
+	for range 50 {
+		wrapped := randomBase64(dice, 200+dice.IntN(2000), 76)
+		expectMarked(t, m,
+			wrapped, `x = "`+strings.ReplaceAll(wrapped, "\n", "\" +\n  \"")+`"`,
+			randomBase64(dice, 150+dice.IntN(2000), 1<<20), randomBase64(dice, 4000, 64),
+			`{"base64":"`+randomBase64(dice, 1+dice.IntN(150), 1<<20)+`"}`,
+		)
+	}
+	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	prose := strings.Repeat("Nothing in this text is a secret.\n", 8)
+	expectMarked(t, m, encode(prose), "«"+encode(prose+"password=tulip7\n")+"»")
+}
+
+func TestPiecesOfAPrivateKeyAreMasked(t *testing.T) {
+	lines := randomBase64(newDice(), 48*4, 64)
+	begin, end := marker("BEGIN", "PRIVATE KEY"), marker("END", "PRIVATE KEY")
+	for _, sign := range []string{"+", "-", " "} {
+		diff := strings.ReplaceAll(begin+"\n"+lines+"\nabQx", "\n", "\n"+sign)
+		expectMarked(t, newMasker(t), "@@\n"+sign+" «"+diff+"»\n[cut off]")
+	}
+	expectMarked(t, newMasker(t), "tail:\n«"+lines+"\nab==\n"+end+"»", "middle:\n«"+lines+"»\nand so on")
+}
+
+func TestMaskingKeepsKeysApart(t *testing.T) {
+	m, dice := newMasker(t), newDice()
+	key := func() string { return "ghp_" + madeUp(dice, alphanumeric, 36) }
+	in := `{"` + key() + `":1,"a":{"` + key() + `":2},"` + key() + `":3,"# 3":4,"` + key() + `":5,"#":6}`
+	want := `{"#":1,"a":{"#":2},"# 2":3,"# 3":4,"# 4":5,"# 5":6}`
+	in, want = strings.ReplaceAll(in, "#", Mask), strings.ReplaceAll(want, "#", Mask)
+	for _, mask := range []maskFunc{m.Text, m.JSON, m.Fields} {
+		expect(t, mask, in, want)
+		expect(t, mask, `{"a":`+quoted(quoted(in))+`}`, `{"a":`+quoted(quoted(want))+`}`)
+	}
+}
