@@ -263,7 +263,7 @@ func (sc *scanner) argv(doc []byte, start int, program word) {
 	sc.words, _ = readArgv(append(sc.words[:0], program), doc, start)
 	for i, w := range sc.words {
 		text := w.text(doc)
-		for _, c := range sc.index.programCues(text) {
+		for _, c := range sc.index.cuesEndingAt(text, len(text)) {
 			if c.kind == programCue && c.command.part != pipedText && isProgram(text, c.text) {
 				sc.applyCommand(c.command, sc.words[i:])
 			}

@@ -1,6 +1,9 @@
 package redact
 
 import (
+	"bytes"
+	"math/bits"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -57,7 +60,7 @@ var fixedCues = []cue{
 const (
 	// afterCredentialWord may follow a credential's word in a name, or end the name. A zero is the end of the text.
 	afterCredentialWord = uppercase + numerals + "_-:=\"'`\\ \t\r\n*([]<>?\x00"
-	afterProgram        = " \t\"'\\."
+	afterProgram        = " \"'\\."
 )
 
 // An index holds what is computed from the tables of rules.
@@ -70,7 +73,7 @@ type index struct {
 // sharedIndex is built when the first value is masked, so that a run with nothing to send doesn't pay for it.
 var sharedIndex = sync.OnceValue(func() *index {
 	x := new(index)
-	patterns := [numLanes][]pattern{runLane: {runPattern()}}
+	var patterns [numLanes][]pattern
 	for _, c := range allCues() {
 		patterns[c.lane()] = append(patterns[c.lane()], c.pattern())
 		hash := cueHash(c.text[len(c.text)-2], c.text[len(c.text)-1])
@@ -84,7 +87,7 @@ var sharedIndex = sync.OnceValue(func() *index {
 func allCues() []cue {
 	cues := append([]cue(nil), fixedCues...)
 	for i := range credentialWords {
-		cues = append(cues, cue{text: credentialWords[i].word, next: afterCredentialWord, kind: nameCue})
+		cues = append(cues, cueOfWord(credentialWords[i].word))
 	}
 	for i := range commands {
 		for program := range strings.FieldsSeq(commands[i].programs) {
@@ -94,15 +97,28 @@ func allCues() []cue {
 	return cues
 }
 
+// cueOfWord returns the cue for a credential's word. A long one is known by its start, as its ending (-ation, -ature)
+// is that of many words.
+func cueOfWord(word string) cue {
+	known := laneLengths[nameLane] - 1
+	if len(word) <= known+2 {
+		return cue{text: word, next: afterCredentialWord, kind: nameCue}
+	}
+	next := word[known : known+1]
+	return cue{text: word[:known], next: next + strings.ToUpper(next), kind: nameCue}
+}
+
 // cueHash files a cue under its last two bytes, in either case.
 func cueHash(secondLast, last byte) uint8 { return (secondLast&31)*37 + last&31 }
 
 func (c *cue) lane() lane {
 	switch {
 	case len(c.text) == 2:
-		return tinyLane
+		return twoLane
 	case len(c.text) == 3:
-		return shortLane
+		return threeLane
+	case len(c.text) == 4:
+		return fourLane
 	case c.kind == nameCue:
 		return nameLane
 	}
@@ -123,12 +139,39 @@ func (c *cue) endsAt(s []byte, end int) bool {
 	return hasFoldAt(s, end-len(c.text), c.text) && strings.IndexByte(c.next, at(s, end)) >= 0
 }
 
-// mayHoldName reports whether a credential's word may be in a name. It is much quicker than kindOfKey.
-func (x *index) mayHoldName(name []byte) bool {
-	return x.finds(name, x.laneBits[tinyLane]|x.laneBits[shortLane]|x.laneBits[nameLane])
+// hasCue reports whether s has a cue or a long run in one of the lanes with the given bits.
+func (x *index) hasCue(s []byte, lanes uint64) bool {
+	state := x.partial
+	for i := 0; i < len(s); {
+		i, state = x.advance(s, i, state)
+		for found := ^state & x.complete & lanes; found != 0; found &= found - 1 {
+			m := x.meaning[bits.TrailingZeros64(found)]
+			end := i - int(m.age)
+			cues := x.cuesEndingAt(s, end)
+			if m.lane == runLane || slices.ContainsFunc(cues, func(c cue) bool { return c.endsAt(s, end) }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
-// programCues returns the cues that a word may end in.
-func (x *index) programCues(word []byte) []cue {
-	return x.cues[cueHash(at(word, len(word)-2), at(word, len(word)-1))]
+// cuesEndingAt returns the cues that may be in s just before end.
+func (x *index) cuesEndingAt(s []byte, end int) []cue {
+	return x.cues[cueHash(at(s, end-2), at(s, end-1))]
+}
+
+// mayHoldName reports whether a credential's word may be in a name. It is much quicker than kindOfKey.
+func (x *index) mayHoldName(name []byte) bool {
+	return x.hasCue(name, ^(x.laneBits[runLane] | x.laneBits[programLane]))
+}
+
+// maxDull bounds the texts that are worth testing with isDull. Longer ones seldom pass.
+const maxDull = 512
+
+// isDull reports whether a text can hold no secret, whether or not it is JSON: it has no cue, no at sign, and no
+// escape that could hide either.
+func (x *index) isDull(s []byte) bool {
+	return len(s) <= maxDull && bytes.IndexByte(s, '\\') < 0 && !x.hasCue(s, x.complete) &&
+		bytes.IndexByte(s, '@') < 0 && bytes.IndexByte(s, escapeByte) < 0
 }

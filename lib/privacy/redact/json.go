@@ -1,7 +1,5 @@
 package redact
 
-import "bytes"
-
 const (
 	// maxLayers bounds how often JSON inside a JSON string is opened in turn.
 	maxLayers = 8
@@ -49,6 +47,9 @@ var inert = setOf(alphanumeric + "_.")
 // findInJSON records the secrets of doc, and reports whether doc consists of JSON's tokens. If not, it records nothing.
 // The order of the tokens isn't checked, so NDJSON and fragments count too.
 func (m *Masker) findInJSON(doc []byte, layer int, isRow bool) (wellFormed bool) {
+	if len(m.custom) == 0 && m.index.isDull(doc) {
+		return true
+	}
 	first := len(m.spans)
 	r := jsonReader{Masker: m, buffers: &m.layers[layer], doc: doc, layer: layer, isRow: isRow}
 	r.buffers.outer = r.buffers.outer[:0]
@@ -163,11 +164,10 @@ func (r *jsonReader) readString(i int) int {
 	isInert := at(doc, contents.end) == '"' && len(r.custom) == 0
 	text := doc[contents.start:contents.end]
 	if !isInert {
-		contents.end = stringEnd(doc, contents.end)
+		text, contents.end = r.buffers.readString(doc, contents.start)
 		if contents.end == len(doc) {
 			return i
 		}
-		text = r.buffers.decode(doc[contents.start:contents.end])
 	}
 	if isKeyEnd(doc, contents.end) {
 		r.readKey(text, contents, isInert)
@@ -250,11 +250,13 @@ func (r *jsonReader) findInString(text []byte, contents word) {
 	}
 }
 
-// decode returns the value of a string's contents, which is valid until the next call.
-func (b *layerBuffers) decode(raw []byte) []byte {
-	if bytes.IndexByte(raw, '\\') < 0 {
-		return raw
+// readString returns the value of the string whose contents start at i, and the position of its closing quote, or
+// len(doc). The value is valid until the next call.
+func (b *layerBuffers) readString(doc []byte, i int) (text []byte, end int) {
+	end = nextQuoteOrEscape(doc, i)
+	if at(doc, end) != '\\' {
+		return doc[i:end], end
 	}
-	b.decoded = appendUnescaped(b.decoded[:0], raw)
-	return b.decoded
+	b.decoded, end = appendString(b.decoded[:0], doc, i)
+	return b.decoded, end
 }

@@ -47,7 +47,7 @@ func equalKeys(doc []byte, layer int) (places []span, numbers []int) {
 		if !bytes.Contains(raw, []byte(Mask)) && !bytes.Contains(raw, []byte(`\u00`)) {
 			continue
 		}
-		text := appendUnescaped(nil, raw)
+		text := jsonEscapes.appendDecoded(nil, raw)
 		if !isKeyEnd(doc, i) {
 			innerPlaces, innerNumbers := equalKeys(text, layer+1)
 			jsonEscapes.mapBack(innerPlaces, raw, start)

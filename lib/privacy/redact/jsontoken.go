@@ -1,6 +1,10 @@
 package redact
 
-import "unicode/utf8"
+import (
+	"encoding/binary"
+	"math/bits"
+	"unicode/utf8"
+)
 
 var (
 	numberByte      = setOf(numerals + "+-.eE")
@@ -54,24 +58,47 @@ func scalarEnd(doc []byte, i int) int {
 	return skipAny(doc, i, "true", "false", "null")
 }
 
-// appendUnescaped is jsonEscapes.appendDecoded, made quicker for the text that every export decodes.
-func appendUnescaped(out, raw []byte) []byte {
-	for i := 0; ; {
-		lead := indexFrom(raw, i, '\\')
-		out = append(out, raw[i:lead]...)
-		if lead == len(raw) {
-			return out
+// quotesAndEscapes takes eight bytes, and sets the top bit of the first that is a quote or a backslash. The bits of
+// later bytes mean nothing.
+func quotesAndEscapes(eight uint64) uint64 {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	quotes, escapes := eight^ones*'"', eight^ones*'\\'
+	return ((quotes-ones)&^quotes | (escapes-ones)&^escapes) & tops
+}
+
+// nextQuoteOrEscape returns the position of the first quote or backslash from i on, or len(doc). Strings are short
+// or full of escapes, so this is quicker than bytes.IndexByte.
+func nextQuoteOrEscape(doc []byte, i int) int {
+	for ; i+8 <= len(doc); i += 8 {
+		if found := quotesAndEscapes(binary.LittleEndian.Uint64(doc[i:])); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
 		}
-		if c := shortEscapes[at(raw, lead+1)]; c != 0 {
+	}
+	for i < len(doc) && doc[i] != '"' && doc[i] != '\\' {
+		i++
+	}
+	return i
+}
+
+// appendString appends the value of the string whose contents start at i. It returns the position of the closing
+// quote, or len(doc).
+func appendString(out, doc []byte, i int) (_ []byte, end int) {
+	for {
+		end = nextQuoteOrEscape(doc, i)
+		out = append(out, doc[i:end]...)
+		if at(doc, end) != '\\' {
+			return out, end
+		}
+		if c := shortEscapes[at(doc, end+1)]; c != 0 {
 			out = append(out, c)
-			i = lead + 2
+			i = end + 2
 			continue
 		}
-		r, width := jsonEscapeAt(raw, lead)
+		r, width := jsonEscapeAt(doc, end)
 		if width == 0 {
 			r, width = '\\', 1
 		}
 		out = utf8.AppendRune(out, r)
-		i = lead + width
+		i = end + width
 	}
 }

@@ -24,6 +24,8 @@ func TestMain(m *testing.M) {
 var fragments = []string{
 	"password", "token", "Authorization", "passphrase", "--secret ", "Bearer ", "Basic ", "https://", "me:", "@", "/", "=", ":", ": ", " = ",
 	`"`, `'`, `\`, `\n`, `\"`, `\u00`, "\n", "  ", " ", ",", "&", "(", ")", "{", "}", "[", "]", "|", "$", ".", "-", "é", "\xff", "x", "hunter2hunter", "12", Mask,
+	"curl", "-u", " -u ", "mysql", "-p", "echo ", " | sudo -S", "kind", "Secret", "data", "name", "value", "Cookie", ";",
+	"<", ">", "</", "%3D", "%2", "&quot;", "\x1b[1m", "[0m", "auth", "${", " for ", "<<<", "identified by ", "+", "- ",
 	"ghp_", "eyJ", "AKIA", "toolu_", madeUp(newDice(), alphanumeric, 36), marker("BEGIN", "PRIVATE KEY"), marker("END", "PRIVATE KEY"),
 }
 
@@ -41,7 +43,8 @@ func drawJSON(t *rapid.T, depth int) string {
 		return "[" + drawJSON(t, depth-1) + ", " + drawJSON(t, depth-1) + "]"
 	}
 	key := rapid.OneOf(anyText, rapid.SampledFrom(fragments)).Draw(t, "key")
-	return "{" + quoted(key) + ":" + drawJSON(t, depth-1) + "}"
+	other := rapid.SampledFrom(fragments).Draw(t, "other key")
+	return "{" + quoted(key) + ":" + drawJSON(t, depth-1) + "," + quoted(other) + ":" + drawJSON(t, depth-1) + "}"
 }
 
 // checkMasking holds what must be true of any input.
@@ -119,11 +122,14 @@ func FuzzUnescape(f *testing.F) {
 	f.Add(`a\n\"\\\/\u00e9\ud83d\ude00\ud800x\u12`)
 	f.Add(`\udc00\ud800\u0041é`)
 	f.Fuzz(func(t *testing.T, raw string) {
-		got := appendUnescaped(nil, []byte(raw))
+		got := jsonEscapes.appendDecoded(nil, []byte(raw))
 		whole := []span{{end: len(got)}}
 		jsonEscapes.mapBack(whole, []byte(raw), 0)
 		if whole[0].end != len(raw) {
 			t.Fatalf("the end of %q maps to %d", raw, whole[0].end)
+		}
+		if quick, end := appendString(nil, []byte(raw), 0); end == len(raw) && !bytes.Equal(quick, got) {
+			t.Fatalf("%q: got both %q and %q", raw, got, quick)
 		}
 		var want string
 		if utf8.ValidString(raw) && json.Unmarshal([]byte(`"`+raw+`"`), &want) == nil && string(got) != want {

@@ -33,14 +33,14 @@ func (sc *scanner) scan(text []byte) {
 	sc.coloured = bytes.IndexByte(text, escapeByte) >= 0
 	a := &sc.index.automaton
 	state := a.partial
-	for i := 0; i <= len(text); {
+	for i := 0; i < len(text); {
 		i, state = a.advance(text, i, state)
 		// From the high bits down, so that each lane's matches come in the order of the text.
 		for found := ^state & a.complete; found != 0; {
 			bit := bits.Len64(found) - 1
 			found &^= 1 << bit
 			m := a.meaning[bit]
-			last := i - 1 - int(m.age)
+			last := i - int(m.age)
 			if m.lane != runLane {
 				sc.matchCues(m.lane, last)
 				continue
@@ -50,7 +50,7 @@ func (sc *scanner) scan(text []byte) {
 			}
 			found &^= a.laneBits[runLane]
 		}
-		if sc.readTo.run >= i {
+		if sc.readTo.run > i {
 			state |= a.laneBits[runLane] // or else each stride of the run would stop here
 		}
 	}
@@ -60,10 +60,7 @@ func (sc *scanner) scan(text []byte) {
 // matchCues runs the matcher of each of a lane's cues that ends just before end.
 func (sc *scanner) matchCues(l lane, end int) {
 	s := sc.text
-	if end > len(s) {
-		return
-	}
-	cues := sc.index.cues[cueHash(s[end-2], s[end-1])]
+	cues := sc.index.cuesEndingAt(s, end)
 	for i := range cues {
 		if c := &cues[i]; c.endsAt(s, end) && c.lane() == l {
 			sc.match(c, end-len(c.text), end)

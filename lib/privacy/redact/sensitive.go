@@ -82,6 +82,9 @@ var wildcard = setOf("*")
 
 func hasSensitiveStem(name []byte) bool {
 	name = upTo(name[wildcard.skip(name, 0):], maxListedWord+1)
+	if !sensitiveStems.mayStart(name) {
+		return false
+	}
 	for end := 0; end < len(name); {
 		end = alnum.skip(name, end+1)
 		if sensitiveStems.has(name[:end]) {

@@ -11,6 +11,10 @@ func TestSensitiveFilesAreRecognisedInAnyArgument(t *testing.T) {
 			"~/.config/gcloud/application_default_credentials.json", "service-account-prod.json", "privkey.pem", "tls/site.key", "a.p12",
 			"cat /run/secrets/db", "cat ~/.aws/cred*", "cd ~/.aws && cat credentials", "grep -r . ~/.ssh/", "~/.ssh/work/deploy", `.ssh/"id"`,
 			"~/.aws/sso/cache/a.json", "/etc/ssh/ssh_host_rsa_key", ".netrc.bak", "/proc/12/environ", "prod.tfvars", "A.PEM",
+			"@.env", "file:///srv/%2Eenv", "git show HEAD:.env", "cat {.env,.env.local}", "rg KEY -g '**/.env*'",
+			"cat /proc/${PID}/environ", "cat jwt.key", "find . -name '*.key'", "cert-key.pem", "open(Path.home() / '.netrc')",
+			"*** Update File: api/.env\n", "${HOME}/.docker/config.json", "~/.m2/settings.xml", "~/.gemini/oauth_creds.json",
+			"app-firebase-adminsdk-a1.json", "prod.auto.tfvars.json", "AuthKey_A1.p8", "./kubeconfig", "k8s/secret.yaml",
 		},
 		false: {
 			"", "ls -la", "cat .env.example", "cat example.env", "node -p process.env.HOME", "import.meta.env", "c.env", "cmd.Env", ".environment",

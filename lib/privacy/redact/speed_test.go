@@ -3,28 +3,55 @@ package redact
 import (
 	"fmt"
 	"strings"
+"syscall"
+"time"
 	"testing"
 )
 
 // hostileUnits, repeated, start matches that never finish.
 var hostileUnits = []string{
-	"a", "-", " ", `\`, `"`, `\"`, "[", ":", "a/", "a.", "0", "aB3", "eyJ-", "sk-", "AKIA", "toolu_", "sha1-", "ya29.",
-	"password=", "password=a(", "password: '", `token="`, `token=\"`, "token=a,", `"secret":[`, `x "secret":{`, "password: |\n ", "password=$",
-	"Authorization: Basic ", "Bearer ", "bearer%20", "--token ", "://", "://a:", "://a:1/", "://a:b@", `:\\`, "/.ssh", ".ssh/a.pub/", "value:", "password:\n ", "token='a''", "Bearer a:", `\n.a`,
-	marker("BEGIN", "PRIVATE KEY"), "---BEGIN A KEY ", "-- BEGIN CERTIFICATE",
+	"a", "-", " ", `\`, `"`, `\"`, "[", "{", ":", "@", "a/", "a.", "0", "aB3", "Qk7xZ2pL9vW4mN8rT5yH.", "\x1b[", "[0m",
+	"eyJ-", "eyJ", "sk-", "AKIA", "toolu_", "sha1-", "ya29.", "abc_01", "-us1", "re_a_", "a7Q~", "a:b@c:1", "%3D", "%253D",
+	"&quot;", "password", "password=", "password=a(", "password: '", `token="`, `token=\"`, "token=a,", `"secret":[`,
+	`x "secret":{`, `"secret":{"type":`, "password: |\n ", "password=$", "password:\n ", "token='a''", "value:",
+	"passphrase: a ", "<password>", "name=token ", "auth=(", "secret=Some(", "Cookie: a=b; ", "cookie=", "cookie:a=cookie:",
+	"Authorization: Basic ", "Bearer ", "bearer%20", "Bearer a:", "--token ", "identified by ", "${token:-",
+	"://", "://a:", "://a:1/", "://a:b@", `:\\`, "/.ssh", ".ssh/a.pub/", `\n.a`, `\.env.md`,
+	"curl ", `curl "`, "curl a", `"curl",`, "echo a|", "<<<", "mysql -p", `["a","b",`, `"a"]`,
+	"kind: Secret\n", " kind: Secret\n  a: b\n", "kind: Secret data:{", `{"kind":"Secret","data":`, "\n",
+	strings.Repeat("aB3+", 16) + "\n", strings.Repeat("aB3c", 16) + "\n", "base64," + strings.Repeat("aB3c", 8) + "%2B",
+	strings.Repeat("YSBi", 16) + "\n", `{"ghp_` + strings.Repeat("A", 20) + `":1,`,
+	marker("BEGIN", "PRIVATE KEY"), marker("END", "PRIVATE KEY"), "---BEGIN A KEY ", "-- BEGIN CERTIFICATE",
 }
 
-// A matcher that rereads the text would take hours here, not milliseconds.
-func TestHostileTextIsHandled(t *testing.T) {
+// cpuTime is how long this process has run, which others on the machine hardly change.
+func cpuTime(t *testing.T) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		t.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano())
+}
+
+// Sixteen times the text would take 256 times as long if a matcher read it again and again.
+func TestTimeIsLinear(t *testing.T) {
 	if testing.Short() {
-		t.Skip("skipped: reads 40 MB")
+		t.Skip("skipped: reads 50 MB")
 	}
 	m := newMasker(t)
+	timeFor := func(in string) time.Duration {
+		began := cpuTime(t)
+		NamesSensitiveFile([]byte(in))
+		if _, _, err := m.Text([]byte(in)); err != nil {
+			t.Fatal(err)
+		}
+		return cpuTime(t) - began
+	}
 	for _, unit := range hostileUnits {
-		in := []byte(strings.Repeat(unit, 1<<20/len(unit)))
-		NamesSensitiveFile(in)
-		if out, _, err := m.Text(in); err != nil || len(out) > 3*len(in) {
-			t.Errorf("%q: %d bytes became %d (error %v)", unit, len(in), len(out), err)
+		small := strings.Repeat(unit, 1<<15/len(unit))
+		short, long := timeFor(small), timeFor(strings.Repeat(small, 16))
+		if long > 64*max(short, 5*time.Millisecond) {
+			t.Errorf("%q: 32 KiB took %v, and 512 KiB took %v", unit, short, long)
 		}
 	}
 }

@@ -35,7 +35,6 @@ func namesSensitiveFile(s []byte, layer int) bool {
 // jsonNamesSensitiveFile judges the keys and strings of doc, and skips prose without decoding it. It also reports
 // whether doc consists of JSON's tokens.
 func jsonNamesSensitiveFile(doc []byte, layer int) (named, wellFormed bool) {
-	var buffers layerBuffers
 	isProse := false
 	for i := 0; i < len(doc); {
 		if doc[i] != '"' {
@@ -52,13 +51,19 @@ func jsonNamesSensitiveFile(doc []byte, layer int) (named, wellFormed bool) {
 			return false, false
 		}
 		raw := doc[i+1 : end]
-		if !isProse && fileNameHint.any(raw) && namesSensitiveFile(buffers.decode(raw), layer+1) {
+		if !isProse && mayNameSensitiveFile(raw) && namesSensitiveFile(jsonEscapes.appendDecoded(nil, raw), layer+1) {
 			return true, true
 		}
 		isProse = isKeyEnd(doc, end) && proseArguments.has(raw)
 		i = end + 1
 	}
 	return false, true
+}
+
+// mayNameSensitiveFile judges a string's contents without decoding them.
+func mayNameSensitiveFile(raw []byte) bool {
+	return fileNameHint.any(raw) &&
+		(mentionsSensitiveFile(raw) || bytes.Contains(raw, []byte("%2")) || bytes.Contains(raw, []byte("00")))
 }
 
 var jsonStructure = setOf("{}[]:, \t\r\n")
