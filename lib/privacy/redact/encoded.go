@@ -39,7 +39,15 @@ func (sc *scanner) encodedData(start, end int) bool {
 	if end-start < minRandom {
 		return false
 	}
-	blockEnd, lines := wrappedBlock(s, start, end)
+	blockEnd, lines := paddingEnd(s, end), 1
+	if start >= sc.readTo.tokenList {
+		blockEnd, lines = wrappedBlock(s, start, end)
+	}
+	if lines > 1 && !bytes.ContainsAny(s[start:blockEnd], "+/=") && !isEncodedProse(s[start:end]) {
+		// Data would have symbols in it, so this is a list of tokens.
+		sc.readTo.tokenList = blockEnd
+		blockEnd, lines = end, 1
+	}
 	switch {
 	case isPrivateKeyData(s[start:end]):
 		sc.add(start, blockEnd, PrivateKey)
@@ -93,10 +101,6 @@ func wrappedBlock(s []byte, start, end int) (blockEnd, lines int) {
 			lines++
 			break
 		}
-	}
-	// A list of tokens has no symbols in it.
-	if !bytes.ContainsAny(s[start:blockEnd], "+/=") && !isEncodedProse(s[start:end]) {
-		return end, 1
 	}
 	return blockEnd, lines
 }

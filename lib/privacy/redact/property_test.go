@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"flag"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -104,12 +105,33 @@ func TestNoSurroundingsHideAKey(t *testing.T) {
 	})
 }
 
+// knownForms are texts that lead deep into each matcher.
+func knownForms() []string {
+	lines := randomBase64(newDice(), 150, 64)
+	forms := slices.Concat(commandForms, unsureCommandForms, syntaxForms, unsureSyntaxForms, hostileUnits, fragments)
+	return append(forms, marker("BEGIN", "PRIVATE KEY")+"\n"+lines+"\n"+marker("END", "PRIVATE KEY"))
+}
+
+// Tools cut their output off anywhere.
+func TestPiecesOfKnownFormsAreHandled(t *testing.T) {
+	m, dice, forms := newMasker(t), newDice(), knownForms()
+	for range 20 * *trials {
+		var text []byte
+		for range 1 + dice.IntN(4) {
+			form := strings.ReplaceAll(pick(dice, forms...), "§", pick(dice, "", "tulip7", "Maple-Otter471"))
+			cut := dice.IntN(len(form) + 1)
+			text = append(text, pick(dice, form, form[:cut], form[cut:])...)
+		}
+		checkMasking(t, m, slices.Clip(text))
+	}
+}
+
 func FuzzMask(f *testing.F) {
+	for _, form := range knownForms() {
+		f.Add([]byte(form))
+	}
 	f.Add([]byte(strings.Join(fragments, "")))
 	f.Add([]byte(`{"password":[1],"a":"{\"secret\":2,\"b\":\"token=\\u0061 https://a:b@c\"}","cwd":"cat .env"}`))
-	for _, unit := range hostileUnits {
-		f.Add([]byte(strings.Repeat(unit, 3)))
-	}
 	maskers := []*Masker{newMasker(f), newMasker(f, testPatterns...)}
 	f.Fuzz(func(t *testing.T, in []byte) {
 		for _, m := range maskers {

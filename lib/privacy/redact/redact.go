@@ -29,6 +29,8 @@
 // take linear time on any input, and their indexes are built on first use. Only custom patterns backtrack.
 package redact
 
+import "fmt"
+
 // Mask replaces each secret.
 const Mask = "[REDACTED]"
 
@@ -58,7 +60,8 @@ func (r *Redactor) Masker() *Masker {
 // Each method returns its input itself if nothing matched. Otherwise it returns the masked value and the rule behind
 // each mask, both valid until the next call. Keys of a JSON object that masking would make equal are numbered.
 //
-// The only error is ErrPatternTimeout. That value must not be sent, and the Masker can go on with the next.
+// After an error, which is ErrPatternTimeout unless this package has a bug, the value must not be sent. The Masker can
+// go on with the next.
 type Masker struct {
 	scanner
 	redactor *Redactor
@@ -102,7 +105,13 @@ const (
 // until they find nothing new.
 const maxPasses = 4
 
-func (m *Masker) mask(s []byte, kind inputKind) ([]byte, []Rule, error) {
+func (m *Masker) mask(s []byte, kind inputKind) (out []byte, hits []Rule, err error) {
+	// A fault in a matcher must cost one value, and not every export from then on.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a bug in hypkit kept a value from being masked: %v", cause)
+		}
+	}()
 	if m.index == nil {
 		m.index = sharedIndex()
 	}

@@ -20,7 +20,7 @@ type scanner struct {
 // progress says how far each matcher that can read far has read. It skips the cues before that, which keeps time
 // linear.
 type progress struct {
-	run, key, public, name, value, bearer, manifest, percent, entity int
+	run, key, public, tokenList, name, value, bearer, manifest, percent, entity int
 
 	// One command may hold another, so commands may overlap until they have been read several times over.
 	command, commandBytes int

@@ -24,8 +24,7 @@ var (
 	anyPasswords    = append([]string{"tulip7", "correct-horse-battery", "Sunshine", "83920174"}, likelyPasswords...)
 )
 
-func TestPasswordsGivenToCommandsAreMasked(t *testing.T) {
-	expectForms(t, anyPasswords,
+var commandForms = []string{
 		"curl -u admin:§ https://example.test", "curl -sS https://example.test --user 'admin:§' | jq .",
 		"curl -su admin:§ x", "curl -uadmin:§ x", "curl --user=admin:§ x", "curl -X POST \\\n  -d '{\n}' \\\n  -u me:§ x",
 		"/usr/bin/curl.exe -u \"me:§\" x", "run `curl -u me:§` first", "http -a me:§ GET :8080",
@@ -51,15 +50,19 @@ func TestPasswordsGivenToCommandsAreMasked(t *testing.T) {
 		`run(["curl", "-u", "me:§", url])`, `exec.Command("mysql", "-u", user, "-p§")`, `spawn('sshpass', ['-p', '§'])`,
 		`["mysql","-u","root","-p§"]`, `{"command":"redis-cli","args":["-a","§"]}`, `["deploy","--password","§"]`,
 		`args: ['--password', '§']`, "args:\n  - --password\n  - §\n", `["bash","-lc","mysql -p§ shop"]`,
-	)
-	expectForms(t, likelyPasswords,
-		"unknown-shell -u me -p § -h db", "fetch -u me:§ x", "net user me § /add", "vault login §",
-		`dotnet user-secrets set "Db" "§"`, "deploy --token § --prod",
-	)
 }
 
-func TestEachSyntaxOfANameAndItsValue(t *testing.T) {
-	expectForms(t, anyPasswords,
+var unsureCommandForms = []string{
+		"unknown-shell -u me -p § -h db", "fetch -u me:§ x", "net user me § /add", "vault login §",
+		`dotnet user-secrets set "Db" "§"`, "deploy --token § --prod",
+}
+
+func TestPasswordsGivenToCommandsAreMasked(t *testing.T) {
+	expectForms(t, anyPasswords, commandForms...)
+	expectForms(t, likelyPasswords, unsureCommandForms...)
+}
+
+var syntaxForms = []string{
 		"CREATE USER app WITH PASSWORD '§';", "alter role app with encrypted password '§';",
 		"CREATE USER 'app'@'%' IDENTIFIED BY '§';", "alter user app identified by §;",
 		"ALTER USER a IDENTIFIED WITH caching_sha2_password BY '§';", "CREATE LOGIN a WITH PASSWORD = N'§';",
@@ -87,12 +90,17 @@ func TestEachSyntaxOfANameAndItsValue(t *testing.T) {
 		`{"value":"§","name":"DB_PASSWORD"}`, `{"key":"password","value":{"stringValue":"§"}}`,
 		"next=%2Fin%3Fpassword%3D§&a=b", "q=%7B%22password%22%3A%22§%22%7D", "&quot;password&quot;:&quot;§&quot;",
 		"https://x-access-token:§@git.example.test/acme/api.git", "Cookie: theme=dark; sessionid=§; lang=en",
-	)
-	expectForms(t, likelyPasswords,
+}
+
+var unsureSyntaxForms = []string{
 		"the password is §", "| password | § |", "requirepass §", `if password == "§":`, `SetBasicAuth("me", "§")`,
 		"SET PASSWORD FOR me = '§';", "app:§@db.example.test:5432/x", "x-access-token:§@git.example.test/acme/api",
 		"Set-Cookie: id=§; Path=/; Max-Age=31536000", "curl -b 'id=§' x", `[["Authorization","Basic §"]]`,
-	)
+}
+
+func TestEachSyntaxOfANameAndItsValue(t *testing.T) {
+	expectForms(t, anyPasswords, syntaxForms...)
+	expectForms(t, likelyPasswords, unsureSyntaxForms...)
 }
 
 func TestGeneratedValuesAreMaskedUnderWeakNames(t *testing.T) {

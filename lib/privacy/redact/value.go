@@ -112,7 +112,7 @@ func (v value) unwrapped(s []byte) (inner value, ok bool) {
 	}
 	if (s[v.start] == '(' || s[v.start] == '[') && loginWords.hasWordOf(v.name) {
 		v.start, ok = secondOfPair(s, v.start+1)
-		if s[v.start-1] != '\n' && isQuoteAt(s, v.start) && equalFold(v.name, "auth") {
+		if equalFold(v.name, "auth") {
 			v.kind = strongName
 		}
 	}
