@@ -6,7 +6,7 @@ FUZZTIME ?= 10s
 
 BIN      = bin
 COMMANDS = $(notdir $(wildcard cmd/*))
-BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X hypkit/lib/cli.Version=$(VERSION)'
+BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X hypkit/lib/base/build.Version=$(VERSION)'
 # Only -v shows why a test was skipped. The summary drops the rest of what it adds.
 TEST     = set -o pipefail; go test -v -count 1 $(1) ./... | awk -f .ci/test-summary.awk
 

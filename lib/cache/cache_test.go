@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -58,18 +57,17 @@ func partIDs(t testing.TB, state string) (ids []string) {
 	return ids
 }
 
-// encode returns the partition's rows as NDJSON.
+// encodeAll returns the partition's rows as NDJSON. A row that can't be encoded is an empty object.
 func encodeAll(t testing.TB, p *cache.Partition) (lines []byte, err error) {
 	redactor, err := redact.New(nil)
 	must(t, err)
-	encoder := encode.NewEncoder(redactor)
-	var group *cache.Group
+	encoder := encode.New(redactor)
 	err = p.Visit(t.Context(), func(row *cache.Row) {
-		if row.Group != group {
-			group = row.Group
-			encoder.Start(group.Sources)
+		var unencodable error
+		lines, _, unencodable = encoder.AppendRow(lines, row, encode.Ordinary)
+		if unencodable != nil {
+			lines = append(lines, "{}\n"...)
 		}
-		lines, _ = encoder.AppendRow(lines, row.Index, false)
 	})
 	return lines, err
 }
@@ -112,11 +110,13 @@ func TestLiveRowsThroughCompactionAndPurge(t *testing.T) {
 			must(t, json.Unmarshal(line, &row))
 			want = append(want, row["part_id"])
 		}
-		if slices.Sort(want); !slices.Equal(partIDs(t, state), want) {
+		slices.Sort(want)
+		if !slices.Equal(partIDs(t, state), want) {
 			t.Errorf("moment %d: got %d rows, want %d", moment, len(partIDs(t, state)), len(want))
 		}
 		listing, err := cache.List(statefile.Dir(state))
-		if must(t, err); moment == 1 && listing.SpoolBytes == 0 {
+		must(t, err)
+		if moment == 1 && listing.SpoolBytes == 0 {
 			t.Error("the spool was not seen")
 		}
 	}
@@ -155,7 +155,10 @@ func TestDeletesThatCannotBeAppliedRefuseTheTable(t *testing.T) {
 	for name, spoil := range map[string]func(deletes *fakehome.File, data fakehome.File){
 		"by equality": func(deletes *fakehome.File, _ fakehome.File) { deletes.Content = 2 },
 		"miscounted":  func(deletes *fakehome.File, _ fakehome.File) { deletes.Rows++ },
-		"a data file": func(deletes *fakehome.File, data fakehome.File) { deletes.Path, deletes.Rows = data.Path, data.Rows },
+		"a data file": func(deletes *fakehome.File, data fakehome.File) {
+			deletes.Path = data.Path
+			deletes.Rows = data.Rows
+		},
 	} {
 		state, table, file := newTable(t)
 		deletes, err := table.WriteDeletes(file, 0)
@@ -163,7 +166,8 @@ func TestDeletesThatCannotBeAppliedRefuseTheTable(t *testing.T) {
 		spoil(&deletes, file)
 		must(t, table.Add(deletes))
 		must(t, table.Commit())
-		if lines, err := encodeAll(t, partitions(t, state)[0]); err == nil || len(lines) > 0 || !strings.Contains(err.Error(), filepath.Base(deletes.Path)) {
+		lines, err := encodeAll(t, partitions(t, state)[0])
+		if err == nil || len(lines) > 0 || !strings.Contains(err.Error(), filepath.Base(deletes.Path)) {
 			t.Errorf("%s: got %d bytes, %v", name, len(lines), err)
 		}
 	}
@@ -172,7 +176,9 @@ func TestDeletesThatCannotBeAppliedRefuseTheTable(t *testing.T) {
 func TestReadStartsAgainAfterACompaction(t *testing.T) {
 	state, table, _ := newTable(t)
 	var seen [][]uint64
-	must(t, partitions(t, state)[0].Read(nil, func(opened *cache.Table) error {
+	must(t, partitions(t, state)[0].Read(func(opened *cache.Table) error {
+		files, err := opened.Files(nil)
+		must(t, err)
 		if len(seen) == 0 {
 			expire := table.Clear()
 			must(t, table.Append(rows("b", "c")))
@@ -180,10 +186,8 @@ func TestReadStartsAgainAfterACompaction(t *testing.T) {
 		}
 		var keys []uint64
 		defer func() { seen = append(seen, keys) }()
-		return opened.Scan(t.Context(), cache.Pieces(opened.Files), 1, func(rows iter.Seq[*cache.Row]) error {
-			for row := range rows {
-				keys = append(keys, row.Key)
-			}
+		return opened.Scan(t.Context(), files, 1, func(_ int, row *cache.Row) error {
+			keys = append(keys, row.Key)
 			return nil
 		})
 	}))
@@ -194,9 +198,13 @@ func TestReadStartsAgainAfterACompaction(t *testing.T) {
 
 func TestBadCursorIsNotAnEmptyPartition(t *testing.T) {
 	state, table, _ := newTable(t)
-	for _, cursor := range []string{``, `{}`, `[]`, `{"epoch":0,"rowCount":3}`, `{"layout":"source-table","tableDir":"../source=claude/table"}`, `{"layout":"source-table","tableDir":"gone"}`} {
+	for _, cursor := range []string{
+		``, `{}`, `[]`, `{"epoch":0,"rowCount":3}`,
+		`{"layout":"source-table","tableDir":"../source=claude/table"}`, `{"layout":"source-table","tableDir":"gone"}`,
+	} {
 		must(t, os.WriteFile(filepath.Join(table.Dir, "..", "cursor.json"), []byte(cursor), 0o600))
-		if _, err := encodeAll(t, partitions(t, state)[0]); err == nil || !strings.Contains(err.Error(), "source=claude") {
+		_, err := encodeAll(t, partitions(t, state)[0])
+		if err == nil || !strings.Contains(err.Error(), "source=claude") {
 			t.Errorf("%s: got %v", cursor, err)
 		}
 	}

@@ -8,12 +8,18 @@ import (
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/format/parquet"
-	"hypkit/lib/privacy/encode"
 )
 
 // ruleColumns decide whether a row leaves and what is masked in it. One that damage hid would read
-// as null, and no rule would apply.
-var ruleColumns = [...]string{"client_name", "entrypoint", "cwd", "session_id", "git_remote", "tool_call_id", "tool_result_for"}
+// as null, and no rule would apply. Every segment has them all, itself or as a hidden copy.
+var ruleColumns = [...]string{
+	"client_name", "entrypoint", "cwd", "session_id", "git_remote", "tool_call_id", "tool_result_for",
+}
+
+// otherJudgedColumns matter to the rules too, in the datasets that have them.
+var otherJudgedColumns = []string{
+	SeqColumn, "tool_args", "repo_root", "repo", "message_id", "parent_uuid", "conversation_id", "parent_thread_id",
+}
 
 // ruleSet has a flag for each of ruleColumns.
 type ruleSet [len(ruleColumns)]bool
@@ -27,11 +33,15 @@ func (s *scanner) open(source *os.File, file *File) error {
 	if err := s.file.Open(source, info.Size()); err != nil {
 		return err
 	}
+	if s.byName == nil {
+		s.byName = map[string]*parquet.Field{}
+		s.byID = map[int32]*parquet.Field{}
+	}
 	clear(s.byName)
 	if s.table.Own {
 		return s.matchByName(file)
 	}
-	if info.Size() != file.size || s.file.Rows() != file.rows {
+	if info.Size() != file.Size || s.file.Rows() != file.rows {
 		return errors.New("not the Parquet file that its manifest describes")
 	}
 	return s.matchByID(file)
@@ -42,9 +52,11 @@ func (s *scanner) matchByName(segment *File) error {
 		s.byName[s.file.Fields[i].Name] = &s.file.Fields[i]
 	}
 	lacks := func(name string) bool { return s.byName[name] == nil && s.byName[HiddenPrefix+name] == nil }
-	if s.file.Lookup(VersionKey) != SegmentVersion || s.file.Rows() > segment.rows || s.byName[SeqColumn] == nil && s.file.Rows() != segment.rows ||
-		len(s.byName) != len(s.file.Fields) || slices.ContainsFunc(ruleColumns[:], lacks) {
-		return errors.New("not a segment that this version of hyp-ingest wrote")
+	hasColumns := len(s.byName) == len(s.file.Fields) && !slices.ContainsFunc(ruleColumns[:], lacks)
+	// A segment that was merged or pruned numbers its rows, and may have fewer than its name spans.
+	hasRows := s.file.Rows() == segment.rows || s.file.Rows() < segment.rows && s.byName[SeqColumn] != nil
+	if s.file.Lookup(VersionKey) != SegmentVersion || !hasColumns || !hasRows {
+		return errors.New("not a segment that this version of hypkit wrote")
 	}
 	return nil
 }
@@ -57,12 +69,12 @@ func (s *scanner) matchByID(file *File) error {
 	if len(s.byID) == 0 || s.byID[0] != nil || len(s.byID) != len(s.file.Fields) {
 		return errors.New("the Parquet file's columns lack field ids, or share one")
 	}
-	for _, field := range s.table.fields {
+	for _, field := range s.table.iceberg.Fields {
 		s.byName[field.Name] = s.byID[field.ID]
 	}
 	for i := range s.file.Fields {
 		field := &s.file.Fields[i]
-		if (slices.Contains(ruleColumns[:], field.Name) || field.Name == SeqColumn || field.Name == "tool_args") && s.byName[field.Name] != field {
+		if s.byName[field.Name] != field && isJudged(field.Name) {
 			return fmt.Errorf("the file and the table's metadata disagree on the id of column %q", field.Name)
 		}
 	}
@@ -74,36 +86,49 @@ func (s *scanner) matchByID(file *File) error {
 	return nil
 }
 
-// field returns the named column, or nil if the file lacks it. One of another type is a fault.
-func (s *scanner) field(name string, want catalog.Type) *parquet.Field {
-	field := s.byName[name]
-	if field != nil && field.Type != want && (want != catalog.Int64 || field.Type != catalog.Int32 || name == SeqColumn) {
-		panic(fmt.Errorf("column %q is not of type %s", name, want))
+func isJudged(column string) bool {
+	return slices.Contains(ruleColumns[:], column) || slices.Contains(otherJudgedColumns, column)
+}
+
+// column returns the named column, or nil if the file lacks it. One of another type sets typeErr.
+func (s *scanner) column(name string, want catalog.Type) *parquet.Column {
+	found := s.byName[name]
+	if found == nil {
+		return nil
+	}
+	wasWidened := found.Type == catalog.Int32 && want == catalog.Int64 && name != SeqColumn
+	if found.Type != want && !wasWidened {
+		s.typeErr = fmt.Errorf("column %q is not of type %s", name, want)
+		return nil
+	}
+	return s.file.Column(s.group, found.Value)
+}
+
+func (s *scanner) field(column catalog.Column) Field {
+	field := Field{Column: column, Values: s.column(column.Name, column.Type)}
+	found := s.byName[column.Name]
+	switch {
+	case found == nil:
+	case found.IsVariant():
+		field.Metadata = s.file.Column(s.group, found.Metadata)
+	case column.Type == catalog.JSON && !s.table.Own: // only our own JSON text is known to be valid
+		s.typeErr = fmt.Errorf("column %q is not a VARIANT", column.Name)
 	}
 	return field
 }
 
-func (s *scanner) column(name string, want catalog.Type) *parquet.Column {
-	if field := s.field(name, want); field != nil {
-		return s.file.Column(s.group, field.Value)
-	}
-	return nil
-}
-
-func (s *scanner) source(column catalog.Column) encode.Source {
-	source := encode.Source{Column: column, Values: s.column(column.Name, column.Type)}
-	if field := s.byName[column.Name]; field != nil && field.IsVariant() {
-		source.Metadata = s.file.Column(s.group, field.Metadata)
-	} else if field != nil && column.Type == catalog.JSON && !s.table.Own { // only hyp-ingest's JSON text is known to be valid
-		panic(fmt.Errorf("column %q is not a VARIANT", column.Name))
-	}
-	return source
-}
-
-// text returns a column that rules judge, or the copy that hyp-ingest keeps of such a field.
+// text returns a column that rules judge, or the hidden copy that a segment keeps of such a field.
 func (s *scanner) text(name string) *parquet.Column {
 	if s.byName[name] == nil {
 		name = HiddenPrefix + name
 	}
 	return s.column(name, catalog.String)
+}
+
+// timeColumn returns nil for a column that holds no times, which leaves its rows undated.
+func (s *scanner) timeColumn(name string) *parquet.Column {
+	if found := s.byName[name]; found == nil || found.Type != catalog.Timestamp {
+		return nil
+	}
+	return s.column(name, catalog.Timestamp)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -37,14 +38,17 @@ func overwrite(t testing.TB, path string, data []byte) {
 }
 
 func origins(t *testing.T, p *cache.Partition) (all []cache.Origin, err error) {
-	err = p.Visit(t.Context(), func(row *cache.Row) { all = append(all, *row.Origin()) })
+	err = p.Visit(t.Context(), func(row *cache.Row) { all = append(all, *row.Origin) })
 	return all, err
 }
 
 func ingested(t *testing.T, dataset string) (p *cache.Partition, file string) {
 	state := t.TempDir()
-	row := `{"part_id":"a","client_name":"claude","entrypoint":"claude-desktop","cwd":"/private","session_id":"s","git_remote":"host/o/r"}`
-	if code := cli.Run(t.Context(), hypingest.Command(), []string{"--state", state, "--dataset", dataset}, strings.NewReader(row), io.Discard, io.Discard); code != 0 {
+	row := `{"part_id":"a","client_name":"claude","entrypoint":"claude-desktop",` +
+		`"cwd":"/private","session_id":"s","git_remote":"host/o/r"}`
+	args := []string{"--state", state, "--dataset", dataset}
+	code := cli.Run(t.Context(), hypingest.Command(), args, strings.NewReader(row), io.Discard, io.Discard)
+	if code != 0 {
 		t.Fatalf("hyp-ingest exited %d", code)
 	}
 	p = partitions(t, state)[0]
@@ -61,22 +65,31 @@ func TestNoChangeToASchemaHidesARuleColumn(t *testing.T) {
 		p, path := open()
 		want, err := origins(t, p)
 		must(t, err)
-		data := readFile(t, path)
-		footer := len(data) - 8 - int(binary.LittleEndian.Uint32(data[len(data)-8:]))
 		for _, column := range []string{"client_name", "entrypoint", "cwd", "session_id", "git_remote"} {
-			start := footer + bytes.Index(data[footer:], []byte(column))
-			for at := start - 9; at < start+len(column)+5; at++ { // its type, name and id
-				for _, bit := range []byte{1, 2} {
-					data[at] ^= bit
-					overwrite(t, path, data)
-					if got, err := origins(t, p); err == nil && !slices.Equal(got, want) || err != nil && !strings.Contains(err.Error(), path) {
-						t.Errorf("%s: %s%+d ^ %d: got %+.1v, %v", name, column, at-start, bit, got, err)
-					}
-					data[at] ^= bit
+			flipEachBitAround(t, path, column, func(change string) {
+				got, err := origins(t, p)
+				if err == nil && !slices.Equal(got, want) || err != nil && !strings.Contains(err.Error(), path) {
+					t.Errorf("%s: %s: got %+.1v, %v", name, change, got, err)
 				}
-			}
+			})
 		}
 	}
+}
+
+// flipEachBitAround damages a column's type, name and id in a file's footer, in one way at a time.
+func flipEachBitAround(t *testing.T, path, column string, check func(change string)) {
+	data := readFile(t, path)
+	footer := len(data) - 8 - int(binary.LittleEndian.Uint32(data[len(data)-8:]))
+	start := footer + bytes.Index(data[footer:], []byte(column))
+	for at := start - 9; at < start+len(column)+5; at++ {
+		for _, bit := range []byte{1, 2} {
+			data[at] ^= bit
+			overwrite(t, path, data)
+			check(fmt.Sprintf("%s%+d ^ %d", column, at-start, bit))
+			data[at] ^= bit
+		}
+	}
+	overwrite(t, path, data)
 }
 
 func TestMetadataThatLosesARuleColumnFails(t *testing.T) {
@@ -84,9 +97,12 @@ func TestMetadataThatLosesARuleColumnFails(t *testing.T) {
 	versions, _ := filepath.Glob(p.Dir + "/table/metadata/v*.metadata.json")
 	path := versions[len(versions)-1]
 	original := readFile(t, path)
-	for pattern, replacement := range map[string]string{`"client_name"`: `"client_nane"`, `"id":\s*13,`: `"id":93,`, `"id":\s*12,`: `"id":11,`} {
+	changes := map[string]string{`"client_name"`: `"client_nane"`, `"id":\s*13,`: `"id":93,`, `"id":\s*12,`: `"id":11,`}
+	for pattern, replacement := range changes {
 		overwrite(t, path, regexp.MustCompile(pattern).ReplaceAll(original, []byte(replacement)))
-		if got, err := origins(t, p); err == nil || len(got) > 0 || !strings.Contains(err.Error(), p.Dir) {
+		unopened := partitions(t, strings.Split(p.Dir, "/cache/")[0])
+		got, err := origins(t, unopened[slices.IndexFunc(unopened, func(u *cache.Partition) bool { return u.Dir == p.Dir })])
+		if err == nil || len(got) > 0 || !strings.Contains(err.Error(), p.Dir) {
 			t.Errorf("%s: got %d rows, %v", replacement, len(got), err)
 		}
 	}
@@ -112,7 +128,8 @@ func TestCutOrForeignDataFileIsNamed(t *testing.T) {
 	_, logFile := samplePartition(t, "logs")
 	for p, path := range map[*cache.Partition]string{table: tableFile, segments: segmentFile} {
 		data := readFile(t, path)
-		for _, content := range [][]byte{nil, data[:len(data)/2], data[:len(data)-1], make([]byte, len(data)), readFile(t, logFile)} {
+		contents := [][]byte{nil, data[:len(data)/2], data[:len(data)-1], make([]byte, len(data)), readFile(t, logFile)}
+		for _, content := range contents {
 			overwrite(t, path, content)
 			if _, err := encodeAll(t, p); err == nil || !strings.Contains(err.Error(), path) {
 				t.Errorf("%s with %d other bytes: got %v", p.Name, len(content), err)

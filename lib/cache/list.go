@@ -1,5 +1,13 @@
 // Package cache lists and scans the rows under <state>/cache. HypAware's Iceberg tables and
-// hyp-ingest's segments both become lists of Parquet files, and are read by the same code.
+// hypkit's own segments both become lists of Parquet files, and are read by the same code:
+//
+//	listing, err := cache.List(state)
+//	table, err := listing.Partitions[0].Open()
+//	files, err := table.Files(nil)
+//	err = table.Scan(ctx, files, 1, func(_ int, row *cache.Row) error { ... })
+//
+// It knows nothing of policy. What it promises the policy is that a value which can't be read is an
+// error, and never passes for null.
 package cache
 
 import (
@@ -10,6 +18,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/statefile"
@@ -18,22 +28,30 @@ import (
 // Listing is what the cache holds.
 type Listing struct {
 	Partitions []*Partition
-	NeverSent  []string // HypAware's datasets that are derived or unknown
-	SpoolBytes int64    // rows that HypAware has captured and not yet flushed
+	NeverSent  []string  // HypAware's datasets that are derived or unknown
+	SpoolBytes int64     // rows that HypAware has captured and not yet flushed
+	SpoolSince time.Time // when the oldest file of those rows was last written
 }
 
 // Partition is one of HypAware's tables, or the segments of one dataset.
 type Partition struct {
 	Name    string // its path under cache/, by which cursors know it
 	Dataset *catalog.Dataset
-	Own     bool // written by hyp-ingest
+	Own     bool // written by hyp-import and hyp-ingest
 	Dir     string
 
 	hasCursor bool
-	err       error // from listing it
+	listErr   error
+
+	mu    sync.Mutex
+	stamp *string // nil until asked for
+	table *Table  // nil until opened
 }
 
-const maxDepth = 16 // ends a symlink loop
+const (
+	maxDepth = 16 // ends a symlink loop
+	spoolDir = "_hypaware_spool"
+)
 
 // List finds the partitions. A directory that can't be read is a partition that fails when opened.
 func List(state statefile.Dir) (*Listing, error) {
@@ -41,10 +59,11 @@ func List(state statefile.Dir) (*Listing, error) {
 	root := state.Path("cache")
 	tables, err := subdirectories(filepath.Join(root, "datasets"))
 	if err != nil {
-		return nil, err
+		return listing, err
 	}
 	for _, name := range tables {
-		if dataset, known := catalog.Lookup(name); known {
+		dataset, known := catalog.Lookup(name)
+		if known {
 			listing.walk(dataset, root, "datasets/"+name, 0)
 		} else {
 			listing.NeverSent = append(listing.NeverSent, name)
@@ -52,29 +71,32 @@ func List(state statefile.Dir) (*Listing, error) {
 	}
 	segments, err := subdirectories(filepath.Join(root, "segments"))
 	for _, name := range segments {
-		if dataset, _ := catalog.Lookup(name); catalog.Derived(name) {
+		if catalog.Derived(name) {
 			listing.NeverSent = append(listing.NeverSent, name)
-		} else {
-			listing.Partitions = append(listing.Partitions, &Partition{Name: "segments/" + name, Dataset: dataset, Own: true, Dir: SegmentDir(state, name)})
+			continue
 		}
+		dataset, _ := catalog.Lookup(name)
+		own := &Partition{Name: "segments/" + name, Dataset: dataset, Own: true, Dir: SegmentDir(state, name)}
+		listing.Partitions = append(listing.Partitions, own)
 	}
 	return listing, err
 }
 
 func (l *Listing) walk(dataset *catalog.Dataset, root, name string, depth int) {
 	p := &Partition{Name: name, Dataset: dataset, Dir: filepath.Join(root, name)}
-	var children []string
-	children, p.err = subdirectories(p.Dir)
-	if slices.Contains(children, "_hypaware_spool") {
-		l.SpoolBytes += spoolBytes(filepath.Join(p.Dir, "_hypaware_spool"))
+	children, err := subdirectories(p.Dir)
+	p.listErr = err
+	p.hasCursor = statefile.Exists(filepath.Join(p.Dir, "cursor.json"))
+	if slices.Contains(children, spoolDir) {
+		l.addSpool(filepath.Join(p.Dir, spoolDir))
 	}
-	p.hasCursor = exists(filepath.Join(p.Dir, "cursor.json"))
 	switch {
-	case p.hasCursor || p.err != nil:
+	case p.hasCursor || p.listErr != nil:
 		l.Partitions = append(l.Partitions, p)
 	case slices.Contains(children, "metadata"):
 		// A first table precedes its cursor. It takes the name that it will keep, so that no row goes twice.
-		if p.Name = strings.TrimSuffix(name, "/table"); !exists(filepath.Join(p.Dir, ".retired")) {
+		p.Name = strings.TrimSuffix(name, "/table")
+		if !statefile.Exists(filepath.Join(p.Dir, ".retired")) {
 			l.Partitions = append(l.Partitions, p)
 		}
 	case depth < maxDepth:
@@ -82,11 +104,6 @@ func (l *Listing) walk(dataset *catalog.Dataset, root, name string, depth int) {
 			l.walk(dataset, root, name+"/"+child, depth+1)
 		}
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func subdirectories(dir string) ([]string, error) {
@@ -108,17 +125,31 @@ func subdirectories(dir string) ([]string, error) {
 	return names, err
 }
 
-func spoolBytes(dir string) (total int64) {
+func (l *Listing) addSpool(dir string) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return 1 // a spool that can't be read is not known to be empty
+		l.SpoolBytes++ // a spool that can't be read is not known to be empty
 	}
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasSuffix(entry.Name(), ".jsonl") {
-			total += info.Size()
+		info, err := entry.Info()
+		if err != nil || info.Size() == 0 || !strings.HasSuffix(entry.Name(), ".jsonl") {
+			continue
+		}
+		l.SpoolBytes += info.Size()
+		if l.SpoolSince.IsZero() || info.ModTime().Before(l.SpoolSince) {
+			l.SpoolSince = info.ModTime()
 		}
 	}
-	return total
+}
+
+// NamedSource returns X for a partition named source=X, and otherwise "".
+func (p *Partition) NamedSource() string {
+	for element := range strings.SplitSeq(p.Name, "/") {
+		if source, ok := strings.CutPrefix(element, "source="); ok {
+			return catalog.ClientID(source)
+		}
+	}
+	return ""
 }
 
 // Failed names the partition in an error from reading it, unless a path there already does.

@@ -2,6 +2,7 @@ package cache
 
 import (
 	"math"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/zeebo/xxh3"
@@ -9,7 +10,7 @@ import (
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/format/jsontext"
 	"hypkit/lib/format/parquet"
-	"hypkit/lib/privacy/encode"
+	"hypkit/lib/format/timetext"
 )
 
 // Unnumbered is the lowest key of a row with no sequence number. Such a key is made from the row's
@@ -19,62 +20,55 @@ const Unnumbered = 1 << 63
 // Undated is the time of a row that has none.
 const Undated = math.MinInt64
 
-// Row is the current row of a scan. A column is read only when a method asks for it.
+// Row is the current row of a scan. But for its origin, a column is read only when a method asks for it.
 type Row struct {
-	Key   uint64 // its sequence number
-	Group *Group
-	Index int // within Group
+	Key    uint64  // its sequence number
+	Origin *Origin // the same pointer for a run of rows with equal values
+	Group  *Group
+	Index  int // within Group
 
-	origins                         [5]*parquet.Column
-	seen                            [5]string
-	origin                          *Origin
-	constant                        bool // origin holds for the rest of the group
-	time, partID, callID, resultFor *parquet.Column
-	arguments                       encode.Source
-	scratch                         []byte
+	file *parquet.File
+	originReader
+	time, ownTime       *parquet.Column
+	partID              *parquet.Column
+	messageID, parentID *parquet.Column
+	threads             [2]*parquet.Column
+	callID, resultFor   *parquet.Column
+	arguments           *Field
+	extra               *parquet.Column
+	scratch             []byte
 }
 
 // Group is a row group.
 type Group struct {
-	Dataset *catalog.Dataset
-	File    *File
-	Sources []encode.Source
+	Table  *Table
+	File   *File
+	Fields []Field // those that leave, in order
 }
 
-// Origin holds the values by which the rules judge a row. Null and empty are alike.
-type Origin struct {
-	Client  string // in the form of catalog.ClientID
-	Source  string // Client, or Claude Desktop
-	Cwd     string
-	Session string
-	Remote  string
+// Field is where one field of a row comes from.
+type Field struct {
+	catalog.Column
+	Values   *parquet.Column // nil if the file lacks the column
+	Metadata *parquet.Column // of a VARIANT
+	Spread   bool            // a JSON object whose members are further fields
 }
 
-// Origin returns the same pointer for a run of rows with equal values.
-func (r *Row) Origin() *Origin {
-	if r.constant {
-		return r.origin
-	}
-	changed := r.origin == nil
-	if changed {
-		r.constant = true
-		for _, column := range r.origins {
-			r.constant = r.constant && column.Constant(r.Index)
+// Field returns the named field, or nil if the dataset has no such column.
+func (g *Group) Field(name string) *Field {
+	for i := range g.Fields {
+		if g.Fields[i].Name == name {
+			return &g.Fields[i]
 		}
 	}
-	for i, column := range r.origins {
-		if value := column.Bytes(r.Index); string(value) != r.seen[i] {
-			r.seen[i], changed = string(value), true
-		}
-	}
-	if changed {
-		client := catalog.ClientID(r.seen[0])
-		r.origin = &Origin{Client: client, Source: catalog.Source(client, r.seen[1]), Cwd: r.seen[2], Session: r.seen[3], Remote: r.seen[4]}
-	}
-	return r.origin
+	return nil
 }
 
-// Time returns the row's date in microseconds, or Undated.
+// Err returns the fault, if a value of this row or of an earlier one in its file could not be read.
+func (r *Row) Err() error { return r.file.Err() }
+
+// Time returns the row's date in microseconds, or Undated. A segment gives a row that has no date of
+// its own the time at which it was recorded.
 func (r *Row) Time() int64 {
 	if micros, ok := r.time.Int64(r.Index); ok {
 		return micros
@@ -82,16 +76,51 @@ func (r *Row) Time() int64 {
 	return Undated
 }
 
-// PartID returns the row's part_id, or nil.
-func (r *Row) PartID() []byte { return r.partID.Bytes(r.Index) }
-
-// Fingerprint tells this row from another that has the same number in a rebuilt cache. It leaves
-// out part_id, which HypAware's compaction can change.
-func (r *Row) Fingerprint() uint64 {
-	return xxh3.HashStringSeed(r.Origin().Session, uint64(r.Time()))
+// HasOwnTime reports whether Time is a date that the row itself gives.
+func (r *Row) HasOwnTime() bool {
+	if r.ownTime != nil {
+		_, present := r.ownTime.Int64(r.Index)
+		return present
+	}
+	for _, name := range r.Group.Table.Dataset.TimeFields() {
+		if micros, ok := timetext.ParseValue(r.extraField(name)); ok {
+			return micros == r.Time()
+		}
+	}
+	return false
 }
 
-// Calls identifies the tool call that the row makes or answers; 0 stands for none.
+// extraField returns a field that a segment's dataset has no column for, however its name is cased.
+func (r *Row) extraField(name string) (value gjson.Result) {
+	gjson.ParseBytes(r.extra.Bytes(r.Index)).ForEach(func(key, member gjson.Result) bool {
+		if strings.EqualFold(key.Str, name) {
+			value = member
+		}
+		return !value.Exists()
+	})
+	return value
+}
+
+// PartID returns the row's part_id, or nil.
+func (r *Row) PartID() []byte {
+	if r.partID == nil && r.extra != nil {
+		return []byte(r.extraField("part_id").String())
+	}
+	return r.partID.Bytes(r.Index)
+}
+
+// MessageID returns the id of the message that the row is a part of, or nil.
+func (r *Row) MessageID() []byte { return r.messageID.Bytes(r.Index) }
+
+// ParentMessageID returns the id of the message that this one follows, or nil.
+func (r *Row) ParentMessageID() []byte { return r.parentID.Bytes(r.Index) }
+
+// Threads returns the row's conversation_id and parent_thread_id. Either may be nil.
+func (r *Row) Threads() (own, parent []byte) {
+	return r.threads[0].Bytes(r.Index), r.threads[1].Bytes(r.Index)
+}
+
+// Calls identifies the tool call that the row makes and the one that it answers. 0 stands for none.
 func (r *Row) Calls() (own, answered uint64) {
 	return r.callKey(r.callID.Bytes(r.Index)), r.callKey(r.resultFor.Bytes(r.Index))
 }
@@ -102,33 +131,26 @@ func (r *Row) callKey(id []byte) uint64 {
 	case len(id) == 0:
 		return 0
 	case len(id) < shortestUnique:
-		return xxh3.HashSeed(id, xxh3.HashString(r.Origin().Session))
+		return xxh3.HashSeed(id, xxh3.HashString(r.Origin.Session))
 	}
 	return xxh3.Hash(id)
 }
 
-// ToolArguments returns the row's tool_args as JSON or text, or nil.
-func (r *Row) ToolArguments() []byte {
-	value := r.arguments.Values.Bytes(r.Index)
-	switch {
-	case value == nil:
-		return nil
-	case r.arguments.Spread:
-		return []byte(gjson.GetBytes(value, "tool_args").Raw)
-	case r.arguments.Metadata == nil:
-		return value
+// ToolArguments returns the row's tool_args as JSON or text, or nil. It is valid until the next call.
+func (r *Row) ToolArguments() ([]byte, error) {
+	if r.arguments == nil {
+		return []byte(r.extraField("tool_args").Raw), nil
 	}
-	var err error
-	if r.scratch, err = jsontext.AppendVariant(r.scratch[:0], r.arguments.Metadata.Bytes(r.Index), value); err != nil {
-		panic(err)
-	}
-	return r.scratch
+	return r.Value(r.arguments)
 }
 
-// SourceIn returns the client that answers for the row, or "" if no single one does.
-func (o *Origin) SourceIn(dataset *catalog.Dataset) string {
-	if o.Source == "" && len(dataset.Owners) == 1 {
-		return dataset.Owners[0]
+// Value returns a field of the row in its stored form, or as JSON for a VARIANT. It is nil for null,
+// and valid until the next call.
+func (r *Row) Value(field *Field) (value []byte, err error) {
+	value = field.Values.Bytes(r.Index)
+	if value == nil || field.Metadata == nil {
+		return value, nil
 	}
-	return o.Source
+	r.scratch, err = jsontext.AppendVariant(r.scratch[:0], field.Metadata.Bytes(r.Index), value)
+	return r.scratch, err
 }

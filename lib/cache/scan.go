@@ -2,8 +2,8 @@ package cache
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"iter"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -12,185 +12,186 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"hypkit/lib/base/catalog"
+	"hypkit/lib/base/freelist"
 	"hypkit/lib/format/parquet"
-	"hypkit/lib/privacy/encode"
 )
 
 // Workers returns how many goroutines decode at once. Each holds a batch, so it is capped.
 func Workers() int { return min(runtime.GOMAXPROCS(0), 4) }
 
-// Piece is a share of a file to scan: the row groups whose index is Part modulo Parts.
-type Piece struct {
-	File        *File
-	Part, Parts int
+// piece is a share of a file to scan: the row groups whose index is part modulo parts.
+type piece struct {
+	file        *File
+	part, parts int
 }
 
-// Pieces divides files so that workers can share a large one.
-func Pieces(files []*File) (pieces []Piece) {
+// divide cuts large files into pieces, so that workers can share one.
+func divide(files []*File, workers int) (pieces []piece) {
+	const large = 2 << 20
 	for _, file := range files {
 		parts := 1
-		if file.size > 8<<20 {
-			parts = Workers()
+		if file.Size > large {
+			parts = workers
 		}
 		for part := range parts {
-			pieces = append(pieces, Piece{file, part, parts})
+			pieces = append(pieces, piece{file, part, parts})
 		}
 	}
 	return pieces
 }
 
-// Scan runs workers at once, and gives each the live rows of the pieces that fall to it. A worker
-// may use a Row only until it asks for the next, and may panic with an error as parq does.
-func (t *Table) Scan(ctx context.Context, pieces []Piece, workers int, worker func(rows iter.Seq[*Row]) error) error {
-	if len(pieces) == 0 {
+// Visitor is called with each row of a scan, and the number of the goroutine that calls it. The row
+// is valid only during the call. Its Origin is known to have been read without fault. A visitor that
+// acts at once on any other value checks Row.Err first; for the rest, the scan then fails.
+type Visitor func(worker int, row *Row) error
+
+// Scan visits the live rows of the files, in up to workers goroutines.
+func (t *Table) Scan(ctx context.Context, files []*File, workers int, visit Visitor) error {
+	if len(files) == 0 {
 		return nil
 	}
 	root, err := os.OpenRoot(t.dir)
 	if err != nil {
-		return err
+		return t.explainMissing(err)
 	}
 	defer root.Close() //nolint:errcheck // only read
+	pieces := divide(files, workers)
 	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range min(workers, len(pieces)) {
-		group.Go(func() (err error) {
-			s := takeScanner()
-			s.table, s.root, s.path = t, root, ""
-			defer func() {
-				if err != nil && s.path != "" {
-					err = fmt.Errorf("%s: %w", filepath.Join(t.dir, s.path), err)
+	var taken atomic.Int64
+	for worker := range min(workers, len(pieces)) {
+		group.Go(func() error {
+			s := scanners.Get()
+			defer scanners.Put(s)
+			s.table = t
+			s.root = root
+			s.visit = func(row *Row) error { return visit(worker, row) }
+			for {
+				next := int(taken.Add(1)) - 1
+				if next >= len(pieces) {
+					return nil
 				}
-				s.release()
-			}()
-			defer parquet.Recover(&err)
-			return worker(func(yield func(*Row) bool) {
-				for more := true; more; s.path = "" {
-					i := int(next.Add(1)) - 1
-					more = i < len(pieces) && s.scan(ctx, pieces[i], yield)
+				if err := s.scanPiece(ctx, pieces[next]); err != nil {
+					return err
 				}
-			})
+			}
 		})
 	}
 	return group.Wait()
 }
 
-// Visit calls visit for every live row of the partition, in one goroutine. Rows may be visited
-// again if the partition is rewritten meanwhile.
-func (p *Partition) Visit(ctx context.Context, visit func(*Row)) error {
-	return p.Read(nil, func(t *Table) error { return t.visit(ctx, t.Files, visit) })
-}
+// scanners keeps their page buffers between scans.
+var scanners freelist.List[scanner]
 
-func (t *Table) visit(ctx context.Context, files []*File, visit func(*Row)) error {
-	return t.Scan(ctx, Pieces(files), 1, func(rows iter.Seq[*Row]) error {
-		for row := range rows {
-			visit(row)
-		}
-		return nil
-	})
-}
-
-// idleScanners keeps their page buffers. A sync.Pool would at times have a second set made beside them.
-var idleScanners = make(chan *scanner, Workers())
-
-func takeScanner() *scanner {
-	select {
-	case s := <-idleScanners:
-		return s
-	default:
-		return &scanner{byName: map[string]*parquet.Field{}, byID: map[int32]*parquet.Field{}}
-	}
-}
-
+// scanner reads one file at a time.
 type scanner struct {
-	table   *Table
-	root    *os.Root
-	path    string // of the file being read, for errors
+	table *Table
+	root  *os.Root
+	visit func(*Row) error
+
 	file    parquet.File
 	byName  map[string]*parquet.Field
 	byID    map[int32]*parquet.Field
 	group   int
-	sources []encode.Source
+	typeErr error // a column of the group has the wrong type
+	fields  []Field
 	row     Row
 }
 
-func (s *scanner) release() {
-	select {
-	case idleScanners <- s:
-	default:
-	}
-}
-
-func (s *scanner) scan(ctx context.Context, piece Piece, yield func(*Row) bool) bool {
-	file := piece.File
-	s.path = file.path
-	source, err := s.root.Open(file.path)
+func (s *scanner) scanPiece(ctx context.Context, p piece) error {
+	source, err := s.root.Open(p.file.path)
 	if err != nil {
-		panic(err)
+		return s.table.explainMissing(s.inFile(p.file, err))
 	}
 	defer source.Close() //nolint:errcheck // only read
-	if err := s.open(source, file); err != nil {
-		panic(err)
+	if err := s.open(source, p.file); err != nil {
+		return s.inFile(p.file, err)
 	}
 	var position uint64
 	for s.group = 0; s.group < s.file.Groups(); s.group++ {
-		rows := s.file.GroupRows(s.group)
-		if s.group%piece.Parts == piece.Part {
-			row := s.startGroup(file)
-			seq := s.column(SeqColumn, catalog.Int64)
-			for row.Index = 0; row.Index < rows; row.Index++ {
-				if row.Index%1024 == 0 && ctx.Err() != nil {
-					s.path = ""
-					panic(context.Cause(ctx))
-				}
-				at := position + uint64(row.Index)
-				if file.deleted != nil && file.deleted.Contains(at) {
-					continue
-				}
-				row.Key = file.firstKey + at
-				if number, ok := seq.Int64(row.Index); ok && number >= 0 {
-					row.Key = uint64(number)
-				}
-				more := yield(row)
-				if err := s.file.Err(); err != nil {
-					panic(err)
-				}
-				if !more {
-					return false
-				}
+		if s.group%p.parts == p.part {
+			if err := s.scanGroup(ctx, p.file, position); err != nil {
+				return err
 			}
 		}
-		position += uint64(rows)
+		position += uint64(s.file.GroupRows(s.group))
 	}
-	return true
+	return nil
 }
 
-func (s *scanner) startGroup(file *File) *Row {
-	s.sources = s.sources[:0]
-	for _, column := range s.table.Columns {
-		s.sources = append(s.sources, s.source(column))
+// inFile names the file in a fault that was met while reading it.
+func (s *scanner) inFile(file *File, err error) error {
+	return fmt.Errorf("%s: %w", filepath.Join(s.table.dir, file.path), err)
+}
+
+// scanGroup visits a row group, whose first row is at the given position in the file.
+func (s *scanner) scanGroup(ctx context.Context, file *File, first uint64) error {
+	const rowsBetweenChecks = 1024
+	row := s.startGroup(file)
+	numbers := s.column(SeqColumn, catalog.Int64)
+	if s.typeErr != nil {
+		return s.inFile(file, s.typeErr)
 	}
-	timeColumn := s.table.Dataset.TimeColumn
-	if s.table.Own {
-		extra := s.source(catalog.Column{Name: ExtraColumn, Type: catalog.JSON})
-		extra.Spread, timeColumn = true, TimeColumn
-		s.sources = append(s.sources, extra)
-	}
-	s.row = Row{
-		Group:     &Group{Dataset: s.table.Dataset, File: file, Sources: s.sources},
-		origins:   [...]*parquet.Column{s.text("client_name"), s.text("entrypoint"), s.text("cwd"), s.text("session_id"), s.text("git_remote")},
-		partID:    s.text("part_id"),
-		callID:    s.text("tool_call_id"),
-		resultFor: s.text("tool_result_for"),
-		scratch:   s.row.scratch,
-	}
-	// A time that can't be read leaves the row undated, which the rules treat with most caution.
-	if field := s.byName[timeColumn]; field != nil && field.Type == catalog.Timestamp {
-		s.row.time = s.column(timeColumn, catalog.Timestamp)
-	}
-	for _, source := range s.sources {
-		if source.Name == "tool_args" || source.Spread && s.row.arguments.Values == nil {
-			s.row.arguments = source
+	for row.Index = range s.file.GroupRows(s.group) {
+		if row.Index%rowsBetweenChecks == 0 && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		position := first + uint64(row.Index)
+		if file.deleted != nil && file.deleted.Contains(position) {
+			continue
+		}
+		row.Key = file.firstKey + position
+		if number, ok := numbers.Int64(row.Index); ok && number >= 0 {
+			row.Key = uint64(number)
+		}
+		row.readOrigin()
+		if err := row.Err(); err != nil {
+			return s.inFile(file, err)
+		}
+		err := s.visit(row)
+		if fault := row.Err(); fault != nil && (err == nil || errors.Is(err, fault)) {
+			return s.inFile(file, fault)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return &s.row
+	return nil
+}
+
+// startGroup points the scanner's row at the columns of the current row group. None is read yet.
+func (s *scanner) startGroup(file *File) *Row {
+	s.typeErr = nil
+	s.fields = s.fields[:0]
+	for _, column := range s.table.Columns {
+		s.fields = append(s.fields, s.field(column))
+	}
+	s.row = Row{file: &s.file, scratch: s.row.scratch}
+	row := &s.row
+	row.ownTime = s.timeColumn(s.table.Dataset.TimeColumn)
+	row.time = row.ownTime
+	if s.table.Own {
+		extra := s.field(catalog.Column{Name: ExtraColumn, Type: catalog.JSON})
+		extra.Spread = true
+		s.fields = append(s.fields, extra)
+		row.extra = extra.Values
+		row.time = s.timeColumn(TimeColumn)
+	}
+	row.Group = &Group{Table: s.table, File: file, Fields: s.fields}
+	row.arguments = row.Group.Field("tool_args")
+	for i, name := range originColumns {
+		row.origins[i] = s.text(name)
+	}
+	row.partID = s.text("part_id")
+	row.callID = s.text("tool_call_id")
+	row.resultFor = s.text("tool_result_for")
+	switch s.table.Dataset.Name {
+	case catalog.Messages:
+		row.origins[repoRootColumn] = s.text("repo_root")
+		row.messageID = s.text("message_id")
+		row.parentID = s.text("parent_uuid")
+		row.threads = [...]*parquet.Column{s.text("conversation_id"), s.text("parent_thread_id")}
+	case catalog.GitHubEvents:
+		row.repo = s.text("repo")
+	}
+	return row
 }

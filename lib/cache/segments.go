@@ -26,7 +26,7 @@ const (
 	SegmentVersion = "1"
 )
 
-// Segment is a file that hyp-ingest wrote. Its name gives the range of its rows' numbers.
+// Segment is a file that hyp-import or hyp-ingest wrote. Its name gives the range of its rows' numbers.
 type Segment struct {
 	First, Last uint64
 	Generation  int // a rewrite supersedes the lower generations in its range
@@ -74,13 +74,15 @@ func readSegments(dir string) (all []Segment, err error) {
 			continue
 		}
 		s := Segment{Path: filepath.Join(dir, name)}
-		if _, _ = fmt.Sscanf(name, "%d-%d-%d", &s.First, &s.Last, &s.Generation); name != SegmentName(s.First, s.Last, s.Generation) {
-			return nil, fmt.Errorf("%s: hyp-ingest didn't write this file; move it out, then give it to hyp-ingest", s.Path)
+		_, _ = fmt.Sscanf(name, "%d-%d-%d", &s.First, &s.Last, &s.Generation) // checked by spelling it again
+		if name != SegmentName(s.First, s.Last, s.Generation) {
+			return nil, fmt.Errorf("%s: hypkit didn't write this file; move it out, then give it to hyp-ingest", s.Path)
 		}
 		info, err := entry.Info()
 		if errors.Is(err, fs.ErrNotExist) {
 			return readSegments(dir)
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		s.Size = info.Size()
@@ -92,17 +94,15 @@ func readSegments(dir string) (all []Segment, err error) {
 	return all, err
 }
 
-func (s Segment) id() uint64 {
-	return xxh3.HashStringSeed(filepath.Base(s.Path), uint64(s.Size))
-}
-
-func (p *Partition) openSegments(skip func(uint64) bool) (*Table, error) {
+func (p *Partition) openSegments() (*Table, error) {
 	live, _, err := ListSegments(p.Dir)
-	table := &Table{Partition: p, Columns: p.Dataset.Columns, dir: p.Dir}
+	table := &Table{Partition: p, Columns: p.Dataset.Columns, dir: p.Dir, files: map[uint64][]*File{}}
 	for _, segment := range live {
-		if table.addUnit(segment.id(), skip) {
-			table.Files = append(table.Files, &File{Unit: segment.id(), path: filepath.Base(segment.Path), size: segment.Size, rows: int64(segment.Last-segment.First) + 1, firstKey: segment.First})
-		}
+		name := filepath.Base(segment.Path)
+		unit := xxh3.HashString(name) // numbers are never reused, so neither is a name
+		rows := int64(segment.Last-segment.First) + 1
+		table.Units = append(table.Units, unit)
+		table.files[unit] = []*File{{Unit: unit, Size: segment.Size, path: name, rows: rows, firstKey: segment.First}}
 	}
 	return table, err
 }

@@ -1,21 +1,16 @@
 package cache
 
 import (
-	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"syscall"
+	"sync"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
-	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/format/iceberg"
@@ -27,179 +22,144 @@ type Table struct {
 	Columns []catalog.Column // those that leave, in order
 	// Units identify the manifests or segments that the table is made of. A unit never changes, so a
 	// tick that has dealt with one need not read it again.
-	Units   []uint64
-	Skipped int // units whose files are left out
-	Files   []*File
+	Units []uint64
 
-	dir    string
-	fields []iceberg.Field
+	dir     string
+	iceberg *iceberg.Table // nil for segments, and for a table that has no metadata yet
+
+	filesMu sync.Mutex
+	files   map[uint64][]*File // by unit, for those that have been read
+	deletes func() (iceberg.Deletes, error)
 }
 
 // File is a Parquet file of a table.
 type File struct {
 	Unit uint64 // that lists it
+	Size int64
 
 	path     string
-	size     int64
 	rows     int64 // at most, for a segment that was rewritten
 	firstKey uint64
 	deleted  *roaring64.Bitmap
 	keyedBy  ruleSet // columns that its manifest gives a value
 }
 
-// Size returns the file's size in bytes.
-func (f *File) Size() int64 { return f.size }
+// ErrRewritten means that a compaction or a merge changed a table while it was being read. Listing
+// the cache again mends it.
+var ErrRewritten = errors.New("the cache was rewritten while it was being read")
 
-var icebergTypes = map[string]catalog.Type{
-	"string": catalog.String, "int": catalog.Int32, "long": catalog.Int64, "double": catalog.Double, "boolean": catalog.Boolean,
-	"timestamptz": catalog.Timestamp, "timestamp": catalog.Timestamp, "variant": catalog.JSON,
+// Open returns the partition as it was when it was first opened, so that all who share a Listing see
+// the same rows.
+func (p *Partition) Open() (*Table, error) {
+	p.Stamp() // first, so that the stamp is never newer than the table
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.table != nil {
+		return p.table, nil
+	}
+	table, err := p.open()
+	if err != nil {
+		return nil, err
+	}
+	p.table = table
+	return table, nil
 }
 
-// Read opens the table, without the units that skip names, and calls use. If a compaction or a
-// merge removes a file meanwhile, it starts again.
-func (p *Partition) Read(skip func(unit uint64) bool, use func(*Table) error) (err error) {
-	for range 8 {
-		var table *Table
-		if table, err = p.open(skip); err == nil {
-			err = use(table)
+func (p *Partition) open() (*Table, error) {
+	if p.Own {
+		return p.openSegments()
+	}
+	return p.openIceberg()
+}
+
+// Stamp is a value that changes when one of HypAware's tables does, found without reading the table.
+// It is "" if that can't be relied on, and for segments, which are cheap to open.
+func (p *Partition) Stamp() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stamp == nil {
+		p.stamp = new(p.readStamp())
+	}
+	return *p.stamp
+}
+
+// Files returns the files of the units that skip doesn't name. skip may be nil.
+func (t *Table) Files(skip func(unit uint64) bool) (files []*File, err error) {
+	var wanted []int
+	for i, unit := range t.Units {
+		if skip == nil || !skip(unit) {
+			wanted = append(wanted, i)
 		}
-		if !errors.Is(err, fs.ErrNotExist) {
-			break
-		}
+	}
+	t.filesMu.Lock()
+	defer t.filesMu.Unlock()
+	if err := t.readManifests(wanted); err != nil {
+		return nil, t.explainMissing(err)
+	}
+	for _, i := range wanted {
+		files = append(files, t.files[t.Units[i]]...)
+	}
+	return files, nil
+}
+
+// Arrived returns about when a file's rows came into the cache.
+func (t *Table) Arrived(file *File) time.Time {
+	arrived := time.Now()
+	if info, err := os.Stat(filepath.Join(t.dir, file.path)); err == nil {
+		arrived = info.ModTime()
+	}
+	// A merge makes a new file of old rows, but a segment's rows are numbered from the clock.
+	if numbered := time.UnixMicro(int64(file.firstKey)); t.Own && numbered.Before(arrived) {
+		return numbered
+	}
+	return arrived
+}
+
+// explainMissing tells a file that a rewrite has removed from one that the table has lost.
+func (t *Table) explainMissing(err error) error {
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	now, reopenErr := t.Partition.open()
+	if reopenErr == nil && (now.dir != t.dir || !slices.Equal(now.Units, t.Units)) {
+		return ErrRewritten
 	}
 	return err
 }
 
-func (p *Partition) open(skip func(uint64) bool) (*Table, error) {
-	if p.Own {
-		return p.openSegments(skip)
-	}
-	dir, rows, err := p.liveTable()
-	if err != nil {
-		return nil, err
-	}
-	table := &Table{Partition: p, dir: dir}
-	source, err := iceberg.Open(dir)
-	if errors.Is(err, iceberg.ErrNoMetadata) && p.hasCursor && rows == 0 {
-		return table, nil
-	} else if err != nil {
-		return nil, err
-	}
-	table.fields = source.Fields
-	for _, field := range source.Fields {
-		kind := icebergTypes[fmt.Sprint(field.Type)]
-		if kind == "" || field.InitialDefault != nil {
-			return nil, fmt.Errorf("%s: column %q has a type or a default that HypAware doesn't write", dir, field.Name)
+// Read calls use with the partition's table. If that is rewritten meanwhile, it opens the table again
+// and starts over, which changes what Open returns.
+func (p *Partition) Read(use func(*Table) error) (err error) {
+	const attempts = 8
+	for range attempts {
+		var table *Table
+		table, err = p.Open()
+		if err == nil {
+			err = use(table)
 		}
-		if !strings.HasPrefix(field.Name, HiddenPrefix) {
-			table.Columns = append(table.Columns, catalog.Column{Name: field.Name, Type: kind})
+		// An open that finds a file missing may have raced with a rewrite too.
+		if !errors.Is(err, ErrRewritten) && !errors.Is(err, fs.ErrNotExist) {
+			break
 		}
+		p.mu.Lock()
+		p.table = nil
+		p.stamp = nil
+		p.mu.Unlock()
 	}
-	manifests := slices.DeleteFunc(source.Manifests, func(m iceberg.Manifest) bool {
-		return !table.addUnit(unitOf(m), skip)
-	})
-	if len(manifests) == 0 {
-		return table, nil
-	}
-	return table, table.addFiles(source, manifests)
+	return err
 }
 
-func unitOf(manifest iceberg.Manifest) uint64 { return xxh3.HashString(manifest.Path) }
-
-func (t *Table) addUnit(id uint64, skip func(uint64) bool) (wanted bool) {
-	t.Units = append(t.Units, id)
-	if skip != nil && skip(id) {
-		t.Skipped++
-		return false
-	}
-	return true
-}
-
-func (t *Table) addFiles(source *iceberg.Table, manifests []iceberg.Manifest) error {
-	var deletes iceberg.Deletes
-	lists := make([][]*File, len(manifests))
-	var group errgroup.Group
-	group.SetLimit(Workers())
-	group.Go(func() (err error) { deletes, err = source.Deletes(); return err })
-	for i, manifest := range manifests {
-		group.Go(func() (err error) { lists[i], err = filesOf(source, manifest); return err })
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	t.Files = slices.Concat(lists...)
-	for _, file := range t.Files {
-		file.deleted = deletes[file.path]
-	}
-	return nil
-}
-
-func filesOf(source *iceberg.Table, manifest iceberg.Manifest) (files []*File, err error) {
-	entries, err := source.Files(manifest)
-	for _, entry := range entries {
-		file := &File{Unit: unitOf(manifest), path: entry.Path, size: entry.Size, rows: entry.Rows, firstKey: Unnumbered | xxh3.HashString(entry.Path)<<28}
-		for i, name := range ruleColumns {
-			file.keyedBy[i] = entry.Partition[name] != nil
-		}
-		files = append(files, file)
-	}
-	return files, err
-}
-
-// liveTable follows the partition's cursor.json, and also returns the row count that it claims.
-func (p *Partition) liveTable() (dir string, rows int64, err error) {
-	if p.err != nil || !p.hasCursor {
-		return p.Dir, 0, p.err
-	}
-	var cursor struct {
-		Epoch, RowCount  *int64
-		Layout, TableDir string
-	}
-	path := filepath.Join(p.Dir, "cursor.json")
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return "", 0, err
-	}
-	if json.Unmarshal(data, &cursor) != nil || cursor.Layout != "source-table" && cursor.Epoch == nil {
-		return "", 0, fmt.Errorf("%s: not a partition cursor", path)
-	}
-	if dir = cmp.Or(cursor.TableDir, "table"); cursor.Layout != "source-table" {
-		dir = fmt.Sprintf("epoch=%d", *cursor.Epoch)
-	}
-	if dir != filepath.Base(dir) || dir[0] == '.' {
-		return "", 0, fmt.Errorf("%s: tableDir is not a bare name", path)
-	}
-	if rows = -1; cursor.RowCount != nil {
-		rows = *cursor.RowCount
-	}
-	return filepath.Join(p.Dir, dir), rows, nil
-}
-
-// Stamp is a value that changes when the partition does, found without reading the table.
-// It is "" if that can't be relied on.
-func (p *Partition) Stamp() string {
-	if p.Own {
-		table, err := p.openSegments(func(uint64) bool { return true })
+// Visit calls visit for every live row of the partition, in one goroutine. Rows may be visited
+// again if the partition is rewritten meanwhile. If it fails, what was read can't be trusted.
+func (p *Partition) Visit(ctx context.Context, visit func(*Row)) error {
+	return p.Read(func(t *Table) error {
+		files, err := t.Files(nil)
 		if err != nil {
-			return ""
+			return err
 		}
-		return fmt.Sprintf("%x", xxh3.HashString(fmt.Sprint(table.Units)))
-	}
-	dir, _, err := p.liveTable()
-	if err != nil {
-		return ""
-	}
-	info, err := os.Stat(filepath.Join(dir, "metadata"))
-	if err != nil {
-		return ""
-	}
-	// A second commit within the file system's clock tick would leave the time as it is.
-	tick := 50 * time.Millisecond
-	if info.ModTime().Nanosecond() == 0 {
-		tick = 2 * time.Second
-	}
-	if time.Since(info.ModTime()).Abs() < tick {
-		return ""
-	}
-	return fmt.Sprintf("%s %d %d", filepath.Base(dir), info.Sys().(*syscall.Stat_t).Ino, info.ModTime().UnixNano())
+		return t.Scan(ctx, files, 1, func(_ int, row *Row) error {
+			visit(row)
+			return nil
+		})
+	})
 }

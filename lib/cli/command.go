@@ -15,13 +15,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/peterbourgon/ff/v3"
-
+	"hypkit/lib/base/build"
 	"hypkit/lib/base/fault"
 )
-
-// Version is set by the linker.
-var Version = "dev"
 
 // Command is a program or one of its subcommands. Help, man pages and completions come from it.
 type Command struct {
@@ -39,6 +35,9 @@ type Command struct {
 	Settings []string
 	Run      func(ctx context.Context, env *Env, args []string) error
 	Sub      []*Command
+	// StreamsRows is set for a program that holds a few large buffers while rows pass through it. Its
+	// garbage collector is then paced for that.
+	StreamsRows bool
 }
 
 // Example is a command line and what it does.
@@ -48,7 +47,10 @@ type Example struct{ Does, Line string }
 func Main(root *Command) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	ballast := tuneCollector()
+	var ballast []byte
+	if root.StreamsRows {
+		ballast = tuneCollector()
+	}
 	code := Run(ctx, root, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 	runtime.KeepAlive(ballast)
 	os.Exit(int(code))
@@ -70,97 +72,35 @@ func tuneCollector() (ballast []byte) {
 func Run(ctx context.Context, root *Command, args []string, stdin io.Reader, stdout, stderr io.Writer) fault.Exit {
 	env := &Env{Stdin: stdin, Stdout: stdout, stderr: stderr, program: root.Name}
 	path, args, err := parse(root, env, args)
-	command := path[len(path)-1]
-	switch {
-	case errors.Is(err, flag.ErrHelp):
+	if errors.Is(err, flag.ErrHelp) {
 		writeHelp(stdout, path)
 		return fault.ExitOK
-	case err != nil:
-	case env.version:
-		return env.finish(env.Result(map[string]string{"version": Version}, func(w *Text) { w.Line("%s %s", root.Name, Version) }))
+	}
+	if err == nil && env.version {
+		document := map[string]string{"version": build.Version}
+		return env.finish(env.Result(document, func(w *Text) { w.Line("%s %s", root.Name, build.Version) }))
+	}
+	if err == nil {
+		err = checkArguments(path, args)
+	}
+	if err != nil {
+		return env.finish(fault.WithHint(fault.New(fault.Usage, "%w", err), "See `%s --help`.", pathName(path)))
+	}
+	return env.finish(path[len(path)-1].Run(ctx, env, args))
+}
+
+// checkArguments echoes little or nothing of an argument, since it may be a token.
+func checkArguments(path []*Command, args []string) error {
+	command := path[len(path)-1]
+	switch {
 	case len(args) > 0 && len(command.Sub) > 0 && command.MaxArgs == 0:
-		err = fmt.Errorf("unknown command %.12q", args[0]) // cut short: it may be a token
+		return fmt.Errorf("unknown command %.12q", args[0])
 	case command.Run == nil:
-		err = errors.New("a command is needed")
+		return errors.New("a command is needed")
 	case command.MaxArgs >= 0 && len(args) > command.MaxArgs:
-		// The argument isn't echoed: it may be a token.
-		err = fmt.Errorf("too many arguments; usage: %s", usageLine(path))
-	default:
-		return env.finish(command.Run(ctx, env, args))
+		return fmt.Errorf("too many arguments; usage: %s", usageLine(path))
 	}
-	return env.finish(fault.WithHint(fault.New(fault.Usage, "%w", err), "See `%s --help`.", pathName(path)))
-}
-
-// parse takes flags from anywhere among the arguments and follows subcommand names.
-func parse(root *Command, env *Env, args []string) (path []*Command, rest []string, err error) {
-	path = []*Command{root}
-	flags := flagSet(env, path)
-	var literal []string
-	if i := slices.Index(args, "--"); i >= 0 {
-		args, literal = args[:i], args[i+1:]
-	}
-	for len(args) > 0 {
-		if err := flags.Parse(args); err != nil {
-			env.JSON = env.JSON || slices.Contains(args, "--json")
-			return path, nil, err
-		}
-		if args = flags.Args(); len(args) == 0 {
-			break
-		}
-		word, subs := args[0], path[len(path)-1].Sub
-		args = args[1:]
-		if i := slices.IndexFunc(subs, func(c *Command) bool { return c.Name == word }); i >= 0 && len(rest) == 0 {
-			path = append(path, subs[i])
-			subs[i].define(flags)
-		} else {
-			rest = append(rest, word)
-		}
-	}
-	return path, append(rest, literal...), fillFromEnvironment(flags, settingsOf(path))
-}
-
-// fillFromEnvironment shows ff the settings alone, since it would fill any flag.
-func fillFromEnvironment(flags *flag.FlagSet, settings []string) error {
-	given := map[string]bool{}
-	flags.Visit(func(f *flag.Flag) { given[f.Name] = true })
-	if given["state"] && flags.Lookup("state").Value.String() == "" {
-		return errors.New("--state is empty")
-	}
-	unset := flag.NewFlagSet("", flag.ContinueOnError)
-	for _, name := range settings {
-		if !given[name] {
-			unset.Var(flags.Lookup(name).Value, name, "")
-		}
-	}
-	return ff.Parse(unset, nil, ff.WithEnvVarPrefix("HYP"))
-}
-
-func flagSet(env *Env, path []*Command) *flag.FlagSet {
-	flags := flag.NewFlagSet(path[0].Name, flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.StringVar(&env.state, "state", "", "the state directory `DIR`; else $HYP_HOME/hypaware, else ~/.hyp/hypaware")
-	flags.BoolVar(&env.JSON, "json", false, "print one JSON document, also on failure")
-	flags.BoolVar(&env.Quiet, "quiet", false, "print only on exit 1, 2 or 3")
-	flags.BoolVar(&env.DryRun, "dry-run", false, "show what would happen, and change nothing")
-	flags.BoolVar(&env.version, "version", false, "print the version")
-	for _, command := range path {
-		command.define(flags)
-	}
-	return flags
-}
-
-func (c *Command) define(flags *flag.FlagSet) {
-	if c.Flags != nil {
-		c.Flags(flags)
-	}
-}
-
-func settingsOf(path []*Command) []string {
-	settings := []string{"state", "json", "quiet", "dry-run"}
-	for _, command := range path {
-		settings = append(settings, command.Settings...)
-	}
-	return settings
+	return nil
 }
 
 func pathName(path []*Command) string {

@@ -11,10 +11,12 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 
 	"hypkit/lib/base/fault"
+	"hypkit/lib/base/shell"
 	"hypkit/lib/base/statefile"
 )
 
@@ -154,7 +156,7 @@ func (e *Env) finish(err error) fault.Exit {
 	return code
 }
 
-// envelope adds ok, exit and error to the document's own keys.
+// envelope adds ok and exit, and on failure error and code, to the document's own keys.
 func envelope(document any, code fault.Exit, err error) []byte {
 	fields := map[string]json.RawMessage{}
 	own, marshalErr := json.Marshal(document)
@@ -166,12 +168,26 @@ func envelope(document any, code fault.Exit, err error) []byte {
 	}
 	fields["ok"], _ = json.Marshal(code == fault.ExitOK)
 	fields["exit"], _ = json.Marshal(code)
-	if err = errors.Join(err, marshalErr); err != nil {
+	err = errors.Join(err, marshalErr)
+	if err != nil {
 		fields["error"], _ = json.Marshal(strings.Join(append(fault.Messages(err), fault.Hints(err)...), "\n"))
 		fields["code"], _ = json.Marshal(fault.KindOf(err).Code)
 	}
 	text, _ := json.MarshalIndent(fields, "", "  ")
-	return append(text, '\n')
+	return append(escapeJSON(text), '\n')
+}
+
+// escapeJSON spells out the characters that JSON allows in a string and that a terminal would obey.
+func escapeJSON(document []byte) []byte {
+	safe := make([]byte, 0, len(document))
+	for _, r := range string(document) {
+		if r > '~' && shell.IsUnsafe(r) {
+			safe = fmt.Appendf(safe, `\u%04x`, r)
+		} else {
+			safe = utf8.AppendRune(safe, r)
+		}
+	}
+	return safe
 }
 
 // Alert is Note for what the user must hear of even under --quiet.

@@ -24,7 +24,7 @@ func (e *Env) OpenTerminal(otherwise string) (Terminal, error) {
 	e.clearProgress()
 	file, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
-		return Terminal{}, fault.New(fault.Declined, "this needs a terminal to ask on\n%s", otherwise)
+		return Terminal{}, fault.WithHint(fault.New(fault.NoTerminal, "this needs a terminal to ask on"), "%s", otherwise)
 	}
 	return Terminal{file}, nil
 }
@@ -45,10 +45,13 @@ func (t Terminal) Show(text func(*Text)) {
 func (t Terminal) Ask(ctx context.Context, prompt string) (string, error) {
 	return t.answer(ctx, prompt, func() ([]byte, error) {
 		var line []byte
-		for one := make([]byte, 1); ; line = append(line, one[0]) {
-			if _, err := io.ReadFull(t, one); err != nil || one[0] == '\n' {
+		one := make([]byte, 1) // so that nothing typed ahead is taken from the next prompt
+		for {
+			_, err := io.ReadFull(t, one)
+			if err != nil || one[0] == '\n' {
 				return line, err
 			}
+			line = append(line, one[0])
 		}
 	})
 }
@@ -95,8 +98,16 @@ func Interruptible(ctx context.Context, read func() ([]byte, error)) ([]byte, er
 // Confirm asks for consent. Anything but yes is a refusal.
 func (t Terminal) Confirm(ctx context.Context, question string) error {
 	answer, err := t.Ask(ctx, question+" [y/N]")
-	if err == nil && !strings.EqualFold(answer, "y") && !strings.EqualFold(answer, "yes") {
-		err = fault.New(fault.Declined, "declined; nothing was sent")
+	if err != nil {
+		return err
 	}
-	return err
+	return Consent(answer)
+}
+
+// Consent returns nil for an answer of yes, and a refusal for any other.
+func Consent(answer string) error {
+	if strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") {
+		return nil
+	}
+	return fault.New(fault.Declined, "declined; nothing was done")
 }

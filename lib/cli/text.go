@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"hypkit/lib/base/shell"
 
 	"github.com/dustin/go-humanize"
 )
@@ -20,7 +21,7 @@ type Text struct{ bytes.Buffer }
 func Escape(text string) string {
 	var safe strings.Builder
 	for _, r := range text {
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		if shell.IsUnsafe(r) {
 			quoted := strconv.QuoteRuneToASCII(r)
 			safe.WriteString(quoted[1 : len(quoted)-1])
 		} else {
@@ -50,7 +51,8 @@ func (t *Text) Line(format string, args ...any) {
 
 // Wrap adds a paragraph, broken to fit the screen. A `quoted command` stays on one line.
 func (t *Text) Wrap(indent, paragraph string) {
-	line, quoted := indent, false
+	line := indent
+	quoted := false
 	words := strings.FieldsFunc(Escape(paragraph), func(r rune) bool {
 		quoted = quoted != (r == '`')
 		return r == ' ' && !quoted
@@ -67,42 +69,6 @@ func (t *Text) Wrap(indent, paragraph string) {
 		}
 	}
 	t.WriteString(line + "\n")
-}
-
-// Table adds aligned columns. A column of integers is aligned to the right.
-func (t *Text) Table(rows [][]any) {
-	var widths []int
-	var right []bool
-	cells := make([][]string, len(rows))
-	for y, row := range rows {
-		for x, value := range row {
-			if x == len(widths) {
-				widths, right = append(widths, 0), append(right, false)
-			}
-			cell := Escape(fmt.Sprint(value))
-			switch n := value.(type) {
-			case int:
-				cell, right[x] = humanize.Comma(int64(n)), true
-			case int64:
-				cell, right[x] = humanize.Comma(n), true
-			case Bytes:
-				right[x] = true
-			}
-			cells[y] = append(cells[y], cell)
-			widths[x] = max(widths[x], utf8.RuneCountInString(cell))
-		}
-	}
-	for _, row := range cells {
-		line := ""
-		for x, cell := range row {
-			if right[x] {
-				line += fmt.Sprintf("  %*s", widths[x], cell)
-			} else {
-				line += fmt.Sprintf("  %-*s", widths[x], cell)
-			}
-		}
-		t.WriteString(strings.TrimRight(line, " ") + "\n")
-	}
 }
 
 // Bytes prints as a size.

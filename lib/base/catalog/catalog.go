@@ -11,9 +11,10 @@ import (
 
 // Names that rules refer to.
 const (
-	Messages = "ai_gateway_messages"
-	Claude   = "claude"
-	Desktop  = "claude-desktop"
+	Messages     = "ai_gateway_messages"
+	GitHubEvents = "github_events"
+	Claude       = "claude"
+	Desktop      = "claude-desktop"
 )
 
 // Sources holds every known source id, sorted.
@@ -69,12 +70,18 @@ type Dataset struct {
 var otel = []string{"otel"}
 
 var datasets = []Dataset{
-	{Name: Messages, Owners: []string{"raw-anthropic", "raw-openai"}, Attributed: true, Signal: "proxy", TimeColumn: "message_created_at", Columns: messageColumns},
+	{
+		Name: Messages, Owners: []string{"raw-anthropic", "raw-openai"}, Attributed: true,
+		Signal: "proxy", TimeColumn: "message_created_at", Columns: messageColumns,
+	},
 	{Name: "logs", Owners: otel, Signal: "logs", TimeColumn: "timestamp", Columns: logColumns},
 	{Name: "metrics", Owners: otel, Signal: "metrics", TimeColumn: "timestamp", Columns: metricColumns},
 	{Name: "traces", Owners: otel, Signal: "traces", TimeColumn: "startTimestamp", Columns: traceColumns},
-	{Name: "claude_telemetry_events", Owners: []string{Claude}, Signal: "claude_telemetry", Open: true, TimeColumn: "event_timestamp"},
-	{Name: "github_events", Signal: "github_events", Open: true, TimeColumn: "created_at"},
+	{
+		Name: "claude_telemetry_events", Owners: []string{Claude},
+		Signal: "claude_telemetry", Open: true, TimeColumn: "event_timestamp",
+	},
+	{Name: GitHubEvents, Signal: GitHubEvents, Open: true, TimeColumn: "created_at"},
 	{Name: "linear_events", Signal: "linear_events", Open: true, TimeColumn: "updated_at"},
 	{Name: "gascity_messages", Signal: "gascity_messages", Open: true, TimeColumn: "event_time"},
 }
@@ -107,4 +114,13 @@ func (d *Dataset) TimeFields() []string {
 		return []string{d.TimeColumn}
 	}
 	return []string{"message_created_at", "timestamp", "created_at", "time"}
+}
+
+// Answerable returns the clients whose opt-out withholds a row of the dataset that names this one,
+// or that names none if it is "".
+func (d *Dataset) Answerable(client string) []string {
+	if client == "" {
+		return d.Owners
+	}
+	return []string{client}
 }

@@ -34,6 +34,7 @@ var (
 	SendFailed    = Kind{"send_failed", ExitFailed}
 	BadCredential = Kind{"credential_refused", ExitFailed}
 	CheckFailed   = Kind{"check_failed", ExitFailed}
+	RecallRefused = Kind{"recall_refused", ExitFailed}
 )
 
 // The kinds that end in exit 2 and 3.

@@ -44,7 +44,8 @@ func Append(ctx context.Context, state statefile.Dir, entries ...Entry) error {
 	}
 	var lines bytes.Buffer
 	for _, entry := range entries {
-		entry.Version, entry.Time = statefile.V1, time.Now().UTC().Truncate(time.Millisecond)
+		entry.Version = statefile.V1
+		entry.Time = time.Now().UTC().Truncate(time.Millisecond)
 		if err := json.NewEncoder(&lines).Encode(entry); err != nil {
 			return err
 		}
@@ -98,7 +99,8 @@ func Read(state statefile.Dir) (entries []Entry, unreadable int, err error) {
 			return nil, 0, err
 		}
 		for line := range bytes.Lines(data) {
-			if entry := (Entry{}); statefile.Parse(line, &entry) == nil {
+			var entry Entry
+			if statefile.Parse(line, &entry) == nil {
 				entries = append(entries, entry)
 			} else {
 				unreadable++

@@ -28,7 +28,8 @@ func NewTotals() Totals { return Totals{Clients: []Share{}, Masks: map[string]in
 
 // AddShare counts rows that leave.
 func (t *Totals) AddShare(share Share) {
-	t.Rows, t.Bytes = t.Rows+share.Rows, t.Bytes+share.Bytes
+	t.Rows += share.Rows
+	t.Bytes += share.Bytes
 	i, found := slices.BinarySearchFunc(t.Clients, share, func(a, b Share) int {
 		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Dataset, b.Dataset))
 	})
@@ -42,7 +43,8 @@ func (t *Totals) AddShare(share Share) {
 
 // Add counts more.
 func (t *Totals) Add(more Totals) {
-	t.Withheld, t.SetAside = t.Withheld+more.Withheld, t.SetAside+more.SetAside
+	t.Withheld += more.Withheld
+	t.SetAside += more.SetAside
 	for _, share := range more.Clients {
 		t.AddShare(share)
 	}

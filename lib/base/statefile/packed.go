@@ -6,6 +6,8 @@ import (
 	"errors"
 	"hash/crc32"
 	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 )
 
 // Pack spells binary data as text with a checksum, since JSON would not show damage to it.
@@ -16,10 +18,34 @@ func Pack(data []byte) []byte {
 // Unpack reverses Pack.
 func Unpack(text []byte) ([]byte, error) {
 	data, err := base64.StdEncoding.AppendDecode(nil, text)
-	if end := len(data) - 4; err == nil && end >= 0 && binary.BigEndian.Uint32(data[end:]) == crc32.ChecksumIEEE(data[:end]) {
-		return data[:end], nil
+	end := len(data) - crc32.Size
+	if err != nil || end < 0 || binary.BigEndian.Uint32(data[end:]) != crc32.ChecksumIEEE(data[:end]) {
+		return nil, errors.New("a checksum in it is wrong")
 	}
-	return nil, errors.New("a checksum in it is wrong")
+	return data[:end], nil
+}
+
+// Rows is a set of row numbers that is stored packed. One that was read from nothing has a nil Bitmap.
+type Rows struct{ *roaring64.Bitmap }
+
+// NewRows returns an empty set.
+func NewRows() Rows { return Rows{roaring64.New()} }
+
+// MarshalText packs the set.
+func (r Rows) MarshalText() ([]byte, error) {
+	r.RunOptimize()
+	data, err := r.ToBytes()
+	return Pack(data), err
+}
+
+// UnmarshalText unpacks the set.
+func (r *Rows) UnmarshalText(text []byte) error {
+	data, err := Unpack(text)
+	if err != nil {
+		return err
+	}
+	r.Bitmap = roaring64.New()
+	return r.UnmarshalBinary(data)
 }
 
 // Hashes is a set of 64-bit hashes, in order, that is stored packed.

@@ -18,47 +18,65 @@ type Watch struct {
 // Read is the package's Read, remembering what it saw.
 func (w *Watch) Read(path string, into Document) (found bool, err error) {
 	data, err := readFile(path)
-	if w != nil {
-		w.mu.Lock()
-		if w.files == nil {
-			w.files = map[string][]byte{}
-		}
-		w.files[path] = data
-		w.mu.Unlock()
-	}
-	if err == nil && data != nil {
-		err = Parse(data, into)
-	}
+	w.remember(path, data)
 	if err != nil {
+		return true, Unreadable(path, err)
+	}
+	if data == nil {
+		return false, nil
+	}
+	if err := Parse(data, into); err != nil {
 		return true, &Damaged{path, err}
 	}
-	return data != nil, nil
+	return true, nil
+}
+
+// Load is the package's Load, remembering what it saw.
+func (w *Watch) Load(path string, into Document) (found bool, err error) {
+	found, err = w.Read(path, into)
+	if found {
+		return true, err
+	}
+	return Read(path+BackupSuffix, into)
+}
+
+func (w *Watch) remember(path string, data []byte) {
+	if w == nil {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.files == nil {
+		w.files = map[string][]byte{}
+	}
+	w.files[path] = data
 }
 
 // Also adds a test for a change to something that is not one file's content.
 func (w *Watch) Also(changed func() bool) {
-	if w != nil {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.tests = append(w.tests, changed)
+	if w == nil {
+		return
 	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.tests = append(w.tests, changed)
 }
 
 // Accept takes a file's present content as seen, after the watcher itself has written it.
 func (w *Watch) Accept(path string) {
-	data, _ := readFile(path)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.files[path] = data
+	data, _ := readFile(path) // a file that can't be read counts as changed
+	w.remember(path, data)
 }
 
 // Changed reports whether anything is no longer as it was read.
 func (w *Watch) Changed() bool {
 	w.mu.Lock()
-	files, tests := maps.Clone(w.files), w.tests
+	files := maps.Clone(w.files)
+	tests := w.tests
 	w.mu.Unlock()
 	for path, before := range files {
-		if now, err := readFile(path); err != nil || (now == nil) != (before == nil) || !bytes.Equal(now, before) {
+		now, err := readFile(path)
+		if err != nil || (now == nil) != (before == nil) || !bytes.Equal(now, before) {
 			return true
 		}
 	}

@@ -12,9 +12,8 @@ import (
 // Write replaces the file durably, or leaves it as it was. The caller holds the lock that covers
 // path: the temporary file has a fixed name, so that killed writers leave no growing litter.
 func Write(path string, data []byte) error {
-	dir, name := filepath.Split(path)
-	temp := dir + "." + name + ".tmp"
-	err := MkdirAll(dir)
+	temp := tempPath(path)
+	err := MkdirAll(filepath.Dir(path))
 	if err == nil {
 		err = writeSynced(temp, data)
 	}
@@ -28,22 +27,32 @@ func Write(path string, data []byte) error {
 	return nil
 }
 
+func tempPath(path string) string {
+	dir, name := filepath.Split(path)
+	return dir + "." + name + ".tmp"
+}
+
 func writeSynced(path string, data []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(data); err == nil {
+	_, err = file.Write(data)
+	if err == nil {
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())
 }
 
-// WriteJSON is Write for a document that people may read and edit.
+// WriteJSON is Write for a document that people may read and edit. If the path is a symlink, as
+// into a repository of dotfiles, the link stays and its target is written.
 func WriteJSON(path string, document any) error {
 	data, err := indented(document)
 	if err != nil {
 		return err
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
 	}
 	return Write(path, data)
 }
@@ -63,9 +72,11 @@ func Rename(from, to string) error {
 
 // Remove deletes the file durably. One that is absent is no error.
 func Remove(path string) error {
-	if err := os.Remove(path); errors.Is(err, fs.ErrNotExist) {
+	err := os.Remove(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return syncDir(filepath.Dir(path))

@@ -90,5 +90,5 @@ func Repair(state statefile.Dir, report *statefile.Repairs) error {
 	}
 	report.Add(offsetsPath(state),
 		"Set aside. The next hyp-import reads every transcript again, and records no row twice.")
-	return errors.Join(listErr, statefile.SetAside(offsetsPath(state)))
+	return errors.Join(listErr, statefile.Quarantine(offsetsPath(state)))
 }

@@ -23,6 +23,8 @@ type PruneRequest struct {
 	// Pending returns, by dataset, the numbers of the rows that a destination awaits. It is called
 	// under the ingest lock, so that it sees every row that the prune does. A dry run takes no lock.
 	Pending func(context.Context) (map[string]*roaring64.Bitmap, error)
+	// Removed is told of each segment's rows that were removed, or would be. It may be nil.
+	Removed func(dataset string, rows *roaring64.Bitmap)
 }
 
 // PruneResult counts rows.
@@ -118,7 +120,11 @@ func (p *pruner) pruneDataset(ctx context.Context, partition *cache.Partition, p
 		}
 	}
 	for _, plan := range plans {
-		faults = errors.Join(faults, p.apply(ctx, plan))
+		err := p.apply(ctx, plan)
+		if err == nil && p.Removed != nil {
+			p.Removed(partition.Dataset.Name, plan.old)
+		}
+		faults = errors.Join(faults, err)
 	}
 	return faults
 }

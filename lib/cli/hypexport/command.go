@@ -17,8 +17,9 @@ const help = `One run is one tick: it refreshes the org's config, then sends eac
 the rows that it has not had and that policy allows, with secrets masked. It
 never prompts, and is meant for cron with --quiet.
 
---dry-run and --print use no network and change no file. While the review window
-is open nothing is sent; only --release, on a terminal, ends it early.`
+--dry-run and --print use no network and change no file, and work before you
+join. While the review window is open nothing is sent; only --release, on a
+terminal, ends it early, and it sends no row beyond the plan that it shows.`
 
 type options struct {
 	export.Request
@@ -46,103 +47,58 @@ func Command() *cli.Command {
 			flags.DurationVar(&o.MaxTime, "max-time", 10*time.Minute, "stop after `DURATION`; the next run goes on")
 			flags.StringVar(&o.CAFile, "ca-file", "", show.CAFileUsage)
 		},
-		Settings: []string{"to", "print", "retry", "max-time", "ca-file"},
-		Run:      o.run,
+		Settings:    []string{"to", "print", "retry", "max-time", "ca-file"},
+		Run:         o.run,
+		StreamsRows: true,
 	}
 }
 
 func (o *options) run(ctx context.Context, env *cli.Env, _ []string) (err error) {
-	_ = env.Result(export.NewReport(), nil)
-	if err := errors.Join(
-		cli.AtMostOne(map[string]bool{"dry-run": env.DryRun, "print": o.print, "release": o.release}),
-		cli.AtMostOne(map[string]bool{"json": env.JSON, "print": o.print}),
-	); err != nil {
+	_ = env.Result(export.NewReport(), nil) // what JSON shows if this goes no further
+	if err := o.checkFlags(env); err != nil {
 		return err
 	}
-	if o.MaxTime <= 0 {
-		return fault.New(fault.Usage, "--max-time must be positive, such as 90s or 10m")
-	}
-	if o.State, err = env.State(); err != nil {
+	o.State, err = env.State()
+	if err != nil {
 		return err
 	}
-	o.Notify = env.Notes
+	o.Notify = show.Notify(env)
 	o.Progress = func(destination string, rows, of int64) { env.Progress("%s: %d of %d rows", destination, rows, of) }
-	if o.print {
-		report, err := export.Plan(ctx, o.Request, env.Stdout)
-		if err == nil && report.Rows == 0 {
-			env.Note("No rows are pending.")
-		}
-		return err
-	}
-	if env.DryRun {
+	switch {
+	case o.print:
+		return o.printRows(ctx, env)
+	case env.DryRun:
 		report, err := export.Plan(ctx, o.Request, nil)
 		return errors.Join(err, env.Result(report, func(w *cli.Text) { writePlan(w, report) }))
 	}
+	var report *export.Report
 	if o.release {
-		if err := export.Release(ctx, o.Request, func(plan *export.Report) error { return confirm(ctx, env, plan) }); err != nil {
-			return err
-		}
+		report, err = export.Release(ctx, o.Request, func(plan *export.Report) error { return o.confirm(ctx, env, plan) })
+	} else {
+		report, err = export.Run(ctx, o.Request)
 	}
-	report, err := export.Run(ctx, o.Request)
 	if report.SetAside > 0 {
 		env.Note("Set-aside rows are tried again daily, and by `hyp-export --retry`.")
 	}
 	return errors.Join(err, env.Result(report, func(w *cli.Text) { writeTick(w, report) }))
 }
 
-func confirm(ctx context.Context, env *cli.Env, plan *export.Report) error {
-	terminal, err := env.OpenTerminal("Run `hyp-export --release` on one, or wait for the review window to end.")
-	if err != nil {
-		return err
+func (o *options) checkFlags(env *cli.Env) error {
+	if o.MaxTime <= 0 {
+		return fault.New(fault.Usage, "--max-time must be positive, such as 90s or 10m")
 	}
-	defer terminal.Close() //nolint:errcheck // nothing is buffered
-	plan.ReviewUntil = nil
-	terminal.Show(func(w *cli.Text) { writePlan(w, plan) })
-	return terminal.Confirm(ctx, "What is sent can't be taken back. End the review window and send?")
+	return errors.Join(
+		cli.AtMostOne(map[string]bool{"dry-run": env.DryRun, "print": o.print, "release": o.release}),
+		cli.AtMostOne(map[string]bool{"json": env.JSON, "print": o.print}),
+	)
 }
 
-func writePlan(w *cli.Text, plan *export.Report) {
-	if len(plan.Destinations) == 0 {
-		return
+func (o *options) printRows(ctx context.Context, env *cli.Env) error {
+	report, err := export.Plan(ctx, o.Request, env.Stdout)
+	if report.SetAside > 0 {
+		env.Note("Left out %s that can't be encoded or masked.", cli.Count(report.SetAside, "row"))
+	} else if err == nil && report.Rows == 0 {
+		env.Note("No rows are pending.")
 	}
-	for _, part := range plan.Destinations {
-		w.Line("Would send %s to %s, %s", show.Amount(part.Totals), part.Name, part.URL)
-		show.Detail(w, part.Totals, part.WithheldBy)
-		writeLeftOut(w, part)
-	}
-	w.Wrap("", "Clients kept local: "+show.List(plan.LocalClients))
-	w.Wrap("", "Directories kept local: "+show.List(plan.LocalDirs))
-	if len(plan.NeverSent) > 0 {
-		w.Wrap("", "Datasets never sent: "+show.List(plan.NeverSent))
-	}
-	show.Review(w, plan.ReviewUntil)
-}
-
-func writeTick(w *cli.Text, report *export.Report) {
-	for _, part := range report.Destinations {
-		if part.IsZero() && part.Pending+part.Inherited == 0 {
-			if part.Error == "" {
-				w.Line("Nothing new for %s.", part.Name)
-			}
-			continue
-		}
-		if part.Rows > 0 {
-			w.Line("Sent %s to %s.", show.Amount(part.Totals), part.Name)
-		} else {
-			w.Line("Nothing was sent to %s.", part.Name)
-		}
-		show.Detail(w, part.Totals, part.WithheldBy)
-		if writeLeftOut(w, part); part.Pending > 0 {
-			w.Line("  %s still pending.", cli.Count(part.Pending, "row"))
-		}
-	}
-}
-
-func writeLeftOut(w *cli.Text, part export.Part) {
-	if part.Inherited > 0 {
-		w.Line("  %s skipped, since HypAware's exporter has sent or withheld them.", cli.Count(part.Inherited, "row"))
-	}
-	if part.Unnumbered > 0 {
-		w.Line("  %s with no sequence number can leave only by `hyp-replay`.", cli.Count(part.Unnumbered, "row"))
-	}
+	return err
 }

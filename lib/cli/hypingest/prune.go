@@ -1,20 +1,18 @@
 package hypingest
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
-
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/cache/segment"
 	"hypkit/lib/cli"
+	"hypkit/lib/cli/show"
 	"hypkit/lib/format/timetext"
-	"hypkit/lib/job/export"
 	"hypkit/lib/job/ingest"
-	"hypkit/lib/privacy/seam"
+	"hypkit/lib/job/prune"
 )
 
 func (o *options) pruneRows(ctx context.Context, env *cli.Env) error {
@@ -30,32 +28,28 @@ func (o *options) pruneRows(ctx context.Context, env *cli.Env) error {
 		}
 		request.Dataset = dataset.Name
 	}
-	if request.State, err = env.State(); err != nil {
+	request.State, err = env.State()
+	if err != nil {
 		return err
 	}
-	request.Pending = func(ctx context.Context) (map[string]*roaring64.Bitmap, error) {
-		if env.DryRun {
-			return export.Pending(ctx, request.State, seam.Reading, request.Before)
-		}
-		pending, err := export.Pending(ctx, request.State, seam.Writing, request.Before)
-		return pending, cmp.Or(err, seam.RenewLandmarks(ctx, request.State, true))
-	}
-	result, err := segment.Prune(ctx, request)
-	if result.Removed > 0 && !env.DryRun {
-		err = errors.Join(err, seam.RenewLandmarks(ctx, request.State, false))
-	}
+	result, err := prune.Run(ctx, request, show.Notify(env))
 	if err != nil && result.Removed == 0 {
-		_ = env.Result(result, nil)
-		return err
+		return errors.Join(err, env.Result(result, nil))
 	}
-	removed, kept := "Removed", "kept"
-	if env.DryRun {
-		removed, kept = "Would remove", "keep"
+	return errors.Join(err, env.Result(result, func(w *cli.Text) { writePrune(w, result, *o.prune) }))
+}
+
+func writePrune(w *cli.Text, result prune.Result, age string) {
+	format := "Removed %s older than %s, and kept %s."
+	if result.DryRun {
+		format = "Would remove %s older than %s, and keep %s."
 	}
-	return errors.Join(err, env.Result(result, func(w *cli.Text) {
-		w.Line("%s %s older than %s, and %s %s.", removed, cli.Count(result.Removed, "row"), *o.prune, kept, cli.Count(result.Recent, "newer row"))
-		if result.Pending > 0 {
-			w.Line("A destination still awaits %s, which hyp-export must send first.", cli.Count(result.Pending, "older row"))
-		}
-	}))
+	w.Line(format, cli.Count(result.Removed, "row"), age, cli.Count(result.Recent, "newer row"))
+	if result.Removed > 0 {
+		w.Line("Of those, %s had never left this machine.", cli.Count(result.NeverLeft, "row"))
+	}
+	if result.Pending > 0 {
+		w.Wrap("", fmt.Sprintf("A destination still awaits %s, which hyp-export must send first.",
+			cli.Count(result.Pending, "older row")))
+	}
 }

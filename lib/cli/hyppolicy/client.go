@@ -7,11 +7,11 @@ import (
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/fault"
-	"hypkit/lib/cache"
+	"hypkit/lib/base/sorted"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
-	"hypkit/lib/privacy/policy"
-	"hypkit/lib/privacy/seam"
+	"hypkit/lib/job/account"
+	"hypkit/lib/privacy/snapshot"
 )
 
 func clientCommand() *cli.Command {
@@ -21,7 +21,7 @@ func clientCommand() *cli.Command {
 		Summary: "list, show or set a client",
 		Help: `A local-only client's rows go to no destination. A client that your org's config
 names is org-managed, and can't be opted out. Going back to sync sends only
-rows captured from then on.`,
+rows from then on.`,
 		Examples: []cli.Example{
 			{Does: "List the clients", Line: "hyp-policy client"},
 			{Does: "Keep Codex on this machine", Line: "hyp-policy client codex local-only"},
@@ -36,12 +36,12 @@ type client struct {
 	Source string `json:"source"`
 	State  string `json:"state"`
 	Inert  bool   `json:"inert_entry"`
-	*behind
+	*account.Behind
 }
 
-func clientOf(view *seam.View, source string) client {
-	c := client{Source: source}
-	c.State, c.Inert = view.ClientState(source)
+func clientOf(clients snapshot.Clients, id string) client {
+	c := client{Source: id}
+	c.State, c.Inert = clients.State(id)
 	return c
 }
 
@@ -52,29 +52,46 @@ func (c client) describe() string {
 	return c.State
 }
 
+func (c client) write(w *cli.Text) {
+	w.Line("%s: %s", c.Source, c.describe())
+	if c.Behind == nil {
+		return
+	}
+	clients := c.Clients
+	if len(clients) == 0 {
+		clients = []string{c.Source}
+	}
+	writeBehind(w, c.Behind, replayCommand(clients, ""))
+}
+
 func runClient(ctx context.Context, env *cli.Env, args []string) error {
 	if len(args) == 2 {
-		return setClient(ctx, env, args[0], strings.ToLower(args[1]))
+		return setClient(ctx, env, args[0], args[1])
 	}
-	view, err := read(ctx, env)
+	snap, err := read(ctx, env)
 	if err != nil {
 		return err
 	}
-	if len(args) == 1 {
-		id, err := view.Client(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		c := clientOf(view, id)
-		return env.Result(c, func(w *cli.Text) { w.Line("%s: %s", id, c.describe()) })
+	if len(args) == 0 {
+		return listClients(env, snap.Clients())
 	}
-	sources := policy.SortedSet(append(view.Sources(ctx), view.Stored...))
-	clients, rows := []client{}, [][]any{{"CLIENT", "STATE"}}
-	for _, source := range sources {
-		clients = append(clients, clientOf(view, source))
-		rows = append(rows, []any{source, clientOf(view, source).describe()})
+	id, err := snap.Clients().Resolve(args[0])
+	if err != nil {
+		return err
 	}
-	unused := slices.DeleteFunc(slices.Clone(catalog.Sources), func(source string) bool { return slices.Contains(sources, source) })
+	c := clientOf(snap.Clients(), id)
+	return env.Result(c, c.write)
+}
+
+func listClients(env *cli.Env, known snapshot.Clients) error {
+	clients := []client{}
+	rows := [][]any{{"CLIENT", "STATE"}}
+	for _, id := range known.Present {
+		c := clientOf(known, id)
+		clients = append(clients, c)
+		rows = append(rows, []any{id, c.describe()})
+	}
+	unused := sorted.Without(catalog.Sources, known.Present)
 	return env.Result(map[string]any{"clients": clients}, func(w *cli.Text) {
 		if len(clients) > 0 {
 			w.Table(rows)
@@ -83,48 +100,57 @@ func runClient(ctx context.Context, env *cli.Env, args []string) error {
 	})
 }
 
+// parseState reads the state of a client or a session, and reports whether it is local-only.
+func parseState(noun, word string) (localOnly bool, err error) {
+	state := strings.ToLower(word)
+	if state != snapshot.LocalOnly && state != snapshot.Syncs {
+		return false, fault.New(fault.Usage, "a %s is local-only or sync", noun)
+	}
+	return state == snapshot.LocalOnly, nil
+}
+
 func setClient(ctx context.Context, env *cli.Env, word, state string) error {
-	if state != seam.LocalOnly && state != seam.Syncs {
-		return fault.New(fault.Usage, "a client is local-only or sync")
+	localOnly, err := parseState("client", state)
+	if err != nil {
+		return err
 	}
 	var id string
-	var wasLocal bool
-	view, err := edit(ctx, env, func(e *seam.Editor) (err error) {
-		if id, err = e.Client(ctx, word); err != nil {
+	after, err := edit(ctx, env, func(e *snapshot.Editor) (err error) {
+		id, err = e.Clients().Resolve(word)
+		if err != nil {
 			return err
 		}
-		if state == seam.LocalOnly && slices.Contains(e.Managed, id) {
-			return fault.New(fault.Declined, "%s is org-managed: your org's config names it, so it always syncs\nYou can still keep directories local with `hyp-policy dir PATH local-only`.", id)
-		}
-		wasLocal = slices.Contains(e.Clients, id)
-		return e.SetClients(map[string]bool{id: state == seam.LocalOnly})
+		return setClientIn(e, id, localOnly)
 	})
 	if err != nil {
 		return err
 	}
-	c := clientOf(view, id)
-	if wasLocal && state == seam.Syncs {
-		c.behind = leftBehind(ctx, env, view, func(row *cache.Row) bool { return wasWithheld(row, []string{id}) })
+	c := clientOf(after.Clients(), id)
+	if _, loosened := after.LoosenedAt(); loosened {
+		c.Behind = account.LeftBehind(after, count(ctx, env, after, nil))
 	}
-	err = env.Result(c, func(w *cli.Text) {
-		if w.Line("%s: %s", id, c.describe()); c.behind != nil {
-			c.write(w, id)
-		}
-	})
-	if state == seam.LocalOnly {
-		env.Notes(limitsOfOptOut(view, id))
+	err = env.Result(c, c.write)
+	if localOnly {
+		env.Notes(limitsOfOptOut(after, id))
 	}
 	return err
 }
 
-func wasWithheld(row *cache.Row, clients []string) bool {
-	return policy.JudgeClient(clients, row.Group.Dataset, row.Origin()).Rule != policy.None
+func setClientIn(e *snapshot.Editor, id string, localOnly bool) error {
+	if localOnly && slices.Contains(e.Clients().Managed, id) {
+		err := fault.New(fault.OrgManaged, "%s is org-managed: your org's config names it, so it always syncs", id)
+		return fault.WithHint(err, "You can still keep its directories and sessions local, with `hyp-policy scope`.")
+	}
+	e.SetClient(id, localOnly)
+	return nil
 }
 
 // limitsOfOptOut says what an opt-out covers beyond its name, and what it can't.
-func limitsOfOptOut(view *seam.View, id string) []string {
-	notes := []string{"Rows already sent can't be taken back. An opt-out goes by the client that a row names: OpenClaw turns delegated to claude or codex sync as theirs, and a Claude Desktop row with no entrypoint syncs as claude's."}
-	if id == catalog.Claude && !slices.Contains(view.Clients, catalog.Desktop) {
+func limitsOfOptOut(snap *snapshot.Snapshot, id string) []string {
+	notes := []string{"Rows already sent stay where they are. An opt-out goes by the client that a row names: " +
+		"OpenClaw turns delegated to claude or codex sync as theirs, " +
+		"and a Claude Desktop row with no entrypoint syncs as claude's."}
+	if id == catalog.Claude && !slices.Contains(snap.History().Last.Clients, catalog.Desktop) {
 		notes = append(notes, "Claude Desktop's live rows are named claude, so they now stay local too.")
 	}
 	return notes

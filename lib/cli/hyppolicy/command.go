@@ -3,17 +3,20 @@ package hyppolicy
 
 import (
 	"context"
-	"errors"
 
+	"hypkit/lib/base/fault"
+	"hypkit/lib/cache"
 	"hypkit/lib/cli"
-	"hypkit/lib/job/repair"
-	"hypkit/lib/privacy/enrol"
-	"hypkit/lib/privacy/seam"
+	"hypkit/lib/cli/show"
+	"hypkit/lib/job/account"
+	"hypkit/lib/privacy/snapshot"
 )
 
-const help = `Everything that this machine captures syncs to its org, except the clients and
-directories that you keep local. An opt-out is immediate. Opting back in sends
-only future rows; hyp-replay sends history, if you ask.`
+const help = `Everything that this machine records syncs to its org, except the clients,
+directories and sessions that you keep local. An opt-out is immediate. Opting
+back in sends only future rows; hyp-replay sends history, if you ask.
+
+With --dry-run, a command says what it would do and changes nothing.`
 
 // Command returns hyp-policy.
 func Command() *cli.Command {
@@ -23,59 +26,54 @@ func Command() *cli.Command {
 		Help:    help,
 		Examples: []cli.Example{
 			{Does: "Join your org", Line: "hyp-policy join https://hyp.example.com --token-file token.txt"},
+			{Does: "Go through your clients, projects and sessions", Line: "hyp-policy scope"},
 			{Does: "Keep one client on this machine", Line: "hyp-policy client codex local-only"},
 			{Does: "Keep one directory on this machine", Line: "hyp-policy dir ~/private local-only"},
 		},
-		Sub: []*cli.Command{clientCommand(), dirCommand(), scopeCommand(), joinCommand(), leaveCommand(), destCommand(), scheduleCommand(), {
-			Name:    "repair",
-			Summary: "put back the last good state, and say what follows",
-			Help: `Restores each damaged file from its last good copy, and keeps the damaged one
-beside it as NAME.damaged. Where no good copy is known, it keeps more local.`,
-			Examples: []cli.Example{{Does: "Recover after an export has named a damaged file", Line: "hyp-policy repair"}},
-			Run:      runRepair,
-		}},
+		Sub: []*cli.Command{
+			clientCommand(), dirCommand(), sessionCommand(), scopeCommand(), recallCommand(),
+			joinCommand(), leaveCommand(), destCommand(), scheduleCommand(), repairCommand(),
+		},
 	}
 }
 
 // read opens the policy for a command that changes nothing.
-func read(ctx context.Context, env *cli.Env) (*seam.View, error) {
+func read(ctx context.Context, env *cli.Env) (*snapshot.Snapshot, error) {
 	state, err := env.State()
 	if err != nil {
 		return nil, err
 	}
-	view, err := seam.Open(ctx, state, seam.Reading)
-	if err == nil {
-		env.Notes(view.Notes)
-	}
-	return view, err
+	return snapshot.Open(ctx, state, snapshot.Counting, show.Notify(env))
 }
 
-// edit changes the policy under its lock, and returns it as it then is.
-func edit(ctx context.Context, env *cli.Env, change func(*seam.Editor) error) (*seam.View, error) {
+// edit changes the policy under its lock, and returns it as it then is, or under --dry-run would be.
+func edit(ctx context.Context, env *cli.Env, change func(*snapshot.Editor) error) (*snapshot.Snapshot, error) {
 	state, err := env.State()
 	if err != nil {
 		return nil, err
 	}
-	view, err := seam.Edit(ctx, state, env.Notes, change)
-	if err == nil && view.Machine.DaemonRuns() {
-		env.Note(enrol.DaemonNote)
+	after, err := snapshot.Edit(ctx, state, env.DryRun, show.Notify(env), change)
+	if err != nil {
+		return nil, err
 	}
-	return view, err
+	if note := after.Machine().HypAwareNote(); note != "" {
+		env.Note("%s", note)
+	}
+	noteDryRun(env)
+	return after, nil
 }
 
-func runRepair(ctx context.Context, env *cli.Env, _ []string) error {
-	state, err := env.State()
-	if err != nil {
-		return err
+func noteDryRun(env *cli.Env) {
+	if env.DryRun {
+		env.Note("This is a dry run, so nothing was changed. It would be as follows.")
 	}
-	repairs, err := repair.Run(ctx, state, env.Notes)
-	return errors.Join(err, env.Result(map[string]any{"repairs": repairs}, func(w *cli.Text) {
-		for _, done := range repairs {
-			w.Line("%s", done.Path)
-			w.Wrap("  ", done.Outcome)
-		}
-		if len(repairs) == 0 && err == nil {
-			w.Line("Policy, enrolment and cursors are whole; nothing was changed.")
-		}
-	}))
+}
+
+// count accounts for the rows that pick chooses, or all. What can't be read costs the edit nothing.
+func count(ctx context.Context, env *cli.Env, snap *snapshot.Snapshot, pick func(*cache.Row) bool) []*account.Account {
+	accounts, err := account.Take(ctx, snap, pick)
+	if err != nil {
+		env.Note("The counts leave out what can't be read, to which this applies too: %s", fault.Headline(err))
+	}
+	return accounts
 }

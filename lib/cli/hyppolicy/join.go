@@ -5,194 +5,171 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"hypkit/lib/base/fault"
-	"hypkit/lib/base/statefile"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
-	"hypkit/lib/deliver/sink"
-	"hypkit/lib/deliver/sink/central"
+	"hypkit/lib/job/join"
+	"hypkit/lib/job/status"
 	"hypkit/lib/privacy/enrol"
-	"hypkit/lib/privacy/policy"
-	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/snapshot"
 )
 
-type join struct {
-	tokenFile           string
-	noReview, allowHTTP bool
-
-	record   enrol.Record
-	identity enrol.Identity
-	config   *enrol.OrgConfig // nil if the org didn't answer
+type joinOptions struct {
+	join.Request
+	tokenFile string
+	allowHTTP bool
 }
 
 func joinCommand() *cli.Command {
-	var j join
+	var o joinOptions
 	return &cli.Command{
 		Name:    "join",
-		Args:    "URL [--token-file F] [--no-review] [--allow-http]",
+		Args:    "URL [--token-file F] [--name NAME] [--no-review]",
 		Summary: "enrol this machine with an org's server",
 		Help: `Proves the token, says what will sync and what stays local, and on a terminal
 lets you change that. The token comes from --token-file or stdin, and is not
 stored. Nothing is sent until the review window ends, at 23:59 today, or
-tomorrow if that is under four hours off.`,
+tomorrow if that is under four hours off.
+
+It is safe to run again: the machine keeps its gateway, and the window is left
+as it is. With --dry-run it uses no network, so the token is not proved.`,
 		Examples: []cli.Example{
 			{Does: "Join, and paste the token when asked", Line: "hyp-policy join https://hyp.example.com"},
-			{Does: "Join from a script, and start sending at once", Line: "hyp-policy join https://hyp.example.com --no-review --quiet <token.txt"},
+			{
+				Does: "Join from a script, and start sending at once",
+				Line: "hyp-policy join https://hyp.example.com --no-review --quiet <token.txt",
+			},
 		},
 		MaxArgs: 1,
 		Flags: func(flags *flag.FlagSet) {
-			flags.StringVar(&j.tokenFile, "token-file", "", "read the bootstrap token from `FILE`")
-			flags.BoolVar(&j.noReview, "no-review", false, "don't open the review window")
-			flags.BoolVar(&j.allowHTTP, "allow-http", false, "allow plain HTTP to a server that is not on this machine")
-			flags.StringVar(&j.record.CAFile, "ca-file", "", show.CAFileUsage+", now and at each export")
+			flags.StringVar(&o.tokenFile, "token-file", "", "read the bootstrap token from `FILE`")
+			flags.StringVar(&o.Name, "name", "", "go by `NAME` at the org; else as before, or user@host")
+			flags.BoolVar(&o.NoReview, "no-review", false, "don't open the review window")
+			flags.BoolVar(&o.allowHTTP, "allow-http", false, "allow plain HTTP to a server that is not on this machine")
+			flags.StringVar(&o.CAFile, "ca-file", "", show.CAFileUsage+", now and at each export")
 		},
-		Settings: []string{"token-file", "ca-file"},
-		Run:      j.run,
+		Settings: []string{"token-file", "name", "ca-file"},
+		Run:      o.run,
 	}
 }
 
-func (j *join) run(ctx context.Context, env *cli.Env, args []string) (err error) {
-	if len(args) == 0 {
-		return fault.New(fault.Usage, "join needs the server's URL")
-	}
-	if j.record.URL, err = enrol.ServerURL(args[0]); err != nil {
+func (o *joinOptions) run(ctx context.Context, env *cli.Env, args []string) error {
+	if err := o.readRequest(args); err != nil {
 		return err
-	}
-	if enrol.InTheClear(j.record.URL) && !j.allowHTTP {
-		return fault.New(fault.Declined, "plain HTTP would send the token and every row unencrypted\nUse https, or give --allow-http.")
 	}
 	state, err := env.State()
 	if err != nil {
 		return err
 	}
-	before := seam.Inspect(ctx, state)
-	if err := errors.Join(j.mayJoin(before.Machine), before.Damage); err != nil {
+	before := snapshot.Inspect(ctx, state, snapshot.Counting)
+	if err := errors.Join(join.MayJoin(before.Machine(), enrol.Org{URL: o.URL}), before.Damage()); err != nil {
 		return err
 	}
-	if err := j.prove(ctx, env); err != nil {
-		return err
-	}
-	if err := j.mayJoin(before.Machine); err != nil {
-		return err
-	}
-	var choices map[string]bool
-	if j.config != nil && j.config.Document != nil {
-		before.Managed = j.config.Layer.Sources()
-	}
-	if terminal, err := env.OpenTerminal(""); err == nil && env.Attended() {
-		defer terminal.Close() //nolint:errcheck // nothing is buffered
-		if choices, err = askScope(ctx, terminal, splitOf(ctx, before), j.record.URL); err != nil {
-			return err
-		}
-	}
-	after, err := edit(ctx, env, func(e *seam.Editor) error { return j.write(e, choices) })
+	record, err := o.Record(before.Machine())
 	if err != nil {
 		return err
 	}
-	return j.report(ctx, env, after)
-}
-
-func (j *join) mayJoin(machine *enrol.Machine) error {
-	switch {
-	case machine.By == enrol.ByHypAware:
-		return errHypAwares
-	case machine.By != "" && machine.Differs(j.record.Org):
-		return fault.New(fault.Declined, "this machine is enrolled with another org, at %s\nRun `hyp-policy leave` first.", machine.URL)
+	if env.DryRun {
+		noteDryRun(env)
+		return reportJoin(ctx, env, before, record, before.Machine().By == "")
 	}
-	return nil
+	return o.enrol(ctx, env, before)
 }
 
-var errHypAwares = fault.New(fault.Declined, "HypAware enrolled this machine, and hypkit uses that enrolment as it is\nEnd it with `hyp leave`.")
-
-// prove gets an identity and the org's config, and writes nothing.
-func (j *join) prove(ctx context.Context, env *cli.Env) error {
-	token, err := j.readToken(ctx, env)
+func (o *joinOptions) readRequest(args []string) (err error) {
+	if len(args) == 0 {
+		return fault.New(fault.Usage, "join needs the server's URL")
+	}
+	o.URL, err = enrol.ServerURL(args[0])
 	if err != nil {
 		return err
 	}
-	if j.record.CAFile != "" {
-		if j.record.CAFile, err = filepath.Abs(cli.ExpandHome(j.record.CAFile)); err != nil {
-			return err
-		}
+	if enrol.InTheClear(o.URL) && !o.allowHTTP {
+		err := fault.New(fault.PlainHTTP, "plain HTTP would send the token and every row unencrypted")
+		return fault.WithHint(err, "Use https, or give --allow-http.")
 	}
-	transport := sink.NewTransport(j.record.CAFile)
-	defer transport.Close()
-	client, identity, err := central.Bootstrap(ctx, j.record.URL, token, transport)
-	if err != nil {
-		return fmt.Errorf("not joined, and nothing was changed: %w", err)
+	if o.CAFile != "" {
+		o.CAFile, err = filepath.Abs(cli.ExpandHome(o.CAFile))
 	}
-	j.identity, j.record.Claim = identity, identity.Org()
-	if j.config, err = client.FetchConfig(ctx, ""); err != nil {
-		env.Note("The org's config didn't arrive: %s. Nothing goes to the org until it does, and it may then name clients that can't be kept local.", fault.Headline(err))
-	}
-	return context.Cause(ctx)
-}
-
-func (j *join) readToken(ctx context.Context, env *cli.Env) (token string, err error) {
-	const longest = 64 << 10
-	source := env.Stdin
-	if j.tokenFile != "" && j.tokenFile != "-" {
-		file, err := os.Open(cli.ExpandHome(j.tokenFile))
-		if err != nil { // the name isn't echoed: it may be the token, given by mistake
-			return "", fmt.Errorf("can't read --token-file: %w", errors.Unwrap(err))
-		}
-		defer file.Close() //nolint:errcheck // only read
-		source = file
-	}
-	if cli.IsTerminal(source) {
-		token, err = cli.Terminal{File: source.(*os.File)}.AskSecret(ctx, "Bootstrap token:")
-	} else {
-		var data []byte
-		data, err = cli.Interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(source, longest)) })
-		token = strings.TrimSpace(string(statefile.Text(data)))
-	}
-	switch {
-	case err != nil:
-		return "", err
-	case token == "":
-		return "", errors.New("no token was given\nGive it on stdin, or with --token-file.")
-	case strings.ContainsAny(token, "\r\n") || len(token) >= longest/2:
-		return "", errors.New("the token must be one short line, with nothing else")
-	}
-	return token, nil
-}
-
-// write puts the enrolment last, so that an interrupted join sends too little and never too much.
-func (j *join) write(e *seam.Editor, choices map[string]bool) error {
-	if err := j.mayJoin(e.Machine); err != nil {
-		return err
-	}
-	if err := e.SetClients(choices); err != nil {
-		return err
-	}
-	if !j.noReview {
-		if err := statefile.WriteJSON(policy.ReviewPath(e.State), policy.NewReviewMarker(policy.ReviewDeadline(time.Now()))); err != nil {
-			return err
-		}
-	}
-	e.Log("joined " + j.record.URL)
-	j.record.JoinedAt = time.Now().UTC()
-	return enrol.Join(e.State, j.record, j.identity, j.config)
-}
-
-func (j *join) report(ctx context.Context, env *cli.Env, view *seam.View) error {
-	joined := struct {
-		enrol.Org
-		*split
-		ConfigReceived bool       `json:"config_received"`
-		ReviewUntil    *time.Time `json:"review_until"`
-	}{j.record.Org, splitOf(ctx, view), view.Machine.Answered, view.ReviewEnds()}
-	err := env.Result(joined, func(w *cli.Text) {
-		w.Line("Joined %s.", j.record.URL)
-		joined.write(w)
-		show.Review(w, joined.ReviewUntil)
-	})
-	env.Note("Next: see what would leave with `hyp-export --dry-run`, and schedule `hyp-export --quiet`.")
 	return err
+}
+
+// enrol changes nothing until the token has been proved and the owner has had their say.
+func (o *joinOptions) enrol(ctx context.Context, env *cli.Env, before *snapshot.Snapshot) error {
+	token, err := readToken(ctx, env, o.tokenFile)
+	if err != nil {
+		return err
+	}
+	proof, err := join.Prove(ctx, before.Machine(), o.Request, token)
+	if err != nil {
+		return err
+	}
+	isNew := before.Machine().By == ""
+	if proof.Unanswered != nil && isNew {
+		env.Note("The org's config didn't arrive: %s. Nothing goes to the org until it does, "+
+			"and it may then name clients that can't be kept local.", fault.Headline(proof.Unanswered))
+	}
+	var chosen choices
+	if isNew && env.Attended() {
+		chosen, err = offerScope(ctx, env, before, proof)
+		if err != nil {
+			return err
+		}
+	}
+	after, err := edit(ctx, env, func(e *snapshot.Editor) error {
+		return errors.Join(chosen.apply(e), proof.Apply(e))
+	})
+	if err != nil {
+		return err
+	}
+	return reportJoin(ctx, env, after, proof.Record, proof.Changed)
+}
+
+type joinReport struct {
+	enrol.Org
+	Name    string `json:"name"`
+	Gateway string `json:"gateway"`
+	Changed bool   `json:"changed"`
+	*split
+	ConfigReceived bool       `json:"config_received"`
+	ReviewUntil    *time.Time `json:"review_until"`
+}
+
+func reportJoin(ctx context.Context, env *cli.Env, snap *snapshot.Snapshot, record enrol.Record, changed bool) error {
+	identity, _ := snap.Machine().Identity() // it was written just now, or this is a dry run
+	report := joinReport{
+		Org: record.Org, Name: record.Name, Gateway: identity.Gateway(), Changed: changed,
+		split: splitOf(snap, count(ctx, env, snap, nil)), ConfigReceived: snap.Machine().Answered,
+		ReviewUntil: snap.ReviewEnds(),
+	}
+	org := record.URL
+	if record.Claim != "" {
+		org = cli.Cut(record.Claim, 64) + " at " + org
+	}
+	err := env.Result(report, func(w *cli.Text) {
+		if changed {
+			w.Wrap("", fmt.Sprintf("Joined %s. This machine goes by the name %s there.", org, record.Name))
+		} else {
+			w.Wrap("", fmt.Sprintf("Already enrolled with %s, as %s. Nothing was changed.", org, record.Name))
+		}
+		report.write(w)
+		show.Review(w, report.ReviewUntil)
+	})
+	if changed {
+		noteNextSteps(env, snap)
+	}
+	return err
+}
+
+func noteNextSteps(env *cli.Env, snap *snapshot.Snapshot) {
+	recording := status.RecordingOf(snap)
+	if note := recording.EndedNote(); note != "" {
+		env.Note("%s", note)
+	} else if !recording.Any || len(recording.Missed) > 0 {
+		env.Note("Next: `hyp-import add --all` records your agents' history, which nothing does yet.")
+	}
+	env.Note("Review what would leave with `hyp-policy scope`, and keep it flowing with `hyp-policy schedule on`.")
 }

@@ -2,21 +2,22 @@ package hyppolicy
 
 import (
 	"context"
-	"errors"
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cli"
+	"hypkit/lib/job/join"
 	"hypkit/lib/privacy/enrol"
-	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/snapshot"
 )
 
 func leaveCommand() *cli.Command {
 	return &cli.Command{
 		Name:    "leave",
 		Summary: "end the enrolment, and send the org nothing more",
-		Help: `Removes the enrolment and its credential. Policy, cursors and the cache stay, so
-joining the same org again goes on from here.`,
+		Help: `Removes the enrolment and every copy of its credential. Policy, cursors and the
+cache stay. An org that you join later, even this one, gets only rows from then
+on, unless you replay the rest.`,
 		Examples: []cli.Example{{Does: "Leave the org", Line: "hyp-policy leave"}},
 		Run:      runLeave,
 	}
@@ -27,33 +28,22 @@ func runLeave(ctx context.Context, env *cli.Env, _ []string) error {
 	if err != nil {
 		return err
 	}
-	var left, tried bool
-	_, err = edit(ctx, env, func(e *seam.Editor) (err error) {
-		tried = true
-		if left, err = enrol.Leave(state); left {
-			e.Log("left the org")
-		}
+	wasEnrolled := enrol.HasOwnEnrolment(state)
+	if err := leave(ctx, env, state); err != nil {
 		return err
-	})
-	if !tried { // damage elsewhere must not keep a machine enrolled
-		env.Note("%s", fault.Headline(err))
-		left, err = leaveAnyway(ctx, state)
 	}
-	machine, _ := enrol.Load(state, nil)
+	machine, _ := enrol.Load(state, nil) // damage elsewhere is for other commands to report
 	if machine.By == enrol.ByHypAware {
-		if left {
+		if wasEnrolled && !env.DryRun {
 			env.Note("hypkit's own enrolment was removed.")
 		}
-		err = errors.Join(err, errHypAwares)
-	}
-	if err != nil {
-		return err
+		return join.ErrEnrolledByHypAware
 	}
 	if len(machine.Stores) > 0 {
 		env.Note("Blob destinations still get rows; `hyp-policy dest` lists them.")
 	}
-	return env.Result(map[string]bool{"left": left}, func(w *cli.Text) {
-		if left {
+	return env.Result(map[string]bool{"left": wasEnrolled}, func(w *cli.Text) {
+		if wasEnrolled {
 			w.Line("Left the org. Nothing more is sent to it; what it has stays there.")
 		} else {
 			w.Line("This machine is not enrolled.")
@@ -61,11 +51,20 @@ func runLeave(ctx context.Context, env *cli.Env, _ []string) error {
 	})
 }
 
-func leaveAnyway(ctx context.Context, state statefile.Dir) (left bool, err error) {
-	unlock, err := state.Lock(ctx, statefile.PolicyLock)
-	if err != nil {
-		return false, err
+// leave goes ahead even if the policy can't be read, since damage must not keep a machine enrolled.
+func leave(ctx context.Context, env *cli.Env, state statefile.Dir) error {
+	wasRead := false
+	_, err := edit(ctx, env, func(e *snapshot.Editor) error {
+		wasRead = true
+		e.Leave()
+		return nil
+	})
+	if wasRead || env.DryRun {
+		return err
 	}
-	defer unlock()
-	return enrol.Leave(state)
+	env.Note("%s", fault.Headline(err))
+	return state.WithLock(ctx, statefile.PolicyLock, func() error {
+		_, err := enrol.Leave(state)
+		return err
+	})
 }

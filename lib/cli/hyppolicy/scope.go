@@ -2,43 +2,57 @@ package hyppolicy
 
 import (
 	"context"
-	"maps"
+	"flag"
+	"fmt"
 	"slices"
 	"strings"
 
-	"hypkit/lib/base/catalog"
-	"hypkit/lib/cache"
+	"github.com/dustin/go-humanize"
+
+	"hypkit/lib/base/sorted"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
-	"hypkit/lib/privacy/policy"
-	"hypkit/lib/privacy/seam"
+	"hypkit/lib/job/account"
+	"hypkit/lib/job/join"
+	"hypkit/lib/privacy/snapshot"
 )
 
 func scopeCommand() *cli.Command {
+	var choose bool
 	return &cli.Command{
 		Name:    "scope",
-		Summary: "choose which clients sync, on the terminal",
+		Summary: "review and choose what syncs, on the terminal",
 		Help: `States what syncs and what stays local. Enter accepts that; otherwise you get a
 checklist in which checked means syncs. Org-managed clients can't be unchecked.`,
 		Examples: []cli.Example{{Does: "Go through the clients", Line: "hyp-policy scope"}},
-		Run:      runScope,
+		Flags: func(flags *flag.FlagSet) {
+			flags.BoolVar(&choose, "choose", false, "go straight to the list")
+		},
+		Run: func(ctx context.Context, env *cli.Env, _ []string) error { return runScope(ctx, env, choose) },
 	}
 }
 
 // split is what syncs and what stays local.
 type split struct {
-	Managed []string `json:"org_managed"`
-	Syncs   []string `json:"sync"`
-	Local   []string `json:"local_only"`
-	Dirs    []string `json:"local_only_directories"`
+	Managed  []string `json:"org_managed"`
+	Syncs    []string `json:"sync"`
+	Local    []string `json:"local_only"`
+	Dirs     []string `json:"local_only_directories"`
+	Sessions []string `json:"local_only_sessions"`
+	account.Counts
 }
 
-func splitOf(ctx context.Context, view *seam.View) *split {
-	s := &split{[]string{}, []string{}, []string{}, view.LocalDirs()}
-	lists := map[string]*[]string{seam.OrgManaged: &s.Managed, seam.Syncs: &s.Syncs, seam.LocalOnly: &s.Local}
-	for _, source := range policy.SortedSet(append(view.Sources(ctx), view.Stored...)) {
-		state, _ := view.ClientState(source)
-		*lists[state] = append(*lists[state], source)
+func splitOf(snap *snapshot.Snapshot, accounts []*account.Account) *split {
+	settings, clients := snap.History().Last, snap.Clients()
+	s := &split{Managed: []string{}, Syncs: []string{}, Local: []string{}, Dirs: snap.Resolver().LocalDirs()}
+	s.Sessions = append([]string{}, sorted.Union(settings.Sessions, settings.Recalled)...)
+	lists := map[string]*[]string{snapshot.OrgManaged: &s.Managed, snapshot.Syncs: &s.Syncs, snapshot.LocalOnly: &s.Local}
+	for _, id := range clients.Present {
+		state, _ := clients.State(id)
+		*lists[state] = append(*lists[state], id)
+	}
+	for _, entry := range accounts[0].Entries {
+		s.Add(entry)
 	}
 	return s
 }
@@ -52,25 +66,52 @@ func (s *split) write(w *cli.Text) {
 	} else {
 		w.Wrap("  ", "Syncs: any client that you use later")
 	}
-	w.Wrap("  ", "Stays local: "+show.List(slices.Concat(s.Local, s.Dirs)))
+	local := slices.Concat(s.Local, s.Dirs)
+	if len(s.Sessions) > 0 {
+		local = append(local, cli.Count(len(s.Sessions), "session"))
+	}
+	w.Wrap("  ", "Stays local: "+show.List(local))
+	w.Wrap("  ", fmt.Sprintf("Of %s, %s would leave and %s would stay.",
+		cli.Count(s.Cached, "cached row"), humanize.Comma(s.Pending), humanize.Comma(s.Withheld)))
 }
 
-// askScope returns the clients whose state the user changed, with true for local-only.
-func askScope(ctx context.Context, terminal cli.Terminal, s *split, url string) (map[string]bool, error) {
-	terminal.Show(func(w *cli.Text) {
-		w.Line("What goes from this machine to %s:", url)
-		s.write(w)
-	})
-	answer, err := terminal.Ask(ctx, "Press Enter to accept, or type c to choose:")
-	if err != nil || slices.Contains([]string{"", "y", "yes"}, strings.ToLower(answer)) {
-		return nil, err
+// choices are the clients whose state the owner changed, with true for local-only.
+type choices map[string]bool
+
+func (c choices) apply(e *snapshot.Editor) error {
+	for id, localOnly := range c {
+		if err := setClientIn(e, id, localOnly); err != nil {
+			return err
+		}
 	}
-	offered := policy.SortedSet(slices.Concat(s.Syncs, s.Local))
-	if len(offered) == 0 { // a new machine
-		offered = slices.DeleteFunc(slices.Clone(catalog.Sources), func(source string) bool { return slices.Contains(s.Managed, source) })
+	return nil
+}
+
+// offerScope is the scope step of a join. The machine isn't enrolled yet, so the org's config comes from the proof.
+func offerScope(ctx context.Context, env *cli.Env, before *snapshot.Snapshot, proof *join.Proof) (choices, error) {
+	terminal, err := env.OpenTerminal("")
+	if err != nil {
+		return nil, nil // it is only an offer
 	}
+	defer terminal.Close() //nolint:errcheck // nothing is buffered
+	joined := snapshot.AsIfJoined(ctx, before.State(), proof.Record, proof.Config)
+	return askScope(ctx, terminal, splitOf(joined, count(ctx, env, joined, nil)), proof.Record.URL, false)
+}
+
+func askScope(ctx context.Context, terminal cli.Terminal, s *split, to string, choose bool) (choices, error) {
+	if !choose {
+		terminal.Show(func(w *cli.Text) {
+			w.Line("What goes from this machine to %s:", to)
+			s.write(w)
+		})
+		answer, err := terminal.Ask(ctx, "Press Enter to accept, or type c to choose:")
+		if err != nil || slices.Contains([]string{"", "y", "yes"}, strings.ToLower(answer)) {
+			return nil, err
+		}
+	}
+	offered := sorted.Union(s.Syncs, s.Local)
 	checked, err := checklist(ctx, terminal, s.Managed, offered, s.Local)
-	changes := map[string]bool{}
+	changes := choices{}
 	for _, source := range offered {
 		if local := !slices.Contains(checked, source); local != slices.Contains(s.Local, source) {
 			changes[source] = local
@@ -79,43 +120,38 @@ func askScope(ctx context.Context, terminal cli.Terminal, s *split, url string) 
 	return changes, err
 }
 
-func runScope(ctx context.Context, env *cli.Env, _ []string) error {
-	view, err := read(ctx, env)
+func runScope(ctx context.Context, env *cli.Env, choose bool) error {
+	snap, err := read(ctx, env)
 	if err != nil {
 		return err
 	}
-	terminal, err := env.OpenTerminal("Set each client with `hyp-policy client ID local-only` or `sync`.")
+	terminal, err := env.OpenTerminal("Use `hyp-policy client`, `dir` and `session` instead.")
 	if err != nil {
 		return err
 	}
 	defer terminal.Close() //nolint:errcheck // nothing is buffered
-	changes, err := askScope(ctx, terminal, splitOf(ctx, view), "its destinations")
+	chosen, err := askScope(ctx, terminal, splitOf(snap, count(ctx, env, snap, nil)), "its destinations", choose)
 	if err != nil {
 		return err
 	}
-	if view, err = edit(ctx, env, func(e *seam.Editor) error { return e.SetClients(changes) }); err != nil {
+	after, err := edit(ctx, env, chosen.apply)
+	if err != nil {
 		return err
 	}
+	accounts := count(ctx, env, after, nil)
 	result := struct {
 		*split
-		*behind
-	}{split: splitOf(ctx, view)}
-	freed := slices.DeleteFunc(slices.Sorted(maps.Keys(changes)), func(source string) bool { return changes[source] })
-	if len(freed) > 0 {
-		result.behind = leftBehind(ctx, env, view, func(row *cache.Row) bool { return wasWithheld(row, freed) })
-	}
-	err = env.Result(result, func(w *cli.Text) {
-		if len(changes) == 0 {
+		*account.Behind
+	}{splitOf(after, accounts), account.LeftBehind(after, accounts)}
+	return env.Result(result, func(w *cli.Text) {
+		if len(chosen) == 0 {
 			w.Line("Nothing was changed.")
 			return
 		}
 		w.Line("Saved.")
-		if result.split.write(w); result.behind != nil {
-			result.behind.write(w, freed[0])
+		result.write(w)
+		if result.Behind != nil {
+			writeBehind(w, result.Behind, replayCommand(result.Clients, ""))
 		}
 	})
-	if len(freed) < len(changes) {
-		env.Notes(limitsOfOptOut(view, ""))
-	}
-	return err
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -18,8 +16,9 @@ import (
 )
 
 const help = `Opting back in sends only future rows. This sends a client's cached history too,
-after a preview and your consent. It covers ai_gateway_messages only. Present
-policy still applies, and the server drops rows that it already has.
+or the part of it that the filters name, after a preview and your consent. It
+covers ai_gateway_messages only. Present policy still applies, and the server
+drops rows that it already has.
 
 It sends no row beyond its preview, runs no tick and moves no cursor. After a
 failure, run it again: it skips what was acknowledged. --dry-run and --print use
@@ -27,6 +26,7 @@ no network and change no file.`
 
 type options struct {
 	replay.Request
+	filters    show.FilterFlags
 	print, yes bool
 }
 
@@ -35,11 +35,12 @@ func Command() *cli.Command {
 	var o options
 	return &cli.Command{
 		Name:    "hyp-replay",
-		Args:    "(CLIENT | --all) [--to NAME] [--dry-run | --print | --yes]",
+		Args:    "(CLIENT | --all) [FILTER...] [--dry-run | --print | --yes]",
 		Summary: "send a client's cached history to the org, with consent",
 		Help:    help,
 		Examples: []cli.Example{
 			{Does: "Preview, ask and send", Line: "hyp-replay codex"},
+			{Does: "Send one project's last month", Line: "hyp-replay --all --dir ~/work/api --since 30d"},
 			{Does: "Count what could be replayed, for a script", Line: "hyp-replay --all --dry-run --json"},
 		},
 		MaxArgs:  1,
@@ -50,35 +51,21 @@ func Command() *cli.Command {
 			flags.BoolVar(&o.print, "print", false, "write the rows to stdout as they would leave")
 			flags.BoolVar(&o.yes, "yes", false, "send without asking")
 			flags.StringVar(&o.CAFile, "ca-file", "", show.CAFileUsage)
+			o.filters.Define(flags)
 		},
-		Settings: []string{"to", "print", "ca-file"},
-		Run:      o.run,
+		Settings:    []string{"to", "print", "ca-file"},
+		Run:         o.run,
+		StreamsRows: true,
 	}
 }
 
-func (o *options) run(ctx context.Context, env *cli.Env, args []string) (err error) {
-	if err := errors.Join(
-		cli.AtMostOne(map[string]bool{"dry-run": env.DryRun, "print": o.print, "yes": o.yes}),
-		cli.AtMostOne(map[string]bool{"json": env.JSON, "print": o.print}),
-	); err != nil {
+func (o *options) run(ctx context.Context, env *cli.Env, args []string) error {
+	if err := o.readRequest(env, args); err != nil {
 		return err
 	}
-	if o.All == (len(args) == 1) {
-		return fault.New(fault.Usage, "name one client, or give --all\n`hyp-policy client` lists the clients.")
-	} else if !o.All {
-		o.Client = args[0]
-	}
-	if o.State, err = env.State(); err != nil {
-		return err
-	}
-	o.Notify, o.Progress = env.Notes, func(rows, of int64) { env.Progress("%d of %d rows", rows, of) }
-	return o.replay(ctx, env)
-}
-
-func (o *options) replay(ctx context.Context, env *cli.Env) error {
 	r, err := replay.Prepare(ctx, o.Request)
-	if err == nil && !env.DryRun && !o.print {
-		err = r.Reviewing()
+	if err == nil && !o.PreviewOnly {
+		err = r.RefuseInReview()
 	}
 	if fault.ExitOf(err) == fault.ExitRefused {
 		_ = env.Result(journal.NewTotals(), nil) // after a failure, by contrast, no count is claimed
@@ -86,34 +73,70 @@ func (o *options) replay(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	report := &r.Report
 	if o.print {
-		if err = r.Preview(ctx, env.Stdout); err == nil && report.Rows == 0 {
-			env.Note("%s", nothingFound)
-		}
-		return err
+		return printRows(ctx, env, r)
 	}
 	if err := r.Preview(ctx, nil); err != nil {
 		return err
 	}
-	if report.DryRun = env.DryRun; env.DryRun || report.Rows == 0 {
-		return env.Result(report, func(w *cli.Text) { writePreview(w, report) })
+	r.Report.DryRun = env.DryRun
+	if env.DryRun || r.Report.Rows == 0 {
+		return env.Result(&r.Report, func(w *cli.Text) { writePreview(w, &r.Report) })
 	}
+	return o.send(ctx, env, r)
+}
+
+func (o *options) readRequest(env *cli.Env, args []string) (err error) {
+	err = errors.Join(
+		cli.AtMostOne(map[string]bool{"dry-run": env.DryRun, "print": o.print, "yes": o.yes}),
+		cli.AtMostOne(map[string]bool{"json": env.JSON, "print": o.print}),
+	)
+	if err != nil {
+		return err
+	}
+	if o.All == (len(args) == 1) {
+		err := fault.New(fault.Usage, "name one client, or give --all")
+		return fault.WithHint(err, "`hyp-policy client` lists the clients.")
+	}
+	if !o.All {
+		o.Client = args[0]
+	}
+	o.PreviewOnly = env.DryRun || o.print
+	o.Notify = show.Notify(env)
+	o.Progress = func(rows, of int64) { env.Progress("%d of %d rows", rows, of) }
+	o.Filter, err = o.filters.Filter()
+	if err != nil {
+		return err
+	}
+	o.State, err = env.State()
+	return err
+}
+
+func printRows(ctx context.Context, env *cli.Env, r *replay.Replay) error {
+	err := r.Preview(ctx, env.Stdout)
+	if err == nil && r.Report.Rows == 0 {
+		env.Note("%s", nothingFound)
+	}
+	return err
+}
+
+func (o *options) send(ctx context.Context, env *cli.Env, r *replay.Replay) error {
+	report := &r.Report
 	if !o.yes {
-		err = confirm(ctx, env, report)
+		if err := confirm(ctx, env, report); err != nil {
+			r.ClearTotals()
+			return errors.Join(err, env.Result(report, nil))
+		}
 	} else if len(report.Skipped) > 0 {
 		env.Note("Skipped as local-only: %s.", show.List(report.Skipped))
 	}
-	if err != nil {
-		r.Withdraw()
-		return errors.Join(err, env.Result(report, nil))
-	}
-	if err = r.Send(ctx); err != nil && fault.ExitOf(err) != fault.ExitPartial {
-		err = fmt.Errorf("%w\nIt is safe to run this again, and it will skip the rows that landed.", err)
+	err := r.Send(ctx)
+	if fault.KindOf(err) != fault.SetAside {
+		err = fault.WithHint(err, "It is safe to run this again, and it will skip the rows that landed.")
 	}
 	return errors.Join(err, env.Result(report, func(w *cli.Text) {
 		w.Line("Replayed %s of %s previewed.", show.Amount(report.Totals), humanize.Comma(report.Previewed))
-		show.Detail(w, report.Totals, report.WithheldBy)
+		show.Detail(w, report.Totals, nil, report.WithheldBy)
 	}))
 }
 
@@ -125,30 +148,4 @@ func confirm(ctx context.Context, env *cli.Env, report *replay.Report) error {
 	defer terminal.Close() //nolint:errcheck // nothing is buffered
 	terminal.Show(func(w *cli.Text) { writePreview(w, report) })
 	return terminal.Confirm(ctx, "What is sent can't be taken back. Send this history?")
-}
-
-const nothingFound = "No rows to replay. Only ai_gateway_messages can be replayed; no other dataset was searched."
-
-func writePreview(w *cli.Text, report *replay.Report) {
-	for _, destination := range report.Destinations {
-		if destination.CanReplay && report.Rows > 0 {
-			w.Line("Would replay %s to %s, %s", show.Amount(report.Totals), destination.Name, destination.URL)
-		}
-	}
-	if report.Rows == 0 {
-		w.Wrap("", nothingFound)
-	} else if report.First != nil {
-		w.Line("  Dated %s to %s.", report.First.Format(time.DateOnly), report.Last.Format(time.DateOnly))
-	}
-	show.Detail(w, report.Totals, report.WithheldBy)
-	if report.AlreadySent > 0 {
-		w.Line("  %s landed in an earlier attempt, and won't be sent again.", cli.Count(report.AlreadySent, "row"))
-	}
-	if report.Unattributed > 0 {
-		w.Line("  %s with no client can't be replayed.", cli.Count(report.Unattributed, "row"))
-	}
-	if len(report.Skipped) > 0 {
-		w.Wrap("", "Skipped as local-only: "+show.List(report.Skipped)+".")
-	}
-	show.Review(w, report.ReviewUntil)
 }

@@ -6,21 +6,21 @@ import (
 	"errors"
 	"flag"
 	"io"
-	"strings"
 	"time"
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/cli"
 	"hypkit/lib/job/status"
-	"hypkit/lib/privacy/seam"
 )
 
-const help = `Shows the enrolment, each client and marked directory, and each destination's
+const help = `Shows the enrolment, the schedule, each client and mark, and each destination's
 backlog and health. It is offline, changes no file, runs beside an export, and
 still reports when something is damaged.
 
---check exits 1 on damage, a failed last run, rows set aside, or a backlog with
-no success within --stale-after.`
+--check exits 1 when history is not getting out: damage, no destination, a
+refused credential, a failed export or import, rows set aside, a backlog or spool
+older than --stale-after, an empty cache that nothing fills, or a client of your
+org's that nothing records.`
 
 type options struct {
 	check, prometheus bool
@@ -30,6 +30,10 @@ type options struct {
 // Command returns hyp-status.
 func Command() *cli.Command {
 	var o options
+	subcommands := []*cli.Command{logCommand(), explainCommand()}
+	for _, sub := range subcommands {
+		sub.Run = o.withoutCheck(sub.Run)
+	}
 	return &cli.Command{
 		Name:    "hyp-status",
 		Args:    "[--check | --prometheus]",
@@ -38,62 +42,57 @@ func Command() *cli.Command {
 		Examples: []cli.Example{
 			{Does: "See everything on one screen", Line: "hyp-status"},
 			{Does: "Alert from cron", Line: "hyp-status --check --quiet"},
-			{Does: "Ask whether a session was sent", Line: "hyp-status explain 6f1d0c52-session"},
+			{Does: "Ask whether a session was sent", Line: "hyp-status explain 6f1d0c52"},
 		},
 		Flags: func(flags *flag.FlagSet) {
 			flags.BoolVar(&o.check, "check", false, "exit 1 if something needs attention")
 			flags.BoolVar(&o.prometheus, "prometheus", false, "print metrics for node_exporter's textfile collector")
-			flags.DurationVar(&o.staleAfter, "stale-after", 24*time.Hour, "how long a backlog may wait for a success, as a `DURATION`")
+			flags.DurationVar(&o.staleAfter, "stale-after", 24*time.Hour, "how long a backlog may wait, as a `DURATION`")
 		},
 		Settings: []string{"stale-after"},
 		Run:      o.run,
-		Sub: []*cli.Command{{
-			Name: "log", Summary: "list what left the machine, and each policy change", Run: o.alone(runLog),
-			Examples: []cli.Example{{Does: "See the latest entries", Line: "hyp-status log | tail"}},
-		}, {
-			Name: "explain", Args: "SESSION_OR_PART_ID", MaxArgs: 1, Run: o.alone(runExplain),
-			Summary:  "say whether a session or row was sent, and if not, by which rule",
-			Examples: []cli.Example{{Does: "Explain one session", Line: "hyp-status explain 6f1d0c52-session"}},
-		}},
+		Sub:      subcommands,
 	}
 }
 
 type run = func(ctx context.Context, env *cli.Env, args []string) error
 
-// alone keeps a subcommand from seeming to pass a check that it doesn't make.
-func (o *options) alone(sub run) run {
+// withoutCheck keeps a subcommand from seeming to pass a check that it doesn't make.
+func (o *options) withoutCheck(sub run) run {
 	return func(ctx context.Context, env *cli.Env, args []string) error {
 		if o.check || o.prometheus {
-			return fault.New(fault.Usage, "--check and --prometheus don't go with log or explain")
+			return fault.New(fault.Usage, "--check and --prometheus don't go with a subcommand")
 		}
 		return sub(ctx, env, args)
 	}
 }
 
 func (o *options) run(ctx context.Context, env *cli.Env, _ []string) error {
-	if err := errors.Join(
+	err := errors.Join(
 		cli.AtMostOne(map[string]bool{"check": o.check, "prometheus": o.prometheus}),
 		cli.AtMostOne(map[string]bool{"json": env.JSON, "prometheus": o.prometheus}),
-	); err != nil {
+	)
+	if err != nil {
 		return err
 	}
 	state, err := env.State()
 	if err != nil {
 		return err
 	}
-	view := seam.Inspect(ctx, state)
-	report := status.Collect(ctx, view, o.staleAfter)
+	report := status.Collect(ctx, state, o.staleAfter)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case o.prometheus:
 		_, err := io.WriteString(env.Stdout, report.Prometheus())
 		return err
-	case o.check && len(report.Problems) > 0:
-		return errors.Join(env.Result(report, nil), errors.New(strings.Join(report.Problems, "\n")))
-	case o.check:
+	case o.check && len(report.Problems) == 0:
 		return env.Result(report, func(w *cli.Text) { w.Line("All is well.") })
+	case o.check:
+		for _, problem := range report.Problems {
+			err = errors.Join(err, fault.New(fault.CheckFailed, "%s", problem))
+		}
+		return errors.Join(err, env.Result(report, nil))
 	}
-	env.Notes(view.Notes)
 	return env.Result(report, func(w *cli.Text) { writeStatus(w, report) })
 }

@@ -1,28 +1,55 @@
 package hypstatus
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"hypkit/lib/base/fault"
+	"hypkit/lib/base/shell"
 	"hypkit/lib/cache"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
 	"hypkit/lib/deliver/cursor"
-	"hypkit/lib/job/status"
-	"hypkit/lib/privacy/seam"
+	"hypkit/lib/job/account"
+	"hypkit/lib/job/filter"
+	"hypkit/lib/privacy/enrol"
+	"hypkit/lib/privacy/snapshot"
 )
 
-var fates = map[cursor.Fate]string{
-	cursor.Sent:       "sent",
-	cursor.Replayed:   "sent by a replay",
-	cursor.Inherited:  "passed by HypAware's exporter, which doesn't record whether it sent or withheld them",
-	cursor.Pending:    "pending; no rule withholds them",
-	cursor.SetAside:   "set aside, because the destination refuses them",
-	cursor.Unnumbered: "left by export, having no sequence number",
+func explainCommand() *cli.Command {
+	return &cli.Command{
+		Name:     "explain",
+		Args:     "SESSION_OR_PART_ID",
+		Summary:  "say whether a session or row was sent, and if not, by which rule",
+		Examples: []cli.Example{{Does: "Explain one session, by the start of its id", Line: "hyp-status explain 6f1d0c52"}},
+		MaxArgs:  1,
+		Run:      runExplain,
+	}
+}
+
+var stateInWords = map[cursor.DeliveryState]string{
+	cursor.Sent:             "sent",
+	cursor.Replayed:         "sent by a replay",
+	cursor.PassedByHypAware: "passed by HypAware's exporter, which doesn't record whether it sent or withheld them",
+	cursor.Pending:          "pending; no rule withholds them",
+	cursor.SetAside:         "set aside, because the destination refuses them or they can't be masked",
+	cursor.Unnumbered:       "left by export, having no sequence number",
+	cursor.Unknown:          "not known, since the cursor is damaged",
+}
+
+type explanation struct {
+	ID           string        `json:"id"`
+	Rows         int64         `json:"rows"`
+	Destinations []destination `json:"destinations"`
+
+	isSession bool
+}
+
+type destination struct {
+	enrol.Destination
+	Tallies []account.Tally `json:"rows"`
 }
 
 func runExplain(ctx context.Context, env *cli.Env, args []string) error {
@@ -33,35 +60,66 @@ func runExplain(ctx context.Context, env *cli.Env, args []string) error {
 	if err != nil {
 		return err
 	}
-	id, view := args[0], seam.Inspect(ctx, state)
-	accounts, err := status.Census(ctx, view, func(row *cache.Row) bool { return row.Origin().Session == id || string(row.PartID()) == id })
-	rows := accounts[0].Count(func(status.Tally) bool { return true })
-	if err = errors.Join(view.Damage, err); rows == 0 && err == nil {
-		err = fmt.Errorf("no cached row has the session id or part id %q\nRows that have aged out of the cache can't be explained.", id)
-	}
-	return errors.Join(err, env.Result(map[string]any{"id": id, "rows": rows, "destinations": accounts}, func(w *cli.Text) {
-		for _, account := range accounts {
-			if rows > 0 {
-				writeAccount(w, account)
-			}
+	id := args[0]
+	snap, accounts, failed := account.Inspect(ctx, state, func(*snapshot.Snapshot) func(*cache.Row) bool {
+		return func(row *cache.Row) bool { return row.Origin.Session == id || string(row.PartID()) == id }
+	})
+	if len(accounts[0].Entries) == 0 {
+		session, err := filter.FindSession(ctx, snap, id)
+		if fault.KindOf(err) == fault.Ambiguous {
+			return err
 		}
-	}))
+		if err == nil {
+			id = session
+			accounts, failed = account.Take(ctx, snap, filter.Filter{Session: id}.Pick(snap.Resolver()))
+		}
+	}
+	e := explain(id, accounts)
+	failed = errors.Join(snap.Damage(), failed)
+	if e.Rows == 0 && failed == nil {
+		failed = fault.New(fault.NotFound, "no cached row has the session id or part id %.80q", id)
+		failed = fault.WithHint(failed, "Rows that have aged out of the cache can't be explained.")
+	}
+	return errors.Join(failed, env.Result(e, e.write))
 }
 
-func writeAccount(w *cli.Text, account *status.Account) {
-	if account.Name == "" {
-		w.Line("There is no destination. If there were:")
-	} else {
-		w.Line("Destination %s, %s", account.Name, account.URL)
+func explain(id string, accounts []*account.Account) *explanation {
+	e := &explanation{ID: id, Rows: accounts[0].Count(account.Every)}
+	e.isSession = e.Rows > 0 && accounts[0].Entries[0].Group.Session == id
+	for _, a := range accounts {
+		e.Destinations = append(e.Destinations, destination{a.Destination, a.Tallies(account.Every)})
 	}
-	for _, tally := range account.Tallies {
-		fate := cmp.Or(fates[tally.Fate], "not known, since the cursor is damaged")
-		if tally.Fate == cursor.Withheld {
-			fate = fmt.Sprintf("withheld by rule %s: %s", tally.Rule, tally.Verdict)
-		}
-		if tally.Replayable() {
-			fate += ". `hyp-replay " + tally.Source + "` can send them"
-		}
-		w.Wrap("  ", fmt.Sprintf("%s of %s in %s: %s.", cli.Count(tally.Rows, "row"), show.Source(tally.Source), tally.Dataset, fate))
+	return e
+}
+
+func (e *explanation) write(w *cli.Text) {
+	if e.Rows == 0 {
+		return
 	}
+	for _, d := range e.Destinations {
+		if d.Name == "" {
+			w.Line("There is no destination. If there were:")
+		} else {
+			w.Line("Destination %s, %s", d.Name, d.URL)
+		}
+		for _, tally := range d.Tallies {
+			w.Wrap("  ", e.describe(tally, d.Name == "" || d.IsOrg()))
+		}
+	}
+}
+
+// describe says in a sentence or two what became of some rows.
+func (e *explanation) describe(tally account.Tally, takesReplay bool) string {
+	state := stateInWords[tally.State]
+	if tally.State == cursor.Withheld {
+		state = fmt.Sprintf("withheld by rule %s: %s", tally.Reason, tally.Verdict)
+	}
+	if tally.Replayable && takesReplay {
+		command := "hyp-replay " + shell.Quote(tally.Source)
+		if e.isSession {
+			command += " --session " + shell.Quote(e.ID)
+		}
+		state += ". `" + command + "` can send them"
+	}
+	return fmt.Sprintf("%s of %s in %s: %s.", cli.Count(tally.Rows, "row"), show.Source(tally.Source), tally.Dataset, state)
 }

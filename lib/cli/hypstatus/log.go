@@ -5,10 +5,21 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"hypkit/lib/base/journal"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
 )
+
+func logCommand() *cli.Command {
+	return &cli.Command{
+		Name:     "log",
+		Summary:  "list what left the machine, and each policy change",
+		Examples: []cli.Example{{Does: "See the latest entries", Line: "hyp-status log | tail"}},
+		Run:      runLog,
+	}
+}
 
 func runLog(_ context.Context, env *cli.Env, _ []string) error {
 	state, err := env.State()
@@ -37,7 +48,8 @@ func writeEntry(w *cli.Text, entry journal.Entry) {
 		w.Line("%s  %s  %s", when, entry.Kind, entry.Change)
 		return
 	}
-	w.Line("%s  %s  %s to %s, %d withheld", when, entry.Kind, show.Amount(*entry.Totals), entry.Destination, entry.Withheld)
+	w.Line("%s  %s  %s to %s, %s withheld",
+		when, entry.Kind, show.Amount(*entry.Totals), entry.Destination, humanize.Comma(entry.Withheld))
 	const indent = "                             "
 	var shares []string
 	for _, share := range entry.Clients {

@@ -1,56 +1,43 @@
 package hypstatus
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
+	"hypkit/lib/job/schedule"
 	"hypkit/lib/job/status"
 	"hypkit/lib/privacy/enrol"
 )
 
 func writeStatus(w *cli.Text, r *status.Report) {
 	writeEnrolment(w, r.Enrolment)
+	writeSchedule(w, r.Schedule)
 	show.Review(w, r.ReviewUntil)
 	writeClients(w, r)
-	if len(r.Directories) > 0 {
-		w.Line("")
-		show.Dirs(w, r.Directories)
-	}
+	writeMarks(w, r)
 	for _, d := range r.Destinations {
 		writeDestination(w, d)
 	}
-	var notes []string
-	note := func(when bool, format string, args ...any) {
-		if when {
-			notes = append(notes, fmt.Sprintf(format, args...))
-		}
-	}
-	note(r.SyncRepos != nil, "Only these repositories sync: %s.", show.List(r.SyncRepos))
-	note(r.SpoolBytes > 0, "%s wait in HypAware's spool. `hyp cache refresh` moves them into the cache.", cli.Bytes(r.SpoolBytes))
-	note(r.Unnumbered > 0, "%s with no sequence number can leave only by `hyp-replay`.", cli.Count(r.Unnumbered, "row"))
-	note(len(r.NeverSent) > 0, "Derived or unknown datasets are never sent: %s.", show.List(r.NeverSent))
-	for _, problem := range r.Problems {
-		note(true, "PROBLEM: %s", problem)
-	}
-	note(len(r.Damage) > 0, "The counts above leave out what can't be read, and follow the last good policy.")
-	for i, text := range notes {
+	for i, note := range notesOf(r) {
 		if i == 0 {
 			w.Line("")
 		}
-		w.Wrap("", text)
+		w.Wrap("", note)
 	}
 }
 
 func writeEnrolment(w *cli.Text, e status.Enrolment) {
 	org := e.URL
 	if e.Claim != "" {
-		org = e.Claim + " at " + e.URL
+		org = cli.Cut(e.Claim, 64) + " at " + e.URL
 	}
 	switch {
 	case !e.Enrolled:
 		w.Line("Not enrolled, so no org sees anything. `hyp-policy join URL` joins one.")
+		return
 	case e.URL == "":
 		w.Line("Enrolled by HypAware, whose config names no server.")
 	case e.By == enrol.ByHypAware:
@@ -58,48 +45,125 @@ func writeEnrolment(w *cli.Text, e status.Enrolment) {
 	default:
 		w.Wrap("", "Enrolled with "+org+".")
 	}
+	if e.Gateway != "" {
+		w.Wrap("", fmt.Sprintf("This machine is %s, gateway %s.", cmp.Or(e.Name, "unnamed"), cli.Cut(e.Gateway, 64)))
+	}
 	switch {
 	case e.Exporter == status.Daemon:
-		w.Wrap("", enrol.DaemonNote)
-	case e.Enrolled && !e.ConfigReceived:
+		w.Line("HypAware's daemon is the exporter.")
+	case !e.ConfigReceived:
 		w.Line("hyp-export is the exporter. It sends nothing until the org's config arrives.")
-	case e.Enrolled:
+	default:
 		w.Line("hyp-export is the exporter.")
 	}
 }
 
+func writeSchedule(w *cli.Text, s schedule.Status) {
+	switch {
+	case !s.Installed:
+		w.Line("No schedule is installed. `hyp-policy schedule on` installs one.")
+	case s.OtherState:
+		w.Wrap("", "A schedule is installed ("+s.Scheduler+"), but for another state directory.")
+	case !s.Imports:
+		w.Wrap("", "A schedule is installed ("+s.Scheduler+"), but it doesn't import. `hyp-policy schedule on` replaces it.")
+	default:
+		w.Line("A schedule is installed (%s).", s.Scheduler)
+	}
+}
+
 func writeClients(w *cli.Text, r *status.Report) {
-	rows, inert := [][]any{{"CLIENT", "STATE", "CACHED", "SENT", "PENDING", "WITHHELD"}}, []string{}
+	w.Line("")
+	rows := [][]any{{"CLIENT", "STATE", "CACHED", "SENT", "PENDING", "WITHHELD", "RECORDED BY"}}
+	var inert []string
 	for _, c := range r.Clients {
-		if rows = append(rows, []any{c.Source, c.State, c.Cached, c.Sent, c.Pending, c.Withheld}); c.Inert {
+		rows = append(rows, []any{c.Source, c.State, c.Cached, c.Sent, c.Pending, c.Withheld, cmp.Or(c.RecordedBy, "-")})
+		if c.Inert {
 			inert = append(inert, c.Source)
 		}
 	}
 	if c := r.Unattributed; c.Cached > 0 {
-		rows = append(rows, []any{show.Source(""), "", c.Cached, c.Sent, c.Pending, c.Withheld})
+		rows = append(rows, []any{show.Source(""), "", c.Cached, c.Sent, c.Pending, c.Withheld, ""})
 	}
-	if w.Line(""); len(rows) == 1 {
+	if len(rows) == 1 {
 		w.Line("No client is configured, and the cache is empty.")
 		return
 	}
-	if w.Table(rows); len(inert) > 0 {
+	w.Table(rows)
+	if len(inert) > 0 {
 		w.Wrap("  ", "Your local-only entry is inert for "+show.List(inert)+", which the org manages.")
+	}
+	for _, c := range r.Clients {
+		writeImport(w, c)
 	}
 }
 
-func writeDestination(w *cli.Text, d status.Destination) {
-	when := func(t *time.Time) string {
-		if t == nil {
-			return "never"
-		}
-		return show.Time(*t)
+func writeImport(w *cli.Text, c status.Client) {
+	if c.Import == nil {
+		return
 	}
+	text := fmt.Sprintf("Last import of %s: %s.", c.Source, timeOrNever(&c.Import.LastImport))
+	if c.Import.DamagedLines > 0 {
+		text += fmt.Sprintf(" Skipped %s, lately in %s.",
+			cli.Count(c.Import.DamagedLines, "damaged line"), show.List(c.Import.DamagedFiles))
+	}
+	if c.Import.Unplaced > 0 {
+		text += fmt.Sprintf(" Left out %s whose directory can't be told.", cli.Count(c.Import.Unplaced, "session"))
+	}
+	w.Wrap("  ", text)
+}
+
+func writeMarks(w *cli.Text, r *status.Report) {
+	const most = 20
+	if len(r.Directories) > 0 {
+		w.Line("")
+		show.Dirs(w, r.Directories[:min(len(r.Directories), most)])
+	}
+	if len(r.Directories) > most {
+		w.Line("  `hyp-policy dir` lists all %d.", len(r.Directories))
+	}
+	if len(r.LocalSessions) > 0 {
+		w.Line("\n  %s kept local; `hyp-policy session` lists them.", cli.Count(len(r.LocalSessions), "session"))
+	}
+}
+
+func timeOrNever(t *time.Time) string {
+	if t == nil || t.IsZero() {
+		return "never"
+	}
+	return show.Time(*t)
+}
+
+func writeDestination(w *cli.Text, d status.Destination) {
 	w.Line("\nDestination %s, %s", d.Name, d.URL)
-	w.Line("  %s pending, %d set aside. Last success: %s.", cli.Count(d.Pending, "row"), d.SetAside, when(d.LastSuccess))
+	w.Line("  %s pending, %d set aside. Last success: %s.",
+		cli.Count(d.Pending, "row"), d.SetAside, timeOrNever(d.LastSuccess))
 	if d.LastError != "" {
-		w.Wrap("  ", "Last error, at "+when(d.LastErrorAt)+": "+d.LastError)
+		w.Wrap("  ", "Last error, at "+timeOrNever(d.LastErrorAt)+": "+d.LastError)
 	}
 	if d.NotBefore != nil {
-		w.Line("  It asked for a wait until %s.", when(d.NotBefore))
+		w.Line("  It asked for a wait until %s.", show.Time(*d.NotBefore))
 	}
+}
+
+func notesOf(r *status.Report) (notes []string) {
+	noteIf := func(applies bool, format string, args ...any) {
+		if applies {
+			notes = append(notes, fmt.Sprintf(format, args...))
+		}
+	}
+	notes = append(notes, r.Notes...)
+	for _, loosening := range r.Loosenings {
+		notes = append(notes, show.Time(loosening.Time)+": "+loosening.Text)
+	}
+	noteIf(r.SyncRepos != nil, "Only these repositories sync: %s.", show.List(r.SyncRepos))
+	noteIf(r.FolderAsk, "HypAware's folder ask is in force, so only directories marked sync leave.")
+	noteIf(r.SpoolBytes > 0, "%s wait in HypAware's spool. `hyp cache refresh` moves them into the cache.",
+		cli.Bytes(r.SpoolBytes))
+	noteIf(r.Unnumbered > 0, "%s with no sequence number can leave only by `hyp-replay`.", cli.Count(r.Unnumbered, "row"))
+	noteIf(len(r.NeverSent) > 0, "Derived or unknown datasets are never sent: %s.", show.List(r.NeverSent))
+	for _, problem := range r.Problems {
+		notes = append(notes, "PROBLEM: "+problem)
+	}
+	noteIf(len(r.Damage) > 0, "The counts above leave out what can't be read, and follow the last good policy.")
+	return notes
 }

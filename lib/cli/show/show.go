@@ -1,19 +1,23 @@
-// Package show words what several commands print.
+// Package show words what several commands print, and reads the flags that they share.
 package show
 
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"hypkit/lib/base/journal"
+	"hypkit/lib/base/sorted"
 	"hypkit/lib/cli"
+	"hypkit/lib/privacy/dirs"
+	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/seam"
 )
+
+// CAFileUsage describes the flag of that name.
+const CAFileUsage = "also trust the CA certificates in `FILE`"
 
 // Source names a client, or the rows that have none.
 func Source(source string) string { return cmp.Or(source, "(no client)") }
@@ -21,16 +25,34 @@ func Source(source string) string { return cmp.Or(source, "(no client)") }
 // Time gives a moment in local time.
 func Time(t time.Time) string { return t.Local().Format("2006-01-02 15:04 MST") }
 
-// List joins items, or says "none".
-func List(items []string) string { return cmp.Or(strings.Join(items, ", "), "none") }
+// List joins items, or says "none". A long item is cut, and a long list ends in a count.
+func List(items []string) string {
+	const most, widest = 30, 200
+	var shown []string
+	for _, item := range items[:min(len(items), most)] {
+		shown = append(shown, cli.Cut(item, widest))
+	}
+	if len(items) > most {
+		shown = append(shown, fmt.Sprintf("and %d more", len(items)-most))
+	}
+	return cmp.Or(strings.Join(shown, ", "), "none")
+}
 
 // Amount gives rows and their size.
 func Amount(totals journal.Totals) string {
 	return fmt.Sprintf("%s (%s)", cli.Count(totals.Rows, "row"), cli.Bytes(totals.Bytes))
 }
 
-// Detail breaks totals down by client, and says what was masked and withheld.
-func Detail(w *cli.Text, totals journal.Totals, withheld seam.Reasons) {
+// Target names a destination, or the one that a preview assumes.
+func Target(destination enrol.Destination) string {
+	if destination.URL == "" {
+		return "an org, once you join one"
+	}
+	return destination.Name + ", " + destination.URL
+}
+
+// Detail breaks totals down by client and project, and says what was masked and withheld.
+func Detail(w *cli.Text, totals journal.Totals, projects []seam.ProjectRows, withheld seam.Reasons) {
 	if len(totals.Clients) > 0 {
 		rows := [][]any{{"CLIENT", "DATASET", "ROWS", "BYTES"}}
 		for _, share := range totals.Clients {
@@ -38,18 +60,38 @@ func Detail(w *cli.Text, totals journal.Totals, withheld seam.Reasons) {
 		}
 		w.Table(rows)
 	}
+	writeProjects(w, projects)
 	if len(totals.Masks) > 0 {
 		w.Wrap("  ", "Secrets masked: "+Masks(totals.Masks)+".")
 	}
-	for _, reason := range withheld {
+	const mostReasons = 20
+	for _, reason := range withheld[:min(len(withheld), mostReasons)] {
 		w.Wrap("  ", fmt.Sprintf("%s withheld: %s.", cli.Count(reason.Rows, "row"), reason.Verdict))
+	}
+	if len(withheld) > mostReasons {
+		w.Line("  %s withheld for other reasons.", cli.Count(withheld[mostReasons:].Total(), "row"))
+	}
+}
+
+func writeProjects(w *cli.Text, projects []seam.ProjectRows) {
+	const most = 8
+	if len(projects) == 0 {
+		return
+	}
+	rows := [][]any{{"ROWS", "LARGEST PROJECTS"}}
+	for _, project := range projects[:min(len(projects), most)] {
+		rows = append(rows, []any{project.Rows, project.Dir})
+	}
+	w.Table(rows)
+	if len(projects) > most {
+		w.Line("  `hyp-status projects` lists all %d.", len(projects))
 	}
 }
 
 // Masks lists counts by rule.
 func Masks(masks map[string]int64) string {
 	var counts []string
-	for _, rule := range slices.Sorted(maps.Keys(masks)) {
+	for _, rule := range sorted.Keys(masks) {
 		counts = append(counts, fmt.Sprintf("%s %d", rule, masks[rule]))
 	}
 	return List(counts)
@@ -63,26 +105,28 @@ func Review(w *cli.Text, until *time.Time) {
 }
 
 // Dirs lists marked directories.
-func Dirs(w *cli.Text, dirs []seam.MarkedDir) {
+func Dirs(w *cli.Text, marked []dirs.MarkedDir) {
 	rows := [][]any{{"CLASS", "MARKED BY", "DIRECTORY"}}
-	for _, dir := range dirs {
+	for _, dir := range marked {
 		rows = append(rows, []any{dir.State, dir.By, dir.Dir})
 	}
 	w.Table(rows)
 }
 
-// CAFileUsage describes the flag of that name.
-const CAFileUsage = "also trust the CA certificates in `FILE`"
-
-// Notify returns a function that prints notices about policy.
+// Notify returns a function that prints notices about policy. It prints none twice, though a command
+// may read the policy several times.
 func Notify(env *cli.Env) func([]policy.Notice) {
+	printed := map[string]bool{}
 	return func(notices []policy.Notice) {
 		for _, notice := range notices {
-			if notice.Urgent {
+			switch {
+			case printed[notice.Text] && (!notice.Urgent || !env.Quiet):
+			case notice.Urgent:
 				env.Alert("%s", notice.Text)
-			} else {
+			default:
 				env.Note("%s", notice.Text)
 			}
+			printed[notice.Text] = true
 		}
 	}
 }

@@ -6,36 +6,43 @@ import (
 
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
-	"hypkit/lib/deliver/ledger"
+	"hypkit/lib/deliver/internal/ledger"
 	"hypkit/lib/privacy/enrol"
-	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/snapshot"
+	"hypkit/lib/privacy/watermark"
 )
 
-// Repair mends the cursors, and HypAware's watermarks. The caller holds the export lock.
-func Repair(ctx context.Context, view *seam.View, report *statefile.Repairs) error {
-	const lost = "The destination will be sent every eligible row again, and a blob store will then hold some twice. Held-back history stays held back."
-	err := statefile.RestoreAll[ledger.File](report, Dir(view.State), lost)
-	if err != nil || view.Machine.URL == "" {
+// Repair restores the cursors. The caller holds the export lock.
+func Repair(state statefile.Dir, report *statefile.Repairs) error {
+	const lost = "The destination will be sent every eligible row again, and a blob store will then hold some twice. " +
+		"Held-back history stays held back."
+	return statefile.RestoreAll[ledger.File](report, dir(state), lost)
+}
+
+// RepairWatermarks replaces those of HypAware's watermarks that are damaged. The caller holds the export lock.
+func RepairWatermarks(ctx context.Context, snap *snapshot.Snapshot, report *statefile.Repairs) error {
+	c, err := Open(snap, enrol.Destination{Name: enrol.Central, URL: snap.Machine().URL})
+	if err != nil {
 		return err
 	}
-	c, err := Open(view, enrol.Destination{Name: enrol.Central, URL: view.Machine.URL})
-	if err != nil || c.theirs == nil {
-		return err
-	}
-	for _, partition := range view.Listing.Partitions {
-		if _, _, damage := c.theirs.read(partition); damage != nil && !partition.Own {
-			err = errors.Join(err, c.repairWatermark(ctx, partition, report))
+	sets, err := watermark.All(snap.Machine(), snap.History().ID)
+	for _, marks := range sets {
+		for _, partition := range snap.Listing().Partitions {
+			if _, damage := marks.Read(partition); statefile.IsDamage(damage) && !partition.Own {
+				err = errors.Join(err, c.repairWatermark(ctx, marks, partition, report))
+			}
 		}
 	}
 	return err
 }
 
 // repairWatermark never starts from zero, which would send what HypAware passed over as local-only.
-func (c *Cursor) repairWatermark(ctx context.Context, partition *cache.Partition, report *statefile.Repairs) error {
-	path, record := c.theirs.path(partition), c.Of(partition.Name)
-	if known := record.Watermark; known != nil && highestPassed(record) > 0 {
-		report.Add(path, "Restored from hypkit's cursor.")
-		return statefile.Replace(path, c.theirs.signed(highestPassed(record), 0, known.Seen))
+func (c *Cursor) repairWatermark(
+	ctx context.Context, marks *watermark.Set, partition *cache.Partition, report *statefile.Repairs,
+) error {
+	if highest := highestDealtWith(c.ledger.Record(partition.Name)); highest > 0 {
+		report.Add(marks.Path(partition), "Restored from hypkit's cursor.")
+		return marks.Replace(partition, watermark.Mark{Seq: highest})
 	}
 	var highest uint64
 	err := partition.Visit(ctx, func(row *cache.Row) {
@@ -46,6 +53,7 @@ func (c *Cursor) repairWatermark(ctx context.Context, partition *cache.Partition
 	if err != nil {
 		return err
 	}
-	report.Add(path, "Its value was never seen, so the partition starts from now. `hyp-replay` can send earlier rows.")
-	return statefile.Replace(path, newWatermark(highest, 0))
+	report.Add(marks.Path(partition),
+		"Its value was never seen, so the partition starts from now. `hyp-replay` can send earlier rows.")
+	return marks.Replace(partition, watermark.Mark{Seq: highest, Theirs: &highest})
 }

@@ -3,111 +3,170 @@ package ship
 import (
 	"context"
 	"errors"
+	"maps"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"hypkit/lib/deliver/sink"
 	"hypkit/lib/privacy/seam"
 )
 
-// Until a destination has accepted something, its refusals may say more about it than about the
-// rows. These bound the requests spent on finding out: under 100, even if each needs a registration.
+// A refusal may say more about the destination than about the rows. These bound the attempts that are
+// spent on finding out, so that one which refuses everything gets fewer than 100 requests, even if
+// each attempt also registers a dataset.
 const (
-	refusalsPerPartition = 3
-	refusalsInAll        = 15
-	probes               = 32
+	mostStrikes            = 2  // of one job's batches, in a row, while streaming
+	mostFruitlessStreaming = 12 // attempts in a row
+	mostFruitlessProbing   = 40 // counting those
+	mostFruitlessIsolating = 24 // before the destination must show that it still accepts others
+	// A server may acknowledge a repeated batch without storing anything, so that is weak proof against a 500.
+	mostServerErrors = 200
 )
 
-func (s *Shipper) hasAccepted() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.accepted
+// probe sends single rows, from each job in turn, until each has proof that the destination accepts
+// some. A single row also gets past a limit on size.
+func (s *shipment) probe(ctx context.Context) {
+	var queue []*prober
+	for _, j := range s.jobs {
+		queue = append(queue, &prober{job: j, untried: j.left.Clone()})
+	}
+	for len(queue) > 0 && s.tally.fruitless < mostFruitlessProbing && s.halted.Err() == nil {
+		p := queue[0]
+		queue = queue[1:]
+		if _, isProven := s.tally.proof(p.job); isProven || p.job.isClosed || p.untried.IsEmpty() {
+			continue
+		}
+		inFlight := roaring64.FastOr(slices.Collect(maps.Values(s.Recorder.InFlight(p.job.From.Name)))...)
+		if p.job.left.GetCardinality() == 1 && p.job.refusal != nil {
+			continue // it has been refused alone
+		}
+		s.encode(p.job, roaring64.BitmapOf(p.next(inFlight)), seam.Output{OneBatch: true, Batch: func(b *seam.Batch) error {
+			s.deliver(ctx, p.job, "", b, briefRetries)
+			b.Release()
+			return nil
+		}})
+		queue = append(queue, p)
+	}
 }
 
-// skips reports whether the partition's remaining batches are left for now.
-func (s *Shipper) skips(partition, dataset string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.halted[dataset] || s.accepted {
-		return s.halted[dataset]
-	}
-	all := 0
-	for _, count := range s.refusals {
-		all += count
-	}
-	return !s.probing && (all >= refusalsInAll || s.refusals[partition] >= refusalsPerPartition)
+// prober chooses a job's rows to try alone.
+type prober struct {
+	job     *job
+	untried *roaring64.Bitmap
+	tries   int
 }
 
-// split sends each half of a refused batch, and sets aside a row that is refused alone.
-func (p *pipeline) split(partition string, batch *seam.Batch, refusal error) error {
-	p.mu.Lock()
-	accepted := p.accepted
-	if p.refusal = refusal; !accepted {
-		p.refusals[partition]++
-	} else if batch.Len() == 1 {
-		p.Totals.SetAside++
-		p.aside[partition] = append(p.aside[partition], batch.Keys().Minimum())
-		p.Ledger.SetAside(partition, batch.Keys())
+// next returns the newest row, then the oldest, and then random ones, to get past a run of bad rows. It
+// prefers those that are in no batch in flight, which may have been stored.
+func (p *prober) next(inFlight *roaring64.Bitmap) (key uint64) {
+	choices := roaring64.AndNot(p.untried, inFlight)
+	if choices.IsEmpty() {
+		choices = p.untried
 	}
-	p.mu.Unlock()
-	if !accepted || batch.Len() == 1 {
+	switch p.tries {
+	case 0:
+		key = choices.Maximum()
+	case 1:
+		key = choices.Minimum()
+	default:
+		key, _ = choices.Select(rand.Uint64N(choices.GetCardinality())) // the index is in range
+	}
+	p.tries++
+	p.untried.Remove(key)
+	return key
+}
+
+// isolate sends what is left of each job for which there is proof, one batch at a time.
+func (s *shipment) isolate(ctx context.Context) {
+	s.tally.fruitless = 0
+	for _, j := range s.jobs {
+		if _, isProven := s.tally.proof(j); !isProven || j.isClosed || j.left.IsEmpty() {
+			continue
+		}
+		search := &isolation{shipment: s, job: j}
+		s.eachBatch(j, true, func(id string, batch *seam.Batch) error {
+			defer batch.Release()
+			return search.split(ctx, id, batch)
+		})
+		if search.refusesAll || len(search.suspects) > 0 && !search.confirm(ctx) {
+			return
+		}
+	}
+}
+
+// isolation is the search for one job's bad rows.
+type isolation struct {
+	*shipment
+	job *job
+	// suspects were refused alone. They are set aside once something has been accepted after them, so
+	// that a destination which starts to refuse everything in the middle of a run sets no row aside.
+	suspects     []uint64
+	serverErrors int // since new rows were accepted
+	refusesAll   bool
+}
+
+// split sends a batch, and if it is refused each half of it.
+func (i *isolation) split(ctx context.Context, id string, batch *seam.Batch) error {
+	switch i.deliver(ctx, i.job, id, batch, briefRetries) {
+	case accepted:
+		i.serverErrors = 0
+		i.setSuspectsAside()
+		return nil
+	case givenUp:
+		if i.job.isClosed {
+			return errEnough
+		}
+		return context.Cause(i.halted)
+	}
+	if i.job.refusal.Kind == sink.ServerError {
+		i.serverErrors++
+	}
+	if batch.Len() == 1 {
+		i.suspects = append(i.suspects, batch.Keys().Minimum())
+	}
+	if i.serverErrors > mostServerErrors || i.tally.fruitless >= mostFruitlessIsolating && !i.confirm(ctx) {
+		i.refusesAll = true
+		return errEnough
+	}
+	if batch.Len() == 1 {
 		return nil
 	}
 	for _, half := range batch.Halves() {
-		if err := p.deliver(partition, "", half); err != nil {
+		if err := i.split(ctx, "", half); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// probe sends single rows, from each job in turn, until one is accepted. A single row gets past a limit
-// on size. The newest row goes first, then the oldest, and then random ones, to get past a run of bad rows.
-func (s *Shipper) probe(ctx context.Context, view *seam.View, jobs []Job) error {
-	s.probing = true
-	defer func() { s.probing = false }()
-	var untried []Job
-	for _, job := range jobs {
-		left := s.left(job)
-		if !s.halted[job.Survey.Dataset.Name] && !left.IsEmpty() {
-			untried = append(untried, Job{job.Survey, left})
-		}
+// confirm sends an accepted batch again, under its id. If that is accepted too, the destination is
+// refusing rows and not everything, and the suspects are set aside.
+func (i *isolation) confirm(ctx context.Context) (stillAccepts bool) {
+	proof, isProven := i.tally.proof(i.job)
+	if !isProven {
+		return false
 	}
-	tried := map[string]int{}
-	for n := 0; n < probes && len(untried) > 0 && !s.accepted; n++ {
-		job := untried[0]
-		key, _ := job.Rows.Select(rand.Uint64N(job.Rows.GetCardinality()))
-		if tried[job.Survey.Name]++; tried[job.Survey.Name] == 1 {
-			key = job.Rows.Maximum()
-		} else if tried[job.Survey.Name] == 2 {
-			key = job.Rows.Minimum()
+	i.encode(proof.job, proof.rows, seam.Output{OneBatch: true, Batch: func(batch *seam.Batch) error {
+		defer batch.Release()
+		_, err := i.sendWithRetry(ctx, proof.id, batch, briefRetries)
+		stillAccepts = err == nil
+		if _, isFailure := errors.AsType[*sink.Failure](err); err != nil && !isFailure {
+			i.halt(err)
 		}
-		if job.Rows.Remove(key); !job.Rows.IsEmpty() {
-			untried = append(untried, job)
-		}
-		untried = untried[1:]
-		p := s.newPipeline(ctx, view)
-		_ = job.Survey.Rebatch(p.starting, roaring64.BitmapOf(key), p.emitter(job.Survey, "")) // a pass reports a bad file
-		if err := p.wait(); err != nil {
-			return err
-		}
+		return nil
+	}})
+	if stillAccepts {
+		i.tally.fruitless = 0
+		i.setSuspectsAside()
 	}
-	return nil
+	return stillAccepts
 }
 
-// allRefused ends a run in which nothing was accepted. No row is newly set aside.
-func (s *Shipper) allRefused(jobs []Job) error {
-	var again int64
-	for _, job := range jobs {
-		if s.halted[job.Survey.Dataset.Name] {
-			continue
-		}
-		left := s.left(job)
-		if left.AndCardinality(s.Ledger.Of(job.Survey.Name).Aside.Bitmap) < left.GetCardinality() {
-			return errors.Join(errors.New("the destination refused every batch, so the rows stay pending"), s.refusal)
-		}
-		again += int64(left.GetCardinality())
+func (i *isolation) setSuspectsAside() {
+	for _, key := range i.suspects {
+		i.setAside(i.job, key, i.job.refusal)
 	}
-	s.Totals.SetAside = again
-	return nil
+	i.suspects = nil
 }

@@ -1,160 +1,164 @@
-// Package ship sends surveyed rows to a destination: it records each batch before it leaves, keeps
-// several in flight, retries, and splits a refused one down to the row that is to blame.
+// Package ship sends classified rows to one destination, under one policy.
+//
+// A shipment goes through three phases, and most end after the first:
+//
+//  1. Stream (stream.go). Every batch is recorded, and then sent, several at once. A batch that is
+//     refused is left behind.
+//  2. Probe (refusal.go). If nothing was accepted, single rows are tried, to learn whether the
+//     destination refuses everything. If it does, all rows stay pending.
+//  3. Isolate (refusal.go). Refused batches are halved down to the rows that are to blame, which are set aside.
+//
+// Say that a firewall forbids row c of the batch [a b c d]. Streaming sends [a b c d], which is refused.
+// Probing sends [d], which is accepted. Isolating sends [a b c], [a], [b c], [b] and [c], and sets c aside
+// once it has seen that the destination still accepts other rows.
+//
+// Every attempt, in any phase, goes through attempt.go, which first checks that the policy is unchanged.
 package ship
 
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"maps"
-	"slices"
-	"sync"
+	"fmt"
+	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/journal"
-	"hypkit/lib/deliver/ledger"
+	"hypkit/lib/deliver/health"
 	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/snapshot"
 )
+
+// Recorder keeps what becomes of each batch. It is safe for concurrent use.
+type Recorder interface {
+	// Begin gives a batch its id, and returns once both are on disk.
+	Begin(partition string, batch *seam.Batch) (id string, err error)
+	Ack(partition, id string, batch *seam.Batch)
+	Abandon(partition, id string)
+	SetAside(partition string, key uint64)
+	// InFlight returns the rows of each batch that was begun, and neither acknowledged nor abandoned.
+	InFlight(partition string) map[string]*roaring64.Bitmap
+	// Sync returns once all of that is on disk.
+	Sync() error
+}
 
 // Job is rows of one partition to send.
 type Job struct {
-	Survey *seam.Survey
-	Rows   *roaring64.Bitmap
+	From *seam.Classification
+	Rows *roaring64.Bitmap
+	// Retried are those of Rows that were set aside before. It may be nil.
+	Retried *roaring64.Bitmap
+	// Later are other rows that a later run will send. A batch in flight that has one waits for it. It may be nil.
+	Later *roaring64.Bitmap
 }
 
-// Shipper is one run's sending to one destination. It outlasts changes of policy.
-type Shipper struct {
-	Link     *Link
+// Request describes a shipment.
+type Request struct {
+	Jobs     []Job
 	Send     func(ctx context.Context, id string, batch *seam.Batch) error
-	Ledger   *ledger.Ledger
+	Recorder Recorder
+	Health   *health.Record
+	// ReplacesBatches says that sending an id again replaces what was stored under it, as in a blob store.
+	ReplacesBatches bool
+	// Stale reports whether the policy has changed. It cuts waits short.
+	Stale    func() bool
 	Progress func(sent, of int64) // rows
-
-	Totals journal.Totals
-	Notes  []string
-
-	alone sync.Mutex // batches go one at a time until one is accepted
-
-	mu       sync.Mutex
-	accepted bool
-	probing  bool
-	refusals map[string]int      // by partition, before any batch was accepted
-	refusal  error               // the latest
-	halted   map[string]bool     // datasets that are not being sent
-	failures map[string]error    // by dataset
-	faltered []string            // the datasets of the batches that the server has failed on since it last accepted one
-	aside    map[string][]uint64 // by partition
-	goal     int64
 }
 
-// Restart reports whether the error calls for a new view and new surveys, and another Ship.
-func Restart(err error) bool { return errors.Is(err, seam.ErrStale) || errors.Is(err, errRewritten) }
+// Result says what a shipment did, whether or not it failed.
+type Result struct {
+	journal.Totals
+	Notes []string
+}
 
-// UntilSettled repeats a pass for as long as it calls for a restart, within reason.
-func UntilSettled(pass func() error) (err error) {
-	for range 100 {
-		if err = pass(); !Restart(err) {
-			break
+// shipment is a Request under way.
+type shipment struct {
+	Request
+	jobs  []*job
+	tally *tally
+
+	// halted ends when no more requests may start. Those under way are left to finish.
+	halted context.Context
+	halt   context.CancelCauseFunc
+}
+
+// Ship sends the jobs. One that fails doesn't stop the others. If the error needs a restart, it says
+// nothing else, since the next shipment meets again whatever is still wrong.
+func Ship(ctx context.Context, request Request) (Result, error) {
+	s := &shipment{Request: request}
+	for _, given := range request.Jobs {
+		s.jobs = append(s.jobs, newJob(given))
+	}
+	s.tally = newTally(s.jobs, request.Progress)
+	s.halted, s.halt = context.WithCancelCause(ctx)
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		s.watch()
+	}()
+
+	for _, phase := range []func(context.Context){s.stream, s.probe, s.isolate} {
+		if s.halted.Err() == nil {
+			phase(ctx)
 		}
 	}
-	return err
+	stopped := context.Cause(s.halted)
+	s.halt(nil)
+	<-watched
+
+	if snapshot.NeedsRestart(stopped) {
+		return s.tally.result, stopped
+	}
+	failed := s.outcome(stopped)
+	return s.tally.result, failed
 }
 
-// AfterScan makes a restart of a scan's error if compaction or a merge removed a file from under it.
-func AfterScan(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return errRewritten
-	}
-	return err
-}
-
-var errRewritten = errors.New("the cache kept being rewritten during the run; run it again")
-
-// Ship sends the jobs, which were surveyed with view. One that fails doesn't stop the others.
-func (s *Shipper) Ship(ctx context.Context, view *seam.View, jobs []Job) error {
-	if s.refusals == nil {
-		s.Totals, s.refusals, s.halted = journal.NewTotals(), map[string]int{}, map[string]bool{}
-		s.aside, s.failures = map[string][]uint64{}, map[string]error{}
-	}
-	s.goal = s.Totals.Rows
-	for _, job := range jobs {
-		s.goal += int64(job.Rows.GetCardinality())
-	}
-	failed, err := s.pass(ctx, view, jobs)
-	if err == nil && len(s.refusals) > 0 && !s.accepted {
-		err = s.probe(ctx, view, jobs)
-	}
-	if err == nil && len(s.refusals) > 0 && s.accepted {
-		clear(s.refusals)
-		failed, err = s.pass(ctx, view, jobs)
-	}
-	if Restart(err) {
-		return err
-	}
-	if err == nil && len(s.refusals) > 0 {
-		err = s.allRefused(jobs)
-	}
-	for _, dataset := range slices.Sorted(maps.Keys(s.failures)) {
-		failed = append(failed, s.failures[dataset])
-	}
-	if s.Totals.SetAside > 0 {
-		failed = append(failed, fault.New(fault.SetAside, "rows set aside because the destination refuses them: %d\n%w", s.Totals.SetAside, s.refusal))
-	}
-	return errors.Join(append(failed, err)...)
-}
-
-// left returns the job's rows that are neither passed nor set aside by this run. No batch is in flight.
-func (s *Shipper) left(job Job) *roaring64.Bitmap {
-	left := s.Ledger.Of(job.Survey.Name).Unpassed(job.Rows)
-	left.AndNot(roaring64.BitmapOf(s.aside[job.Survey.Name]...))
-	return left
-}
-
-// pass goes once through the jobs. It returns the failures of single partitions, and what stopped it.
-func (s *Shipper) pass(ctx context.Context, view *seam.View, jobs []Job) (failed []error, err error) {
-	type plan struct {
-		Job
-		flights map[string]*roaring64.Bitmap
-	}
-	var plans []plan
-	for _, job := range jobs {
-		left := s.left(job)
-		plans = append(plans, plan{Job{job.Survey, left}, s.takeFlights(job.Survey, left)})
-	}
-	p := s.newPipeline(ctx, view)
-	for _, job := range plans {
-		var err error
-		for _, id := range slices.Sorted(maps.Keys(job.flights)) {
-			if err == nil {
-				err = job.Survey.Rebatch(p.starting, job.flights[id], p.emitter(job.Survey, id))
-			}
+// watch saves acknowledgements as they come, and halts the shipment if the policy changes during a wait.
+func (s *shipment) watch() {
+	for sleep(s.halted, 200*time.Millisecond) == nil {
+		if err := s.Recorder.Sync(); err != nil {
+			s.halt(err)
 		}
-		if err == nil {
-			err = job.Survey.Batches(p.starting, job.Rows, p.emitter(job.Survey, ""))
-		}
-		if err = AfterScan(err); Restart(err) {
-			p.stop(err)
-		} else if err != nil && !errors.Is(err, errSkipped) && p.starting.Err() == nil {
-			failed = append(failed, job.Survey.Failed(err))
+		if s.Stale() {
+			s.halt(snapshot.ErrStale)
 		}
 	}
-	return failed, p.wait()
 }
 
-// takeFlights moves rows that were in flight out of pending and returns them by batch id, so that
-// they go again as the same batches. A server must never see other rows under an id, so a batch that
-// policy has since thinned is dissolved. A store just replaces the object.
-func (s *Shipper) takeFlights(survey *seam.Survey, pending *roaring64.Bitmap) map[string]*roaring64.Bitmap {
-	flights := map[string]*roaring64.Bitmap{}
-	for id, recorded := range s.Ledger.Of(survey.Name).Flights {
-		rows := roaring64.And(recorded.Bitmap, pending)
-		if rows.IsEmpty() || s.Link.IsOrg() && rows.GetCardinality() < recorded.AndCardinality(survey.All) {
-			s.Ledger.Ground(survey.Name, id)
-		} else {
-			flights[id] = rows
-			pending.AndNot(rows)
+// outcome joins what went wrong with each job to what stopped the shipment, if anything did.
+func (s *shipment) outcome(stopped error) (err error) {
+	for _, j := range s.jobs {
+		err = errors.Join(err, j.failure)
+		if stopped != nil || j.isClosed || j.left.IsEmpty() {
+			continue
+		}
+		refusal := s.tally.refusalOf(j)
+		switch {
+		case refusal == nil && j.failure == nil:
+			err = errors.Join(err, errors.New("the server keeps failing, so the rest is left for the next run"))
+		case refusal == nil:
+		case j.hasOnlyRetriedLeft():
+			s.tally.result.SetAside += int64(j.left.GetCardinality())
+			s.tally.whySetAside = refusal
+		default:
+			err = errors.Join(err, fmt.Errorf("every batch of %s was refused, so its rows stay pending: %w",
+				j.From.Dataset.Name, refusal))
 		}
 	}
-	return flights
+	if count := s.tally.result.SetAside; count > 0 {
+		setAside := fault.New(fault.SetAside, "rows set aside: %d; the last because %w", count, s.tally.whySetAside)
+		err = errors.Join(err, setAside)
+	}
+	return errors.Join(err, stopped)
+}
+
+func sleep(ctx context.Context, wait time.Duration) error {
+	timer := time.NewTimer(wait)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
 }

@@ -1,7 +1,6 @@
 package sink
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -15,18 +14,19 @@ import (
 	"sync/atomic"
 	"time"
 
+	"hypkit/lib/base/fault"
 	"hypkit/lib/privacy/seam"
 )
 
 // Window is how many batches are in flight at once.
 const Window = 5
 
-// Transport is the HTTP transport of every destination. It gives each request a deadline, and stops
-// one whose rows were judged by a policy that has since changed.
+// Transport is the HTTP transport of every destination. It gives each request a deadline, follows no
+// redirect, and stops a request whose rows were judged by a policy that has since changed.
 type Transport struct {
-	next     *http.Transport
-	trust    func() error
-	patience atomic.Int64
+	next         *http.Transport
+	loadCA       func() error
+	stallTimeout atomic.Int64
 }
 
 // ErrTimeout means that a request made no progress for too long.
@@ -35,7 +35,10 @@ var ErrTimeout = errors.New("the server stopped answering")
 var errCAFile = errors.New("the CA file can't be used")
 
 // A server gets more time once it has shown that it is there.
-const patienceAtFirst, patienceOnceAnswered = 12 * time.Second, 30 * time.Second
+const (
+	stallTimeoutAtFirst      = 12 * time.Second
+	stallTimeoutOnceAnswered = 30 * time.Second
+)
 
 // NewTransport honours the proxy variables, and trusts caFile, if given, beside the system's roots.
 func NewTransport(caFile string) *Transport {
@@ -47,28 +50,32 @@ func NewTransport(caFile string) *Transport {
 		MaxResponseHeaderBytes: 64 << 10,
 		DisableCompression:     true,
 	}}
-	t.SetPatience(patienceAtFirst)
-	t.trust = sync.OnceValue(func() error { return t.loadCA(caFile) })
+	t.SetStallTimeout(stallTimeoutAtFirst)
+	t.loadCA = sync.OnceValue(func() error { return t.trust(caFile) })
 	return t
 }
 
-func (t *Transport) loadCA(path string) error {
-	if path == "" {
+func (t *Transport) trust(caFile string) error {
+	if caFile == "" {
 		return nil
 	}
-	pem, err := os.ReadFile(path)
-	roots, rootsErr := x509.SystemCertPool()
-	if err = cmp.Or(err, rootsErr); err != nil {
+	pem, err := os.ReadFile(caFile)
+	if err != nil {
 		return fmt.Errorf("%w: %w", errCAFile, err)
-	} else if !roots.AppendCertsFromPEM(pem) {
-		return fmt.Errorf("%w: %s has no PEM certificate", errCAFile, path)
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return fmt.Errorf("%w: %w", errCAFile, err)
+	}
+	if !roots.AppendCertsFromPEM(pem) {
+		return fmt.Errorf("%w: %s has no PEM certificate", errCAFile, caFile)
 	}
 	t.next.TLSClientConfig = &tls.Config{RootCAs: roots}
 	return nil
 }
 
-// SetPatience sets how long an upload may stall, and how long the whole answer may then take.
-func (t *Transport) SetPatience(patience time.Duration) { t.patience.Store(int64(patience)) }
+// SetStallTimeout sets how long an upload may stall, and how long the whole answer may then take.
+func (t *Transport) SetStallTimeout(timeout time.Duration) { t.stallTimeout.Store(int64(timeout)) }
 
 // Close drops idle connections.
 func (t *Transport) Close() { t.next.CloseIdleConnections() }
@@ -82,18 +89,20 @@ func Carrying(ctx context.Context, batch *seam.Batch) context.Context {
 
 // RoundTrip makes one request. Once the response is closed, the request's body is read no more.
 func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := t.trust(); err != nil {
+	if err := t.loadCA(); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancelCause(request.Context())
-	x := &exchange{source: request.Body, patience: time.Duration(t.patience.Load()), cancel: cancel}
-	if x.batch, _ = ctx.Value(batchKey{}).(*seam.Batch); x.batch != nil && x.batch.Check() != nil {
+	x := &exchange{source: request.Body, timeout: time.Duration(t.stallTimeout.Load()), cancel: cancel}
+	x.batch, _ = ctx.Value(batchKey{}).(*seam.Batch)
+	if x.batch != nil && x.batch.Check() != nil {
 		cancel(seam.ErrStale)
 	}
-	x.watchdog = time.AfterFunc(x.patience, func() { cancel(ErrTimeout) })
+	x.watchdog = time.AfterFunc(x.timeout, func() { cancel(ErrTimeout) })
 	request = request.WithContext(ctx)
 	if request.Body != nil && request.Body != http.NoBody {
-		request.Body, request.GetBody = io.NopCloser(x), nil
+		request.Body = io.NopCloser(x)
+		request.GetBody = nil
 	}
 	response, err := t.next.RoundTrip(request)
 	if err != nil {
@@ -102,7 +111,7 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		return nil, errors.Join(err, x.Close())
 	}
-	t.SetPatience(patienceOnceAnswered)
+	t.SetStallTimeout(stallTimeoutOnceAnswered)
 	x.answer = response.Body
 	response.Body = struct {
 		io.Reader
@@ -118,7 +127,7 @@ type exchange struct {
 	answer   io.Closer
 	batch    *seam.Batch // nil once checked
 	watchdog *time.Timer
-	patience time.Duration
+	timeout  time.Duration
 	cancel   context.CancelCauseFunc
 }
 
@@ -134,7 +143,7 @@ func (x *exchange) Read(p []byte) (int, error) {
 		return 0, seam.ErrStale
 	}
 	x.batch = nil
-	x.watchdog.Reset(x.patience)
+	x.watchdog.Reset(x.timeout)
 	return x.source.Read(p)
 }
 
@@ -153,7 +162,7 @@ func (x *exchange) Close() (err error) {
 	return err
 }
 
-// Classify gives a blame to an error from the transport, if another attempt might do better.
+// Classify makes a Failure of an error from the transport, if another attempt might do better.
 func Classify(ctx context.Context, err error) error {
 	var network net.Error
 	var certificate *tls.CertificateVerificationError
@@ -163,9 +172,9 @@ func Classify(ctx context.Context, err error) error {
 	case errors.Is(err, seam.ErrStale):
 		return seam.ErrStale
 	case errors.As(err, &certificate):
-		return fmt.Errorf("%w\nIf your org has its own CA, name its certificate with --ca-file or SSL_CERT_FILE.", err)
+		return fault.WithHint(err, "If your org has its own CA, name its certificate with --ca-file or SSL_CERT_FILE.")
 	case errors.Is(err, errCAFile), errors.Is(err, ErrTimeout), errors.As(err, &network) && network.Timeout():
 		return err
 	}
-	return &Failure{Blame: Dropped, Err: err}
+	return &Failure{Kind: ConnectionLost, Err: err}
 }

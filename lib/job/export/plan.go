@@ -8,109 +8,123 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
-	"hypkit/lib/base/fault"
-	"hypkit/lib/base/statefile"
 	"hypkit/lib/deliver/cursor"
 	"hypkit/lib/privacy/enrol"
-	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/snapshot"
 )
 
+// planner works out what a tick would send, by encoding the same rows.
 type planner struct {
 	Request
-	view *seam.View
-
-	mu      sync.Mutex
-	out     io.Writer
+	out     io.Writer                    // nil unless rows are printed
 	printed map[string]*roaring64.Bitmap // by partition
+	shown   *agreement
 }
 
-// Plan works out what a tick would send, with no network and no change to any file. If out is not
-// nil, it gets each of those rows once, as it would leave.
+// Plan works out what a tick would send, with no network and no change to any file. With no destination
+// it assumes a new org. If out is not nil, it gets each of those rows once, as it would leave.
 func Plan(ctx context.Context, request Request, out io.Writer) (*Report, error) {
-	view, err := seam.Open(ctx, request.State, seam.Reading)
-	if err != nil {
-		return NewReport(), err
-	}
-	request.Notify(view.Notes)
-	return plan(ctx, request, view, out)
+	p := &planner{Request: request, out: out, printed: map[string]*roaring64.Bitmap{}}
+	return p.run(ctx, snapshot.Previewing)
 }
 
-func plan(ctx context.Context, request Request, view *seam.View, out io.Writer) (*Report, error) {
-	report := NewReport()
-	report.DryRun = true
-	defer report.describe(view) // after the scans, which find dotfiles
-	destinations, err := view.Machine.Select(request.To)
-	p := &planner{Request: request, view: view, out: out, printed: map[string]*roaring64.Bitmap{}}
-	for _, destination := range destinations {
-		part := newPart(destination)
-		failed := p.plan(ctx, destination, &part)
-		err = errors.Join(err, report.add(part, failed))
-	}
+func (p *planner) run(ctx context.Context, mode snapshot.Mode) (report *Report, err error) {
+	err = snapshot.UntilSettled(func() error {
+		report = NewReport()
+		report.DryRun = true
+		snap, err := snapshot.Open(ctx, p.State, mode, p.Notify)
+		if err != nil {
+			return err
+		}
+		p.shown = newAgreement(snap)
+		destinations, err := snap.Machine().Preview(p.To)
+		for _, destination := range destinations {
+			part := newPart(destination)
+			failed := p.planFor(ctx, snap, &part)
+			err = errors.Join(err, report.add(part, failed))
+		}
+		report.describe(snap) // after the scans, which find dotfiles
+		return err
+	})
 	return report, err
 }
 
-func (p *planner) plan(ctx context.Context, destination enrol.Destination, part *Part) error {
-	c, err := cursor.Open(p.view, destination)
+func (p *planner) planFor(ctx context.Context, snap *snapshot.Snapshot, part *Part) error {
+	c, err := cursor.Open(snap, part.Destination)
 	if err != nil {
 		return err
 	}
-	backlogs, failed := survey(ctx, p.view, c, p.view.Listing.Partitions, p.Retry)
-	backlogs, err = account(c, backlogs, part)
-	for _, backlog := range backlogs {
-		part.Pending += int64(backlog.Pending.GetCardinality())
+	backlog, err := c.Backlog(ctx, snap, snap.Listing().Partitions, p.Retry)
+	part.addBacklog(backlog)
+	projects := seam.Projects{}
+	for _, rows := range backlog.Parts {
+		part.Pending += int64(rows.Pending.GetCardinality())
+		projects.Add(rows.Classification, rows.Pending)
+		p.shown.add(part.Destination, rows)
 	}
-	for _, backlog := range backlogs {
-		if printed := p.printed[backlog.Name]; printed != nil {
-			backlog.Pending.AndNot(printed)
-			printed.Or(backlog.Pending)
-		} else if p.out != nil {
-			p.printed[backlog.Name] = backlog.Pending
-		}
-		err = errors.Join(err, backlog.Batches(ctx, backlog.Pending, func(batch *seam.Batch) (err error) {
-			defer batch.Release()
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			if part.Add(batch.Totals()); p.out != nil {
-				_, err = p.out.Write(batch.Body())
-			} else {
-				p.Progress(destination.Name, part.Rows, part.Pending)
-			}
-			return err
-		}))
+	part.Projects = projects.Largest()
+	for _, rows := range backlog.Parts {
+		err = errors.Join(err, p.encode(ctx, rows, part))
 	}
-	return errors.Join(failed, err)
+	return errors.Join(err, explainWaiting(backlog))
 }
 
-// Release ends the review window if consent is given to the plan for every destination.
-func Release(ctx context.Context, request Request, consent func(plan *Report) error) error {
-	view, err := seam.Open(ctx, request.State, seam.Writing)
-	if err != nil {
-		return err
+func (p *planner) encode(ctx context.Context, rows *cursor.Part, part *Part) error {
+	if p.printed[rows.Name] == nil {
+		p.printed[rows.Name] = roaring64.New()
 	}
-	request.Notify(view.Notes)
-	if _, err := view.Machine.Select(request.To); err != nil || view.ReviewEnds() == nil {
-		return err
-	}
-	if err := standDown(view); err != nil {
-		return err
-	}
-	request.To = ""
-	report, err := plan(ctx, request, view, nil)
-	if err = errors.Join(err, view.Remember(ctx)); err != nil {
-		return err
-	}
-	if err := consent(report); err != nil {
-		return err
-	}
-	_, err = seam.Edit(ctx, request.State, request.Notify, func(now *seam.Editor) error {
-		for _, destination := range now.Machine.Destinations() {
-			if !view.Has(destination, now.Key(destination)) || !now.Machine.JoinedAt.Equal(view.Machine.JoinedAt) {
-				return fault.New(fault.Declined, "the destinations changed after the plan was shown; run it again")
+	printed := p.printed[rows.Name]
+	var mu sync.Mutex
+	return rows.Encode(ctx, roaring64.AndNot(rows.Pending, printed), seam.Output{
+		Unencodable: func(uint64, error) {
+			mu.Lock()
+			defer mu.Unlock()
+			part.SetAside++
+		},
+		Batch: func(batch *seam.Batch) error {
+			defer batch.Release()
+			mu.Lock()
+			defer mu.Unlock()
+			part.Add(batch.Totals())
+			if p.out == nil {
+				p.Progress(part.Name, part.Rows, part.Pending)
+				return nil
 			}
-		}
-		now.Log("review window ended early")
-		return statefile.Remove(policy.ReviewPath(request.State))
+			printed.Or(batch.Keys())
+			_, err := p.out.Write(batch.Body())
+			return err
+		},
 	})
-	return err
+}
+
+// agreement is the rows that a plan showed.
+type agreement struct {
+	snap *snapshot.Snapshot
+	rows map[agreementKey]*roaring64.Bitmap
+}
+
+type agreementKey struct {
+	destination enrol.Destination
+	partition   string
+}
+
+func newAgreement(snap *snapshot.Snapshot) *agreement {
+	return &agreement{snap, map[agreementKey]*roaring64.Bitmap{}}
+}
+
+func (a *agreement) add(destination enrol.Destination, part *cursor.Part) {
+	a.rows[agreementKey{destination, part.Name}] = part.Pending
+}
+
+// restrict returns those of a part's pending rows that the plan showed. With no agreement, that is all.
+func (a *agreement) restrict(now *snapshot.Snapshot, destination enrol.Destination, part *cursor.Part) *roaring64.Bitmap {
+	if a == nil {
+		return part.Pending
+	}
+	shown := a.rows[agreementKey{destination, part.Name}]
+	if shown == nil {
+		return roaring64.New()
+	}
+	return now.Index().StillMeaning(part.Name, a.snap.Index(), roaring64.And(shown, part.Pending))
 }

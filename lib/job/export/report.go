@@ -2,56 +2,88 @@ package export
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"hypkit/lib/base/fault"
 	"hypkit/lib/base/journal"
+	"hypkit/lib/base/sorted"
+	"hypkit/lib/deliver/cursor"
 	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/snapshot"
 )
 
 // Report says what a tick sent, or would send. Its totals are over all destinations.
 type Report struct {
 	journal.Totals
-	DryRun       bool       `json:"dry_run"`
-	Destinations []Part     `json:"destinations"`
-	ReviewUntil  *time.Time `json:"review_until"`
-	LocalClients []string   `json:"local_only_clients"`
-	LocalDirs    []string   `json:"local_only_directories"`
-	NeverSent    []string   `json:"never_sent_datasets"`
+	DryRun        bool       `json:"dry_run"`
+	Destinations  []Part     `json:"destinations"`
+	ReviewUntil   *time.Time `json:"review_until"`
+	LocalClients  []string   `json:"local_only_clients"`
+	LocalDirs     []string   `json:"local_only_directories"`
+	LocalSessions []string   `json:"local_only_sessions"`
+	NeverSent     []string   `json:"never_sent_datasets"`
 }
 
 // Part is one destination's share of a report.
 type Part struct {
 	enrol.Destination
 	journal.Totals
-	WithheldBy seam.Reasons `json:"withheld_by"`
-	Pending    int64        `json:"pending"`    // after the tick
-	Unnumbered int64        `json:"unnumbered"` // rows found that only a replay can send
-	Inherited  int64        `json:"passed_by_hypaware"`
-	Error      string       `json:"error,omitempty"`
+	WithheldBy seam.Reasons       `json:"withheld_by"`
+	Pending    int64              `json:"pending"`    // after the tick
+	Unnumbered int64              `json:"unnumbered"` // rows found that only a replay can send
+	Passed     int64              `json:"passed_by_hypaware"`
+	Projects   []seam.ProjectRows `json:"projects,omitempty"` // of a plan
+	Error      string             `json:"error,omitempty"`
+
+	waiting int64
 }
 
 // NewReport returns the report of a tick that did nothing.
 func NewReport() *Report {
-	return &Report{Totals: journal.NewTotals(), Destinations: []Part{}, LocalClients: []string{}, LocalDirs: []string{}, NeverSent: []string{}}
+	return &Report{
+		Totals: journal.NewTotals(), Destinations: []Part{},
+		LocalClients: []string{}, LocalDirs: []string{}, LocalSessions: []string{}, NeverSent: []string{},
+	}
 }
 
 func newPart(destination enrol.Destination) Part {
 	return Part{Destination: destination, Totals: journal.NewTotals(), WithheldBy: seam.Reasons{}}
 }
 
-func (r *Report) describe(view *seam.View) {
-	r.ReviewUntil = view.ReviewEnds()
-	r.LocalClients = append(r.LocalClients, view.Clients...)
-	r.NeverSent = append(r.NeverSent, view.Listing.NeverSent...)
-	r.LocalDirs = view.LocalDirs()
+func (p *Part) addBacklog(backlog *cursor.Backlog) {
+	p.Withheld = backlog.Withheld.Total()
+	p.WithheldBy = append(p.WithheldBy, backlog.Withheld...)
+	p.Unnumbered = backlog.Unnumbered
+	p.Passed = backlog.Passed
+	p.waiting = backlog.Waiting.Total()
+}
+
+func (r *Report) describe(snap *snapshot.Snapshot) {
+	settings := snap.History().Last
+	r.ReviewUntil = snap.ReviewEnds()
+	r.LocalClients = append(r.LocalClients, settings.Clients...)
+	r.LocalSessions = append(r.LocalSessions, sorted.Union(settings.Sessions, settings.Recalled)...)
+	r.LocalDirs = snap.Resolver().LocalDirs()
+	r.NeverSent = append(r.NeverSent, snap.Listing().NeverSent...)
 }
 
 // add returns the destination's error with its name.
 func (r *Report) add(part Part, err error) error {
-	if r.Add(part.Totals); err != nil {
-		part.Error, err = err.Error(), fmt.Errorf("%s: %w", part.Name, err)
+	r.Add(part.Totals)
+	if err != nil {
+		part.Error = strings.Join(fault.Messages(err), "\n")
+		err = fmt.Errorf("%s: %w", part.Name, err)
 	}
 	r.Destinations = append(r.Destinations, part)
 	return err
+}
+
+// isDrained reports whether every destination has had all that it is to get.
+func (r *Report) isDrained() bool {
+	return !slices.ContainsFunc(r.Destinations, func(part Part) bool {
+		return part.Pending+part.waiting > 0 || part.Error != "" && part.SetAside == 0
+	})
 }

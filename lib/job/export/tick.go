@@ -2,7 +2,6 @@
 package export
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -10,8 +9,11 @@ import (
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/deliver/ship"
+	"hypkit/lib/deliver/sink"
+	"hypkit/lib/deliver/sink/blob"
 	"hypkit/lib/privacy/enrol"
-	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/policy"
+	"hypkit/lib/privacy/snapshot"
 )
 
 // Request describes a tick.
@@ -21,89 +23,126 @@ type Request struct {
 	Retry    bool   // try set-aside rows even if they are not due
 	MaxTime  time.Duration
 	CAFile   string
-	Notify   func(notes []string)
+	Notify   snapshot.Notify
 	Progress func(destination string, sent, of int64)
 }
 
-var errOutOfTime = fault.New(fault.Locked, "--max-time ran out; the next run goes on from here")
+func (r *Request) note(text string) { r.Notify([]policy.Notice{{Text: text}}) }
+
+var errOutOfTime = fault.New(fault.OutOfTime, "--max-time ran out; the next run goes on from here")
 
 type tick struct {
 	Request
-	view *seam.View
-	look func() error // opens a new view, for the rest of the run, if the policy has changed
-	// unanswered is why the org's config couldn't be had, and unusable is why it can't be obeyed.
-	unanswered, unusable error
+	snap    *snapshot.Snapshot // the latest
+	org     *ship.OrgLink      // nil if there is no org
+	refresh ship.Refresh
+	agreed  *agreement // nil unless this is a release
 }
 
 // Run runs one tick. One destination's or partition's failure doesn't stop the others.
 func Run(ctx context.Context, request Request) (*Report, error) {
-	report, t := NewReport(), &tick{Request: request}
-	unlock, err := request.State.Lock(ctx, statefile.ExportLock)
+	return (&tick{Request: request}).run(ctx)
+}
+
+func (t *tick) run(ctx context.Context) (*Report, error) {
+	report := NewReport()
+	unlock, err := t.State.Lock(ctx, statefile.ExportLock)
 	if err != nil {
 		return report, err
 	}
 	defer unlock()
-	ctx, cancel := context.WithTimeoutCause(ctx, request.MaxTime, errOutOfTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, t.MaxTime, errOutOfTime)
 	defer cancel()
-	t.look = func() error { return t.open(ctx) }
-	destinations, org, err := t.begin(ctx)
-	if t.view == nil {
-		return report, err
+
+	destinations, err := t.begin(ctx)
+	if err == nil {
+		err = t.snap.RefuseInReview()
 	}
-	defer func() { report.describe(t.view) }()
-	if err != nil {
-		t.view.LookForMarks(ctx) // their directories could be deleted before a tick gets this far
-		return report, errors.Join(err, t.view.Remember(ctx))
+	if err == nil {
+		err = t.exportToEach(ctx, destinations, report)
+	} else if t.org != nil {
+		t.noteUnanswered()
+		err = errors.Join(err, t.org.Health.Save(ctx))
 	}
-	for i, destination := range destinations {
-		link, part := org, newPart(destination)
-		if !destination.IsOrg() {
-			link = ship.Connect(t.view, destination, t.CAFile)
-		}
-		deadline, _ := ctx.Deadline() // each gets a share of what is left, so that one that hangs starves no other
-		share, cancel := context.WithTimeoutCause(ctx, time.Until(deadline)/time.Duration(len(destinations)-i), errOutOfTime)
-		failed := t.serve(share, link, &part)
-		cancel()
-		err = errors.Join(err, report.add(part, failed))
+	if t.snap != nil {
+		report.describe(t.snap)
 	}
 	return report, err
 }
 
-// begin reads the policy, refreshes the org's config and checks that the tick may send. org is the
-// link to the org's server, if there is one.
-func (t *tick) begin(ctx context.Context) (destinations []enrol.Destination, org *ship.Link, err error) {
-	if err := t.look(); err != nil {
-		return nil, nil, err
+// begin reads the policy, refreshes the org's config, and returns the destinations to send to.
+func (t *tick) begin(ctx context.Context) ([]enrol.Destination, error) {
+	if err := t.reloadPolicy(ctx); err != nil {
+		return nil, err
 	}
-	machine := t.view.Machine
-	if destinations, err = machine.Select(t.To); err != nil {
-		return nil, nil, err
+	machine := t.snap.Machine()
+	destinations, err := machine.Select(t.To)
+	if err != nil || machine.URL == "" {
+		return destinations, err
 	}
-	if machine.URL != "" {
-		org = ship.Connect(t.view, enrol.Destination{Name: enrol.Central, URL: machine.URL}, t.CAFile)
-		if t.unanswered, t.unusable = org.RefreshConfig(ctx, machine); t.unanswered != nil && machine.Answered {
-			t.Notify([]string{"The org's config wasn't refreshed, so the last one holds: " + fault.Headline(t.unanswered)})
-		}
-	}
-	return destinations, org, cmp.Or(t.look(), t.view.Reviewing())
+	t.org = ship.NewOrgLink(t.snap, t.CAFile)
+	t.refresh = t.org.RefreshConfig(ctx, machine)
+	return destinations, t.reloadIfStale(ctx)
 }
 
-func (t *tick) open(ctx context.Context) error {
-	if t.view != nil && !t.view.Stale() {
+func (t *tick) reloadIfStale(ctx context.Context) error {
+	if !t.snap.Stale() {
 		return nil
 	}
-	view, err := seam.Open(ctx, t.State, seam.Writing)
+	return t.reloadPolicy(ctx)
+}
+
+func (t *tick) reloadPolicy(ctx context.Context) error {
+	snap, err := snapshot.Open(ctx, t.State, snapshot.Writing, t.Notify)
 	if err != nil {
 		return err
 	}
-	t.view = view
-	t.Notify(view.Notes)
-	return standDown(view)
+	t.snap = snap
+	return checkDaemon(snap.Machine())
 }
 
-func standDown(view *seam.View) error {
-	if view.Machine.DaemonRuns() {
-		return fault.New(fault.Locked, "HypAware's daemon is running, and is this machine's exporter\nStop it with `hyp daemon stop` to export with hypkit.")
+func checkDaemon(machine *enrol.Machine) error {
+	if !machine.DaemonRuns() {
+		return nil
 	}
-	return nil
+	err := fault.New(fault.DaemonRuns, "HypAware's daemon is running, and is this machine's exporter")
+	return fault.WithHint(err, "Stop it with `hyp daemon stop` to export with hypkit.")
+}
+
+func (t *tick) exportToEach(ctx context.Context, destinations []enrol.Destination, report *Report) (failed error) {
+	deadline, _ := ctx.Deadline()
+	isOrgExplained := false
+	for i, destination := range destinations {
+		// Each gets a share of the time that is left, so that one which hangs starves no other.
+		share := time.Until(deadline) / time.Duration(len(destinations)-i)
+		within, cancel := context.WithTimeoutCause(ctx, share, errOutOfTime)
+		part := newPart(destination)
+		err := t.exportTo(within, t.linkTo(destination), &part)
+		cancel()
+		isOrgExplained = isOrgExplained || destination.IsOrg() && fault.ExitOf(err) == fault.ExitFailed
+		failed = errors.Join(failed, report.add(part, err))
+	}
+	if !isOrgExplained {
+		t.noteUnanswered()
+	}
+	if fault.ExitOf(failed) != fault.ExitFailed && t.To == "" && report.isDrained() {
+		failed = errors.Join(failed, t.snap.MarkDelivered(ctx))
+	}
+	return failed
+}
+
+func (t *tick) noteUnanswered() {
+	if t.refresh.Unanswered != nil && t.snap.Machine().Answered {
+		t.note("The org's config wasn't refreshed, so the last one holds: " + fault.Headline(t.refresh.Unanswered))
+	}
+}
+
+// linkTo is where each kind of destination gets its sink.
+func (t *tick) linkTo(destination enrol.Destination) *ship.Link {
+	if destination.IsOrg() {
+		return t.org.Link
+	}
+	return ship.NewLink(t.snap, destination, t.CAFile, func(transport *sink.Transport) sink.Sink {
+		return blob.New(destination, transport)
+	})
 }

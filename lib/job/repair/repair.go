@@ -1,100 +1,72 @@
-// Package repair puts back the last good state. Where that is not known, it keeps more local.
+// Package repair puts back the last good state. Where that is not known, it keeps more local. A file
+// that can't be read for want of permission is not damaged, and is left alone.
 package repair
 
 import (
 	"context"
 	"errors"
-	"path/filepath"
 
 	"hypkit/lib/base/journal"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
+	"hypkit/lib/cache/imports"
 	"hypkit/lib/deliver/cursor"
-	"hypkit/lib/deliver/ledger"
+	"hypkit/lib/deliver/replaylog"
+	"hypkit/lib/job/account"
 	"hypkit/lib/privacy/enrol"
-	"hypkit/lib/privacy/holdback"
-	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/snapshot"
 )
 
 // Run repairs what it can. Its error names what is still damaged.
-func Run(ctx context.Context, state statefile.Dir, notify func(notes []string)) (statefile.Repairs, error) {
+func Run(ctx context.Context, state statefile.Dir, notify snapshot.Notify) (statefile.Repairs, error) {
 	report := statefile.Repairs{}
-	err := locked(ctx, state, statefile.PolicyLock, func() error { return repairPolicy(ctx, state, &report) })
-	var view *seam.View
-	if err == nil {
-		view, err = seam.Open(ctx, state, seam.Writing)
-	}
-	if err == nil {
-		notify(view.Notes)
-		err = errors.Join(
-			locked(ctx, state, statefile.ExportLock, func() error { return cursor.Repair(ctx, view, &report) }),
-			locked(ctx, state, statefile.ReplayLock, func() error {
-				return statefile.RestoreAll[ledger.File](&report, ledger.ReplayDir(state), "A replay will start from its first row, and status won't know which rows were replayed.")
-			}),
-			view.Verify(),
-		)
+	// The cursors come first, since an upgrade of the policy reads them.
+	err := errors.Join(
+		state.WithLock(ctx, statefile.ExportLock, func() error { return cursor.Repair(state, &report) }),
+		state.WithLock(ctx, statefile.ReplayLock, func() error { return replaylog.Repair(state, &report) }),
+		state.WithLock(ctx, statefile.ImportLock, func() error { return imports.Repair(state, &report) }),
+	)
+	policyErr := state.WithLock(ctx, statefile.PolicyLock, func() error { return repairPolicy(ctx, state, &report) })
+	if policyErr == nil {
+		policyErr = finish(ctx, state, notify, &report)
 	}
 	for _, repair := range report {
 		err = errors.Join(err, journal.Append(ctx, state, journal.Changes("repaired "+repair.Path)...))
 	}
-	return report, err
-}
-
-func locked(ctx context.Context, state statefile.Dir, lock statefile.Lock, do func() error) error {
-	unlock, err := state.Lock(ctx, lock)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return do()
+	return report, errors.Join(err, policyErr)
 }
 
 func repairPolicy(ctx context.Context, state statefile.Dir, report *statefile.Repairs) error {
 	listing, err := cache.List(state)
-	if err = errors.Join(err, enrol.Repair(state, report)); err != nil {
+	if err := errors.Join(err, enrol.Repair(state, report)); err != nil {
 		return err
 	}
 	machine, _ := enrol.Load(state, nil) // what is left is HypAware's, and shows later
-	history, known, err := holdback.Repair(ctx, state, listing, holdback.IsExpected(state, machine), report)
+	s := &stores{state: state, machine: machine, report: report}
+	if err := s.repairRemembered(); err != nil {
+		return err
+	}
+	return errors.Join(
+		s.repairClients(ctx), s.repairDirs(), s.repairSessionMarks(), s.repairWindow(),
+		repairPurges(ctx, state, listing, report),
+	)
+}
+
+// finish reads the mended policy, which makes any cutoff that a loss calls for, and checks it.
+func finish(ctx context.Context, state statefile.Dir, notify snapshot.Notify, report *statefile.Repairs) error {
+	snap, err := snapshot.Open(ctx, state, snapshot.Repairing, notify)
 	if err != nil {
 		return err
 	}
-	s := stores{state, history.Last, known, report}
-	return errors.Join(s.repairClients(ctx, machine), s.repairDirs(), s.repairReview(), repairPurges(ctx, state, listing, report))
+	err = state.WithLock(ctx, statefile.ExportLock, func() error { return cursor.RepairWatermarks(ctx, snap, report) })
+	return errors.Join(err, seam.Verify(snap))
 }
 
-// repairPurges finds a damaged marker's session from the hash that is its name.
-func repairPurges(ctx context.Context, state statefile.Dir, listing *cache.Listing, report *statefile.Repairs) error {
-	paths, err := policy.PurgeMarkers(state)
-	damaged := map[string]string{}
-	for _, path := range paths {
-		if _, err := statefile.Read(path, &policy.Purge{}); err != nil {
-			damaged[filepath.Base(path)] = path
-		}
-	}
-	for _, partition := range listing.Partitions {
-		if err != nil || len(damaged) == 0 {
-			return err
-		}
-		var marker policy.Purge
-		failed := partition.Visit(ctx, func(row *cache.Row) {
-			if session := row.Origin().Session; session != marker.Session {
-				marker.Session = session
-				if path, ok := damaged[marker.Name()]; ok {
-					delete(damaged, marker.Name())
-					report.Add(path, "Written again for the cached session that its name stands for, which stays withheld.")
-					err = errors.Join(err, statefile.Replace(path, marker))
-				}
-			}
-		})
-		err = errors.Join(err, failed)
-	}
-	for _, path := range damaged {
-		if err == nil {
-			report.Add(path, "Set aside, since no cached row is of the session that its name stands for.")
-			err = statefile.SetAside(path)
-		}
-	}
-	return err
+// Preview returns what is damaged, and changes nothing.
+func Preview(ctx context.Context, state statefile.Dir) error {
+	snap := snapshot.Inspect(ctx, state, snapshot.Counting)
+	_, err := account.Take(ctx, snap, nil)
+	_, identityErr := snap.Machine().Identity()
+	return errors.Join(snap.Damage(), seam.Verify(snap), identityErr, err)
 }

@@ -2,6 +2,7 @@ package repair
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -12,19 +13,28 @@ import (
 	"time"
 
 	"hypkit/lib/base/catalog"
+	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
+	"hypkit/lib/privacy/cutoff"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/enrol"
-	"hypkit/lib/privacy/holdback"
 	"hypkit/lib/privacy/policy"
-	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/snapshot"
 )
 
-// stores repairs the files under usage-policy/ from the last policy seen.
+// stores repairs the owner's files from the last policy seen.
 type stores struct {
-	state  statefile.Dir
-	last   holdback.Seen
-	known  bool // a policy has been seen
-	report *statefile.Repairs
+	state   statefile.Dir
+	machine *enrol.Machine
+	last    *cutoff.Seen // nil if no policy was ever seen
+	report  *statefile.Repairs
+}
+
+func (s *stores) lastSeen() cutoff.Seen {
+	if s.last == nil {
+		return cutoff.Seen{}
+	}
+	return *s.last
 }
 
 func textOf(path string) []byte {
@@ -37,41 +47,66 @@ func textOf(path string) []byte {
 func mentions(text []byte) (texts []string) {
 	for _, quoted := range regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'[^'\n]*'`).FindAll(text, -1) {
 		text := string(quoted[1 : len(quoted)-1])
-		_ = json.Unmarshal(quoted, &text)
+		_ = json.Unmarshal(quoted, &text) // one in single quotes stays as it is
 		texts = append(texts, text)
 	}
 	return texts
 }
 
-func (s *stores) repairClients(ctx context.Context, machine *enrol.Machine) error {
+func (s *stores) repairClients(ctx context.Context) error {
 	path := policy.ClientsPath(s.state)
-	if found, err := statefile.Read(path, &policy.ClientStore{}); err == nil && (found || !s.last.HasStore || machine.By != "") {
+	var store policy.ClientStore
+	found, err := statefile.Read(path, &store)
+	if err != nil && !statefile.IsDamage(err) {
+		return err
+	}
+	known := sorted.Union(catalog.Sources, snapshot.Inspect(ctx, s.state, snapshot.Counting).Index().Clients())
+	isSlip := func(id string) bool { return policy.MeantClient(id, known) != "" }
+	hasVanished := !found && s.lastSeen().HasStore && !s.machine.HasCentralLayer
+	if err == nil && !hasVanished && !slices.ContainsFunc(store.Clients(), isSlip) {
 		return nil
 	}
-	sources, named := slices.Clone(s.last.Stored), mentions(textOf(path))
-	outcome := "Restored from the last good copy, keeping any client that the damaged one named."
-	if !s.known {
-		outcome = "No good copy was ever seen, so every client is now kept local. Opt each back in with `hyp-policy client ID sync`."
+	clients := known
+	outcome := "No good copy was ever seen, so every client is now kept local. " +
+		"Opt each back in with `hyp-policy client ID sync`."
+	if s.last != nil || err == nil {
+		clients = salvageClients(slices.Concat(s.lastSeen().Stored, store.Clients()), textOf(path), known)
+		outcome = "Restored from the last good copy, keeping any client that the damaged one named or nearly named."
 	}
-	for _, source := range slices.Concat(catalog.Sources, seam.Inspect(ctx, s.state).Sources(ctx)) {
-		if !s.known || slices.ContainsFunc(named, func(text string) bool { return catalog.ClientID(text) == source }) {
-			sources = append(sources, source)
+	s.report.Add(path, outcome+" Local-only: "+cmp.Or(strings.Join(clients, ", "), "none")+".")
+	return statefile.Replace(path, policy.NewClientStore(clients))
+}
+
+func salvageClients(stored []string, text []byte, known []string) (clients []string) {
+	for _, id := range stored {
+		clients = append(clients, cmp.Or(policy.MeantClient(id, known), id))
+	}
+	for _, word := range mentions(text) {
+		id := catalog.ClientID(word)
+		if id = cmp.Or(policy.MeantClient(id, known), id); sorted.Has(known, id) {
+			clients = append(clients, id)
 		}
 	}
-	s.report.Add(path, outcome+" Local-only: "+listOr(policy.SortedSet(sources), "none")+".")
-	return statefile.Replace(path, policy.NewClientStore(sources))
+	return sorted.Without(clients, []string{""})
 }
 
 func (s *stores) repairDirs() error {
 	path := policy.DirsPath(s.state)
-	if found, err := statefile.Read(path, &policy.DirList{}); err == nil && (found || !s.last.HasList) {
+	var list policy.DirList
+	found, err := statefile.Read(path, &list)
+	if err != nil && !statefile.IsDamage(err) {
+		return err
+	}
+	_, slip := list.Marks(s.lastSeen().Marks)
+	if err == nil && slip == nil && (found || !s.lastSeen().HasList) {
 		return nil
 	}
-	marks := salvageDirs(s.last.Marks.Listed, textOf(path))
+	marks := salvageDirs(s.lastSeen().Marks, textOf(path))
 	outcome := "Restored from the last good copy, with any opt-out that the damaged one added."
-	if !s.known {
+	if s.last == nil && err != nil {
 		marks = append(marks, policy.Mark{Dir: "/", Class: policy.LocalOnly})
-		outcome = "No good copy was ever seen, so every directory is now kept local. Mark yours again, then run `hyp-policy dir / unset`."
+		outcome = "No good copy was ever seen, so every directory is now kept local. " +
+			"Mark yours again, then run `hyp-policy dir / unset`."
 	}
 	s.report.Add(path, outcome+" Check it with `hyp-policy dir`.")
 	return statefile.Replace(path, policy.NewDirList(marks))
@@ -79,49 +114,81 @@ func (s *stores) repairDirs() error {
 
 // salvageDirs returns the stricter of the last good list and what a damaged one seems to say.
 func salvageDirs(last []policy.Mark, text []byte) (marks []policy.Mark) {
-	isException := map[string]bool{}
-	for entry := range bytes.SplitSeq(text, []byte("}")) {
-		words := mentions(entry)
-		for _, dir := range words {
-			if rest, ok := strings.CutPrefix(dir, "~/"); ok {
-				dir = filepath.Join(os.Getenv("HOME"), rest)
-			}
-			if filepath.IsAbs(dir) {
-				isException[filepath.Clean(dir)] = slices.Contains(words, string(policy.Full))
-			}
-		}
-	}
+	named := namedDirs(text)
 	isWhole := bytes.Contains(text, []byte("]")) // so an exception that it lacks was taken out
 	for _, mark := range last {
-		if exception, named := isException[mark.Dir]; mark.Class.Withholds() || exception || !named && !isWhole {
+		class, isNamed := named[mark.Dir]
+		if mark.Class.Withholds() || class == policy.Full || !isNamed && !isWhole {
 			marks = append(marks, mark)
-			delete(isException, mark.Dir)
+			delete(named, mark.Dir)
 		}
 	}
-	for dir, exception := range isException {
-		if !exception {
-			marks = append(marks, policy.Mark{Dir: dir, Class: policy.LocalOnly})
+	for dir, class := range named {
+		if class.Withholds() {
+			marks = append(marks, policy.Mark{Dir: dir, Class: class})
 		}
 	}
 	return marks
 }
 
-func (s *stores) repairReview() error {
-	path := policy.ReviewPath(s.state)
-	if _, err := statefile.Read(path, &policy.ReviewMarker{}); err == nil {
-		return nil
+// namedDirs returns the directories that damaged text names, each with the class that it seems to give.
+func namedDirs(text []byte) map[string]policy.Class {
+	named := map[string]policy.Class{}
+	for entry := range bytes.SplitSeq(text, []byte("}")) {
+		words := mentions(entry)
+		class := policy.LocalOnly
+		if slices.Contains(words, string(policy.Ignore)) {
+			class = policy.Ignore
+		} else if slices.Contains(words, string(policy.Full)) && !slices.Contains(words, string(policy.LocalOnly)) {
+			class = policy.Full
+		}
+		for _, word := range words {
+			for _, path := range dirs.Meanings(word) {
+				if dir := withoutWildcards(path); class.StricterThan(named[dir]) {
+					named[dir] = class
+				}
+			}
+		}
 	}
-	until, outcome := time.UnixMilli(s.last.ReviewUntil), "Restored with its last known deadline, "
-	if s.last.ReviewUntil == 0 {
-		until, outcome = policy.ReviewDeadline(time.Now()), "Its deadline was never seen, so a new review window is open until "
-	}
-	s.report.Add(path, outcome+until.Format("2006-01-02 15:04 MST")+". `hyp-export --release` ends it early.")
-	return statefile.Replace(path, policy.NewReviewMarker(until))
+	return named
 }
 
-func listOr(items []string, otherwise string) string {
-	if len(items) == 0 {
-		return otherwise
+// withoutWildcards returns the directory that holds all that a pattern could have meant.
+func withoutWildcards(path string) string {
+	dir, err := policy.MeantDir(path)
+	for err != nil {
+		dir, err = policy.MeantDir(filepath.Dir(dir))
 	}
-	return strings.Join(items, ", ")
+	return dir
+}
+
+func (s *stores) repairSessionMarks() error {
+	const lost = "It was written again from the last policy seen."
+	path := policy.SessionMarksPath(s.state)
+	repairsBefore := len(*s.report)
+	if err := statefile.Restore[policy.SessionMarks](s.report, path, lost); err != nil {
+		return err
+	}
+	last := s.lastSeen()
+	found, err := statefile.Load(path, &policy.SessionMarks{})
+	if found || len(last.Sessions)+len(last.Recalled) == 0 {
+		return err
+	}
+	if len(*s.report) == repairsBefore {
+		s.report.Add(path, "It had vanished. "+lost)
+	}
+	return statefile.Save(path, policy.NewSessionMarks(last.Sessions, last.Recalled))
+}
+
+func (s *stores) repairWindow() error {
+	path := policy.ReviewPath(s.state)
+	if _, err := statefile.Read(path, &policy.ReviewMarker{}); !statefile.IsDamage(err) {
+		return err
+	}
+	window, outcome := s.lastSeen().Window, "Restored with its last known deadline, "
+	if window.UntilMS == 0 {
+		window, outcome = policy.NewWindow(time.Now()), "Its deadline was never seen, so a new review window is open until "
+	}
+	s.report.Add(path, outcome+window.Until().Format("2006-01-02 15:04 MST")+". `hyp-export --release` ends it early.")
+	return statefile.Replace(path, policy.NewReviewMarker(window))
 }

@@ -2,58 +2,117 @@ package replay
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync"
+	"time"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"hypkit/lib/base/catalog"
+	"hypkit/lib/base/journal"
 	"hypkit/lib/cache"
-	"hypkit/lib/deliver/ledger"
+	"hypkit/lib/deliver/replaylog"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/snapshot"
 )
 
 // Preview fills in the report, offline and read-only. If out is not nil it gets the rows.
 func (r *Replay) Preview(ctx context.Context, out io.Writer) error {
-	progress, err := ledger.Open(r.progressPath())
+	return snapshot.UntilSettled(func() error {
+		err := r.preview(ctx, out)
+		if !errors.Is(err, cache.ErrRewritten) {
+			return err
+		}
+		if out != nil && r.Report.Rows > 0 {
+			return errors.New("the cache was rewritten while its rows were being printed; run it again")
+		}
+		snap, openErr := snapshot.Open(ctx, r.State, snapshot.Previewing, func([]policy.Notice) {})
+		if openErr != nil {
+			return openErr
+		}
+		r.previewed = snap
+		return err
+	})
+}
+
+func (r *Replay) preview(ctx context.Context, out io.Writer) error {
+	r.startReport()
+	log, err := replaylog.Open(r.previewed, r.link.Destination)
 	if err != nil {
 		return err
 	}
-	surveys, err := r.survey(ctx, func(partition string) cache.Witnesses { return progress.Of(partition).Witnesses })
+	all, err := r.classify(ctx, r.previewed)
 	if err != nil {
 		return err
 	}
-	for _, survey := range surveys {
-		progress.Of(survey.Name).Align(survey)
-		eligible := r.eligible(survey)
-		rows := progress.Of(survey.Name).Unpassed(eligible)
-		r.agreed[survey.Name] = agreed{rows, survey.Sample}
-		r.Report.Previewed += int64(rows.GetCardinality())
-		r.Report.AlreadySent += int64(eligible.GetCardinality() - rows.GetCardinality())
-		r.countLeftOut(survey)
+	projects := seam.Projects{}
+	for _, rows := range all {
+		if err := log.Prepare(rows, r.previewed.Index()); err != nil {
+			return err
+		}
+		wanted := r.eligible(rows)
+		agreed := roaring64.AndNot(wanted, log.Unfinished(rows.Name))
+		r.wanted[rows.Name] = wanted
+		r.agreed[rows.Name] = agreed
+		r.Report.Previewed += int64(agreed.GetCardinality())
+		r.Report.AlreadySent += int64(wanted.GetCardinality() - agreed.GetCardinality())
+		r.Report.ReplayedBefore += int64(agreed.AndCardinality(log.Delivered(rows.Name)))
+		r.countLeftOut(rows)
+		projects.Add(rows, agreed)
 	}
-	var mu sync.Mutex
-	for _, survey := range surveys {
-		err := survey.Batches(ctx, r.agreed[survey.Name].rows, func(batch *seam.Batch) error {
-			defer batch.Release()
-			mu.Lock()
-			defer mu.Unlock()
-			return r.count(batch, out)
-		})
-		if err != nil {
-			return survey.Failed(err)
+	r.Report.Projects = projects.Largest()
+	for _, rows := range all {
+		if err := r.encode(ctx, rows, out); err != nil {
+			return rows.Failed(err)
 		}
 	}
 	return nil
 }
 
-func (r *Replay) countLeftOut(survey *seam.Survey) {
-	for class, members := range survey.Classes {
-		if rows := int64(members.GetCardinality()); r.covers(class) && class.Rule != policy.None {
-			r.Report.Withheld += rows
-			r.Report.WithheldBy.Add(class.Verdict, rows)
-		} else if r.All && class.Source == "" {
-			r.Report.Unattributed += rows
+func (r *Replay) startReport() {
+	r.agreed = map[string]*roaring64.Bitmap{}
+	r.wanted = map[string]*roaring64.Bitmap{}
+	r.Report = Report{
+		Totals: journal.NewTotals(), DryRun: true, Dataset: catalog.Messages, ReviewUntil: r.previewed.ReviewEnds(),
+		WithheldBy: seam.Reasons{}, Skipped: []string{}, Destinations: r.destinations,
+	}
+	if r.All {
+		r.Report.Skipped = append(r.Report.Skipped, r.previewed.History().Last.Clients...)
+	} else {
+		r.Report.Client = &r.Client
+	}
+}
+
+func (r *Replay) countLeftOut(rows *seam.Classification) {
+	for _, group := range rows.Groups {
+		count := int64(group.Rows.GetCardinality())
+		switch {
+		case r.covers(group) && !seam.ForReplay.Admits(group.Verdict):
+			r.Report.Withheld += count
+			r.Report.WithheldBy.Add(group.Verdict, count)
+		case r.All && group.Source == "":
+			r.Report.Unattributed += count
 		}
 	}
+}
+
+func (r *Replay) encode(ctx context.Context, rows *seam.Classification, out io.Writer) error {
+	var mu sync.Mutex
+	return rows.Encode(ctx, r.agreed[rows.Name], seam.Output{
+		Unencodable: func(uint64, error) {
+			mu.Lock()
+			defer mu.Unlock()
+			r.Report.SetAside++
+		},
+		Batch: func(batch *seam.Batch) error {
+			defer batch.Release()
+			mu.Lock()
+			defer mu.Unlock()
+			return r.count(batch, out)
+		},
+	})
 }
 
 func (r *Replay) count(batch *seam.Batch, out io.Writer) error {
@@ -63,19 +122,24 @@ func (r *Replay) count(batch *seam.Batch, out io.Writer) error {
 	}
 	r.Report.Add(totals)
 	for date := range batch.Lines() {
-		if date.Year() > 1 && date.Year() <= 9999 {
-			if r.Report.First == nil || date.Before(*r.Report.First) {
-				r.Report.First = new(date)
-			}
-			if r.Report.Last == nil || date.After(*r.Report.Last) {
-				r.Report.Last = new(date)
-			}
-		}
+		r.Report.widenDates(date)
 	}
-	if out != nil {
-		_, err = out.Write(batch.Body())
-	} else {
+	if out == nil {
 		r.Progress(r.Report.Rows, r.Report.Previewed)
+		return nil
 	}
+	_, err = out.Write(batch.Body())
 	return err
+}
+
+func (r *Report) widenDates(date time.Time) {
+	if date.Year() <= 1 || date.Year() > 9999 { // undated, or not fit for JSON
+		return
+	}
+	if r.First == nil || date.Before(*r.First) {
+		r.First = new(date)
+	}
+	if r.Last == nil || date.After(*r.Last) {
+		r.Last = new(date)
+	}
 }

@@ -1,58 +1,62 @@
-// Package replay sends history that an export has passed over, after a preview and with consent.
-// It neither reads nor moves a cursor, and relies on the destination to drop rows that it already has.
+// Package replay sends history that no export will, after a preview and with consent. It neither reads
+// nor moves a cursor, and relies on the destination to drop rows that it already has.
 package replay
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
-	"github.com/zeebo/xxh3"
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/journal"
+	"hypkit/lib/base/shell"
+	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
-	"hypkit/lib/cache"
-	"hypkit/lib/deliver/ledger"
 	"hypkit/lib/deliver/ship"
 	"hypkit/lib/deliver/sink"
+	"hypkit/lib/job/filter"
 	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/snapshot"
 )
 
 // Request describes a replay.
 type Request struct {
-	State    statefile.Dir
-	Client   string // as the user typed it
-	All      bool
-	To       string
-	CAFile   string
-	Notify   func(notes []string)
-	Progress func(rows, of int64)
+	State  statefile.Dir
+	Client string // as the user typed it
+	All    bool
+	Filter filter.Filter // whose Session may be a prefix
+	To     string
+	CAFile string
+	// PreviewOnly lets there be no destination. A new org is then assumed.
+	PreviewOnly bool
+	Notify      snapshot.Notify
+	Progress    func(rows, of int64)
 }
 
 // Report says what a replay would send or, once it has run, what landed.
 type Report struct {
 	journal.Totals
-	DryRun       bool          `json:"dry_run"`
-	Dataset      string        `json:"dataset"`
-	Client       *string       `json:"client"` // nil for --all
-	First        *time.Time    `json:"first"`
-	Last         *time.Time    `json:"last"`
-	WithheldBy   seam.Reasons  `json:"withheld_by"`
-	Previewed    int64         `json:"previewed"`
-	AlreadySent  int64         `json:"already_sent"` // by an attempt that failed
-	Unattributed int64         `json:"unattributed"` // left out of --all
-	Skipped      []string      `json:"skipped_clients"`
-	Destinations []Destination `json:"destinations"`
-	ReviewUntil  *time.Time    `json:"review_until"`
+	DryRun     bool               `json:"dry_run"`
+	Dataset    string             `json:"dataset"`
+	Client     *string            `json:"client"` // nil for --all
+	First      *time.Time         `json:"first"`
+	Last       *time.Time         `json:"last"`
+	Projects   []seam.ProjectRows `json:"projects"`
+	WithheldBy seam.Reasons       `json:"withheld_by"`
+	Previewed  int64              `json:"previewed"`
+	// AlreadySent landed in an attempt that failed, and are skipped. ReplayedBefore were delivered by an
+	// earlier replay that finished, and go again.
+	AlreadySent    int64         `json:"already_sent"`
+	ReplayedBefore int64         `json:"replayed_before"`
+	Unattributed   int64         `json:"unattributed"` // left out of --all
+	Skipped        []string      `json:"skipped_clients"`
+	Destinations   []Destination `json:"destinations"`
+	ReviewUntil    *time.Time    `json:"review_until"`
 }
 
 // Destination says whether a destination takes part.
@@ -66,98 +70,101 @@ type Replay struct {
 	Request
 	Report Report
 
-	view     *seam.View
-	link     *ship.Link
-	replayer sink.Replayer
-	agreed   map[string]agreed // by partition
-}
-
-// agreed is the rows of a preview, and the witnesses of their numbers.
-type agreed struct {
-	rows      *roaring64.Bitmap
-	witnesses cache.Witnesses
+	previewed    *snapshot.Snapshot
+	link         *ship.OrgLink
+	replayer     sink.Replayer
+	destinations []Destination
+	agreed       map[string]*roaring64.Bitmap // the rows of the preview, by partition
+	wanted       map[string]*roaring64.Bitmap // those, and the ones that it skips as already sent
 }
 
 // Prepare checks the request against the policy, offline and read-only.
-func Prepare(ctx context.Context, request Request) (r *Replay, err error) {
-	r = &Replay{Request: request, agreed: map[string]agreed{}}
-	if r.view, err = seam.Open(ctx, request.State, seam.Reading); err != nil {
+func Prepare(ctx context.Context, request Request) (*Replay, error) {
+	snap, err := snapshot.Open(ctx, request.State, snapshot.Previewing, request.Notify)
+	if err != nil {
 		return nil, err
 	}
-	r.Report = Report{
-		Totals: journal.NewTotals(), DryRun: true, Dataset: catalog.Messages, ReviewUntil: r.view.ReviewEnds(),
-		WithheldBy: seam.Reasons{}, Skipped: []string{},
+	r := &Replay{Request: request, previewed: snap}
+	if !r.All {
+		r.Client, err = snap.Clients().Resolve(r.Client)
+		if err != nil {
+			return nil, err
+		}
 	}
-	if r.Notify(r.view.Notes); r.All {
-		r.Report.Skipped = append(r.Report.Skipped, r.view.Clients...)
-	} else if r.Client, err = r.view.Client(ctx, r.Client); err != nil {
+	if err := r.refuseLocalClient(snap); err != nil {
 		return nil, err
-	} else {
-		r.Report.Client = &r.Client
 	}
-	if err := r.allowed(); err != nil {
-		return nil, err
+	if r.Filter.Session != "" {
+		r.Filter.Session, err = filter.FindSession(ctx, snap, r.Filter.Session)
+		if err != nil {
+			return nil, err
+		}
 	}
 	return r, r.connect()
 }
 
-func (r *Replay) allowed() error {
-	if !r.All && slices.Contains(r.view.Clients, r.Client) {
-		return fault.New(fault.Declined, "%s is local-only, so its history can't be replayed\nRun `hyp-policy client %[1]s sync` first.", r.Client)
+func (r *Replay) refuseLocalClient(snap *snapshot.Snapshot) error {
+	if r.All || !sorted.Has(snap.History().Last.Clients, r.Client) {
+		return nil
 	}
-	return nil
+	err := fault.New(fault.LocalOnly, "%s is local-only, so its history can't be replayed", r.Client)
+	return fault.WithHint(err, "Run `hyp-policy client %s sync` first.", shell.Quote(r.Client))
 }
 
-// Reviewing is a refusal while the review window is open.
-func (r *Replay) Reviewing() error { return r.view.Reviewing() }
+// RefuseInReview returns a refusal while the review window is open.
+func (r *Replay) RefuseInReview() error { return r.previewed.RefuseInReview() }
 
+// connect finds the destination that can replay. Only the org's server drops rows that it already has.
 func (r *Replay) connect() error {
-	destinations, err := r.view.Machine.Select(r.To)
+	selectDestinations := r.previewed.Machine().Select
+	if r.PreviewOnly {
+		selectDestinations = r.previewed.Machine().Preview
+	}
+	destinations, err := selectDestinations(r.To)
 	if err != nil {
 		return err
 	}
 	var unable []string
 	for _, destination := range destinations {
-		link := ship.Connect(r.view, destination, r.CAFile)
-		replayer, can := link.Sink.(sink.Replayer)
-		if r.Report.Destinations = append(r.Report.Destinations, Destination{destination, can}); can {
-			r.link, r.replayer = link, replayer
+		r.destinations = append(r.destinations, Destination{destination, destination.IsOrg()})
+		if destination.IsOrg() {
+			r.link = ship.NewOrgLink(r.previewed, r.CAFile)
+			r.replayer = r.link.Client
 		} else {
 			unable = append(unable, destination.Name)
 		}
 	}
 	why := strings.Join(unable, ", ") + " can't replay: a blob store would keep rows twice"
 	if r.link == nil {
-		return errors.New(why + "\nOnly the org's server takes a replay.")
-	} else if len(unable) > 0 {
-		r.Notify([]string{"Destination " + why + "."})
+		return fault.WithHint(fault.New(fault.NoDestination, "%s", why), "Only the org's server takes a replay.")
+	}
+	if len(unable) > 0 {
+		r.note("Destination " + why + ".")
 	}
 	return nil
 }
 
-// progressPath is a ledger of this replay's own, which lasts until the replay has succeeded.
-func (r *Replay) progressPath() string {
-	return filepath.Join(ledger.ReplayDir(r.State), fmt.Sprintf("%s-progress-%016x.json", r.link.Key, xxh3.HashString(r.Client)))
+func (r *Replay) note(text string) { r.Notify([]policy.Notice{{Text: text}}) }
+
+// covers reports whether the replay is about a group's client.
+func (r *Replay) covers(group *seam.Group) bool {
+	if r.All {
+		return group.Source != ""
+	}
+	return group.Source == r.Client
 }
 
-func (r *Replay) covers(class seam.Class) bool {
-	return class.Source == r.Client && !r.All || r.All && class.Source != ""
-}
-
-// survey fails if any partition does, since a count would then be wrong.
-func (r *Replay) survey(ctx context.Context, watch func(partition string) cache.Witnesses) (surveys []*seam.Survey, err error) {
-	for _, partition := range r.view.Listing.Partitions {
+// classify fails if any partition does, since a count would then be wrong.
+func (r *Replay) classify(ctx context.Context, snap *snapshot.Snapshot) ([]*seam.Classification, error) {
+	query := seam.Query{Purpose: seam.ForReplay, Pick: r.Filter.Pick(snap.Resolver())}
+	for _, partition := range snap.Listing().Partitions {
 		if partition.Dataset.Name == catalog.Messages {
-			survey, err := r.view.Survey(ctx, partition, seam.Query{Audience: seam.Replay, Sending: true, Watch: watch(partition.Name)})
-			if err != nil {
-				return nil, partition.Failed(err)
-			}
-			surveys = append(surveys, survey)
+			query.Partitions = append(query.Partitions, partition)
 		}
 	}
-	return surveys, nil
+	return seam.Classify(ctx, snap, query)
 }
 
-func (r *Replay) eligible(survey *seam.Survey) *roaring64.Bitmap {
-	return survey.Rows(func(class seam.Class) bool { return r.covers(class) && class.Rule == policy.None })
+func (r *Replay) eligible(rows *seam.Classification) *roaring64.Bitmap {
+	return rows.Rows(func(group *seam.Group) bool { return r.covers(group) && seam.ForReplay.Admits(group.Verdict) })
 }

@@ -1,113 +1,113 @@
 package replay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/journal"
 	"hypkit/lib/base/statefile"
-	"hypkit/lib/cache"
-	"hypkit/lib/deliver/ledger"
+	"hypkit/lib/deliver/replaylog"
 	"hypkit/lib/deliver/ship"
-	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/snapshot"
 )
 
-// Withdraw makes the report say that nothing has landed.
-func (r *Replay) Withdraw() {
+// ClearTotals makes the report say that nothing has landed.
+func (r *Replay) ClearTotals() {
 	withheld := r.Report.Withheld
-	r.Report.Totals, r.Report.DryRun = journal.NewTotals(), false
+	r.Report.Totals = journal.NewTotals()
 	r.Report.Withheld = withheld
+	r.Report.DryRun = false
 }
 
 // Send sends those rows of the preview that policy still allows. The report then counts what landed.
 func (r *Replay) Send(ctx context.Context) error {
-	r.Withdraw()
+	r.ClearTotals()
 	unlock, err := r.State.Lock(ctx, statefile.ReplayLock)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	defer r.link.Close()
-	progress, err := ledger.Open(r.progressPath())
+	snap, err := r.reloadPolicy(ctx)
 	if err != nil {
 		return err
 	}
-	replayed, err := ledger.OpenReplayed(r.State, r.link.Key)
+	log, err := replaylog.Open(snap, r.link.Destination)
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(r.view.Remember(ctx), r.look(ctx)); err != nil {
-		return err
+	refresh := r.link.RefreshConfig(ctx, snap.Machine())
+	if refresh.Unusable != nil {
+		return refresh.Unusable
 	}
-	unanswered, err := r.link.RefreshConfig(ctx, r.view.Machine)
-	if err != nil {
-		return err
+	err = snapshot.UntilSettled(func() error { return r.pass(ctx, log, refresh) })
+	if err == nil || fault.KindOf(err) == fault.SetAside {
+		r.finish(log)
 	}
-	shipper := &ship.Shipper{Link: r.link, Send: r.replayer.Replay, Ledger: progress, Progress: r.Progress}
-	err = ship.UntilSettled(func() error {
-		if err := r.look(ctx); err != nil {
-			return err
-		} else if !r.view.Machine.Answered {
-			return ship.Unanswered(unanswered)
-		}
-		return r.pass(ctx, shipper, replayed)
-	})
-	r.Report.Add(shipper.Totals)
-	for name, record := range progress.Partitions {
-		replayed.Of(name).Sent.Or(record.Sent.Bitmap)
-	}
-	finished := err == nil || fault.ExitOf(err) == fault.ExitPartial
-	if err = errors.Join(err, progress.Log(ctx, r.State, journal.Replay, r.link.Destination), replayed.Save(), r.link.Outcome.SaveWait(ctx)); !finished {
-		return err
-	}
-	if missed := r.Report.Previewed - r.Report.Rows - r.Report.SetAside; missed > 0 {
-		r.Notify([]string{fmt.Sprintf("Rows of the preview that were not sent, because policy or the cache changed since: %d.", missed)})
-	}
-	return errors.Join(err, statefile.Discard(r.progressPath()))
+	return errors.Join(err, log.Close(ctx, r.Report.Withheld), r.link.Health.SaveWait(ctx))
 }
 
-// look reads the policy afresh, and checks that the replay may still run.
-func (r *Replay) look(ctx context.Context) error {
-	view, err := seam.Open(ctx, r.State, seam.Writing)
+// reloadPolicy reads the policy afresh, and checks that the replay may still run.
+func (r *Replay) reloadPolicy(ctx context.Context) (*snapshot.Snapshot, error) {
+	snap, err := snapshot.Open(ctx, r.State, snapshot.Writing, r.Notify)
+	if err != nil {
+		return nil, err
+	}
+	if !r.link.IsIn(snap) {
+		return nil, fault.New(fault.EnrolmentChanged, "the enrolment changed since the preview, so nothing more was sent")
+	}
+	if err := snap.RefuseInReview(); err != nil {
+		return nil, err
+	}
+	return snap, r.refuseLocalClient(snap)
+}
+
+// pass sends what is left of the preview, under the policy of the moment.
+func (r *Replay) pass(ctx context.Context, log *replaylog.Log, refresh ship.Refresh) error {
+	snap, err := r.reloadPolicy(ctx)
 	if err != nil {
 		return err
 	}
-	if r.view = view; !view.Has(r.link.Destination, r.link.Key) {
-		return fault.New(fault.Declined, "the enrolment changed since the preview, so nothing more was sent")
+	if !snap.Machine().Answered {
+		return refresh.AwaitsConfig()
 	}
-	return cmp.Or(view.Reviewing(), r.allowed())
-}
-
-func (r *Replay) pass(ctx context.Context, shipper *ship.Shipper, replayed *ledger.Ledger) error {
-	surveys, err := r.survey(ctx, func(partition string) cache.Witnesses {
-		all := cache.Witnesses{}
-		maps.Copy(all, r.agreed[partition].witnesses)
-		maps.Copy(all, shipper.Ledger.Of(partition).Witnesses)
-		maps.Copy(all, replayed.Of(partition).Witnesses)
-		return all
-	})
-	if err = cmp.Or(err, r.view.Remember(ctx)); err != nil {
+	all, err := r.classify(ctx, snap)
+	if err != nil {
 		return err
 	}
 	var jobs []ship.Job
-	for _, survey := range surveys {
-		shipper.Ledger.Of(survey.Name).Align(survey)
-		replayed.Of(survey.Name).Align(survey)
-		previewed, ok := r.agreed[survey.Name]
-		if !ok {
+	for _, rows := range all {
+		if r.agreed[rows.Name] == nil {
 			continue
 		}
-		rows := roaring64.And(previewed.rows, r.eligible(survey))
-		if confirmed, contradicted := previewed.witnesses.Compare(survey.Found); contradicted || !confirmed && !rows.IsEmpty() && rows.Minimum() < cache.Unnumbered {
-			return errors.New("the cache was rebuilt since the preview, so nothing more was sent; run it again")
+		if err := log.Prepare(rows, snap.Index()); err != nil {
+			return err
 		}
-		jobs = append(jobs, ship.Job{Survey: survey, Rows: rows})
+		left := roaring64.And(r.agreed[rows.Name], r.eligible(rows))
+		left.AndNot(log.Unfinished(rows.Name))
+		left = snap.Index().StillMeaning(rows.Name, r.previewed.Index(), left)
+		jobs = append(jobs, ship.Job{From: rows, Rows: left})
 	}
-	return shipper.Ship(ctx, r.view, jobs)
+	result, err := ship.Ship(ctx, ship.Request{
+		Jobs: jobs, Send: r.replayer.Replay, Recorder: log.Recorder(r.link.Client.Identity().Gateway()),
+		Health: r.link.Health, Stale: snap.Stale, Progress: r.Progress,
+	})
+	if snapshot.NeedsRestart(err) {
+		result.SetAside = 0 // the next pass tries those again
+	}
+	r.Report.Add(result.Totals)
+	return err
+}
+
+func (r *Replay) finish(log *replaylog.Log) {
+	for partition, rows := range r.wanted {
+		log.Finished(partition, rows)
+	}
+	if missed := r.Report.Previewed - r.Report.Rows - r.Report.SetAside; missed > 0 {
+		r.note(fmt.Sprintf("Rows of the preview that were not sent, because policy or the cache changed since: %d.", missed))
+	}
 }

@@ -8,7 +8,8 @@ import (
 	"time"
 	"unicode"
 
-	"hypkit/lib/privacy/seam"
+	"hypkit/lib/base/shell"
+	"hypkit/lib/privacy/snapshot"
 )
 
 // Prometheus returns the report in the text format that node_exporter's textfile collector reads.
@@ -20,17 +21,20 @@ func (r *Report) Prometheus() string {
 	m.add("review_window_open", "Whether the review window holds rows back.", flag(r.ReviewUntil != nil))
 	m.add("spool_bytes", "Bytes that HypAware has captured and not yet flushed.", r.SpoolBytes)
 	m.add("unnumbered_rows", "Rows that only a replay can send.", r.Unnumbered)
-	for _, c := range append(r.Clients, Client{Counts: r.Unattributed}) {
-		m.add("client_cached_rows", "Rows in the cache. An empty client stands for rows that name none.", c.Cached, "client", c.Source)
-		m.add("client_pending_rows", "Rows that the next export would send.", c.Pending, "client", c.Source)
-		m.add("client_withheld_rows", "Cached rows that stay on the machine.", c.Withheld, "client", c.Source)
-		m.add("client_local_only", "Whether the client is kept local.", flag(c.State == seam.LocalOnly), "client", c.Source)
+	m.add("schedule_installed", "Whether a job runs the export.", flag(r.Schedule.Installed))
+	for _, c := range append(slices.Clone(r.Clients), Client{Counts: r.Unattributed}) {
+		add := func(name, help string, value int64) { m.add(name, help, value, "client", c.Source) }
+		add("client_cached_rows", "Rows in the cache. An empty client stands for rows that name none.", c.Cached)
+		add("client_pending_rows", "Rows that the next export would send.", c.Pending)
+		add("client_withheld_rows", "Cached rows that stay on the machine.", c.Withheld)
+		add("client_local_only", "Whether the client is kept local.", flag(c.State == snapshot.LocalOnly))
 	}
 	for _, d := range r.Destinations {
-		m.add("pending_rows", "The destination's backlog.", d.Pending, "destination", d.Name)
-		m.add("set_aside_rows", "Rows that the destination refuses.", d.SetAside, "destination", d.Name)
-		m.add("last_run_failed", "Whether the last export to it failed.", flag(d.LastFailed), "destination", d.Name)
-		m.add("last_success_timestamp_seconds", "When an export to it last succeeded, or 0.", seconds(d.LastSuccess), "destination", d.Name)
+		add := func(name, help string, value int64) { m.add(name, help, value, "destination", d.Name) }
+		add("pending_rows", "The destination's backlog.", d.Pending)
+		add("set_aside_rows", "Rows that the destination refuses.", d.SetAside)
+		add("last_run_failed", "Whether the last export to it failed.", flag(d.LastFailed))
+		add("last_success_timestamp_seconds", "When an export to it last succeeded, or 0.", seconds(d.LastSuccess))
 	}
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(m)) {
@@ -43,7 +47,8 @@ func (r *Report) Prometheus() string {
 type metrics map[string][]byte
 
 func (m metrics) add(name, help string, value int64, label ...string) {
-	if name = "hypkit_" + name; m[name] == nil {
+	name = "hypkit_" + name
+	if m[name] == nil {
 		m[name] = fmt.Appendf(nil, "# HELP %s %s\n# TYPE %[1]s gauge\n", name, help)
 	}
 	labels := ""
@@ -62,8 +67,12 @@ func labelValue(text string) string {
 			value.WriteString(`\` + string(r))
 		case r == '\n':
 			value.WriteString(`\n`)
-		case r == '%', unicode.IsControl(r) && r < 0x80, r == unicode.ReplacementChar && !strings.HasPrefix(text[i:], "\uFFFD"):
+		case r == unicode.ReplacementChar && !strings.HasPrefix(text[i:], "\uFFFD"): // a byte that is not UTF-8
 			fmt.Fprintf(&value, "%%%02X", text[i])
+		case r == '%', shell.IsUnsafe(r):
+			for _, b := range []byte(string(r)) {
+				fmt.Fprintf(&value, "%%%02X", b)
+			}
 		default:
 			value.WriteRune(r)
 		}

@@ -1,177 +1,178 @@
-// Package status answers "what does my org see, and is it working?". It is offline, takes no lock,
-// writes nothing, and reports what it can whatever is damaged.
 package status
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"hypkit/lib/base/catalog"
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"hypkit/lib/base/fault"
+	"hypkit/lib/base/sorted"
+	"hypkit/lib/base/statefile"
+	"hypkit/lib/cache/imports"
 	"hypkit/lib/deliver/cursor"
-	"hypkit/lib/deliver/ledger"
+	"hypkit/lib/deliver/health"
+	"hypkit/lib/job/account"
+	"hypkit/lib/job/schedule"
+	"hypkit/lib/privacy/cutoff"
 	"hypkit/lib/privacy/enrol"
-	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/snapshot"
 )
 
-// Report is a machine's status.
-type Report struct {
-	Enrolment    Enrolment        `json:"enrolment"`
-	ReviewUntil  *time.Time       `json:"review_until"`
-	Clients      []Client         `json:"clients"`
-	Unattributed Counts           `json:"unattributed"` // rows that name no client
-	Directories  []seam.MarkedDir `json:"directories"`
-	SyncRepos    []string         `json:"sync_repos"`
-	Destinations []Destination    `json:"destinations"`
-	SetAside     int64            `json:"set_aside"`
-	Unnumbered   int64            `json:"unnumbered"`
-	SpoolBytes   int64            `json:"spool_bytes"`
-	NeverSent    []string         `json:"never_sent_datasets"`
-	Damage       []string         `json:"damage"`
-	Problems     []string         `json:"problems"` // all that fails a check, damage included
+// Collect makes the report. A backlog or a spool is a problem once it has waited for staleAfter.
+func Collect(ctx context.Context, state statefile.Dir, staleAfter time.Duration) *Report {
+	snap, accounts, unreadable := account.Inspect(ctx, state, nil)
+	r := describePolicy(snap)
+	identity, identityErr := snap.Machine().Identity()
+	r.Enrolment.Gateway = identity.Gateway()
+	r.addSchedule(ctx, state)
+	imported, importsErr := imports.Load(state)
+	r.addClients(snap, accounts[0], imported)
+	for _, a := range accounts {
+		if a.Name != "" {
+			r.addDestination(snap, a)
+		}
+	}
+	r.addDamage(errors.Join(snap.Damage(), seam.Verify(snap), unreadable, identityErr, importsErr))
+	r.check(snap, imported, staleAfter)
+	return r
 }
 
-// Enrolment says which org, if any, and who exports to it.
-type Enrolment struct {
-	Enrolled bool   `json:"enrolled"`
-	By       string `json:"by"`
-	enrol.Org
-	ConfigReceived bool   `json:"config_received"`
-	Exporter       string `json:"exporter"`
-}
-
-// The exporters.
-const (
-	Hypkit = "hyp-export"
-	Daemon = "hypaware-daemon"
-)
-
-// Counts are rows as the first account of a census has them.
-type Counts struct {
-	Cached   int64 `json:"cached"`
-	Sent     int64 `json:"sent"`
-	Pending  int64 `json:"pending"`
-	Withheld int64 `json:"withheld"`
-}
-
-// Client is a configured or cached source.
-type Client struct {
-	Source string `json:"source"`
-	State  string `json:"state"`
-	Inert  bool   `json:"inert_entry"`
-	Counts
-}
-
-// Destination is a destination's backlog and health.
-type Destination struct {
-	enrol.Destination
-	Pending     int64      `json:"pending"`
-	SetAside    int64      `json:"set_aside"`
-	LastRun     *time.Time `json:"last_run"`
-	LastFailed  bool       `json:"last_run_failed"`
-	LastSuccess *time.Time `json:"last_success"`
-	LastError   string     `json:"last_error"`
-	LastErrorAt *time.Time `json:"last_error_at"`
-	NotBefore   *time.Time `json:"not_before"`
-}
-
-// Collect makes the report. A backlog is a problem once there has been no success for staleAfter.
-func Collect(ctx context.Context, view *seam.View, staleAfter time.Duration) *Report {
-	accounts, err := Census(ctx, view, nil)
-	machine := view.Machine
+func describePolicy(snap *snapshot.Snapshot) *Report {
+	machine, history := snap.Machine(), snap.History()
 	r := &Report{
-		Enrolment:   Enrolment{machine.By != "", machine.By, machine.Org, machine.Answered, Hypkit},
-		ReviewUntil: view.ReviewEnds(), Directories: view.MarkedDirs(), SyncRepos: machine.SyncRepos(),
-		SpoolBytes: view.Listing.SpoolBytes, NeverSent: append([]string{}, view.Listing.NeverSent...),
-		Clients: []Client{}, Destinations: []Destination{}, Damage: []string{},
+		Enrolment: Enrolment{
+			Enrolled: machine.By != "", By: machine.By, Org: machine.Org, Name: machine.Name,
+			ConfigReceived: machine.Answered, Exporter: Hypkit,
+		},
+		ReviewUntil:   snap.ReviewEnds(),
+		Directories:   snap.Resolver().Marked(),
+		LocalSessions: append([]string{}, sorted.Union(history.Last.Sessions, history.Last.Recalled)...),
+		SyncRepos:     history.Last.Repos,
+		FolderAsk:     history.Last.FolderAsk,
+		Loosenings:    append([]cutoff.Loosening{}, history.RecentUnasked()...),
+		SpoolBytes:    snap.Listing().SpoolBytes,
+		NeverSent:     append([]string{}, snap.Listing().NeverSent...),
+		Clients:       []Client{}, Destinations: []Destination{},
+		Notes: []string{}, Damage: []string{}, Problems: []string{},
 	}
 	if machine.DaemonRuns() {
 		r.Enrolment.Exporter = Daemon
 	}
-	if machine.URL != "" {
-		_, identityErr := machine.Identity()
-		err = errors.Join(err, identityErr)
+	if note := machine.HypAwareNote(); note != "" {
+		r.Notes = append(r.Notes, note)
 	}
-	r.addDamage(errors.Join(view.Damage, view.Verify(), err))
-	r.Problems = slices.Clone(r.Damage)
-	r.addClients(view, accounts[0])
-	for _, account := range accounts {
-		if account.Name != "" {
-			r.addDestination(account, ledger.ReadOutcome(view.State, view.Key(account.Destination)), staleAfter)
+	for _, notice := range snap.Notices() {
+		if !slices.ContainsFunc(r.Loosenings, func(l cutoff.Loosening) bool { return l.Text == notice.Text }) {
+			r.Notes = append(r.Notes, notice.Text)
 		}
 	}
 	return r
 }
 
+func (r *Report) addSchedule(ctx context.Context, state statefile.Dir) {
+	var err error
+	r.Schedule, err = schedule.Installed(ctx, state)
+	if err != nil {
+		r.Notes = append(r.Notes, "It isn't known whether a schedule is installed: "+fault.Headline(err))
+	}
+}
+
+// addDamage gives each damaged file a line, with its next step.
 func (r *Report) addDamage(err error) {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, part := range joined.Unwrap() {
 			r.addDamage(part)
 		}
-	} else if err != nil {
-		if text := strings.ReplaceAll(err.Error(), "\n", ". "); !slices.Contains(r.Damage, text) {
+		return
+	}
+	for _, message := range fault.Messages(err) {
+		text := strings.Join(append([]string{message + "."}, fault.Hints(err)...), " ")
+		if !slices.Contains(r.Damage, text) {
 			r.Damage = append(r.Damage, text)
 		}
 	}
 }
 
-func (r *Report) addClients(view *seam.View, account *Account) {
-	counts, sources := map[string]*Counts{"": &r.Unattributed}, slices.Concat(view.Configured(), view.Stored)
-	for _, tally := range account.Tallies {
-		dataset, _ := catalog.Lookup(tally.Dataset)
-		if sources = append(sources, seam.Answerable(dataset, tally.Source)...); counts[tally.Source] == nil {
-			counts[tally.Source] = &Counts{}
+func (r *Report) addClients(snap *snapshot.Snapshot, first *account.Account, imported []imports.Status) {
+	clients := snap.Clients()
+	sources := clients.Present
+	counts := map[string]*account.Counts{"": &r.Unattributed}
+	for _, entry := range first.Entries {
+		if counts[entry.Source()] == nil {
+			counts[entry.Source()] = &account.Counts{}
+			sources = append(sources, entry.Source())
 		}
-		c := counts[tally.Source]
-		switch c.Cached += tally.Rows; tally.Fate {
-		case cursor.Sent, cursor.Replayed, cursor.Inherited:
-			c.Sent += tally.Rows
-		case cursor.Pending:
-			c.Pending += tally.Rows
-		case cursor.Withheld:
-			c.Withheld += tally.Rows
-		case cursor.Unnumbered:
-			r.Unnumbered += tally.Rows
+		counts[entry.Source()].Add(entry)
+		if entry.State == cursor.Unnumbered {
+			r.Unnumbered += entry.Count()
 		}
 	}
-	for _, source := range policy.SortedSet(sources) {
-		client := Client{Source: source}
-		if client.State, client.Inert = view.ClientState(source); counts[source] != nil {
+	for _, source := range sorted.Union(sources) {
+		client := Client{Source: source, RecordedBy: recorderOf(snap.Machine(), clients.Imported, source)}
+		client.State, client.Inert = clients.State(source)
+		if counts[source] != nil {
 			client.Counts = *counts[source]
+		}
+		for _, status := range imported {
+			if status.ID == source {
+				client.Import = &status.Report
+			}
 		}
 		r.Clients = append(r.Clients, client)
 	}
 }
 
-func (r *Report) addDestination(account *Account, outcome *ledger.Outcome, staleAfter time.Duration) {
+func (r *Report) addDestination(snap *snapshot.Snapshot, a *account.Account) {
+	record := health.Read(snap.State(), snap.Key(a.Destination))
 	d := Destination{
-		Destination: account.Destination,
-		Pending:     account.Count(func(t Tally) bool { return t.Fate == cursor.Pending }),
-		SetAside:    account.Count(func(t Tally) bool { return t.Fate == cursor.SetAside }),
-		LastRun:     orNil(outcome.LastRun), LastFailed: outcome.Failed, LastSuccess: orNil(outcome.LastSuccess),
-		LastError: outcome.LastError, LastErrorAt: orNil(outcome.LastErrorAt),
+		Destination:       a.Destination,
+		Pending:           a.Count(func(e account.Entry) bool { return e.State == cursor.Pending }),
+		SetAside:          a.Count(func(e account.Entry) bool { return e.State == cursor.SetAside }),
+		LastRun:           orNil(record.LastRun),
+		LastFailed:        record.Failed,
+		LastSuccess:       orNil(record.LastSuccess),
+		LastError:         record.LastError,
+		LastErrorAt:       orNil(record.LastErrorAt),
+		CredentialRefused: record.CredentialRefused,
 	}
-	if outcome.NotBefore.After(time.Now()) {
-		d.NotBefore = &outcome.NotBefore
+	if record.NotBefore.After(time.Now()) {
+		d.NotBefore = &record.NotBefore
 	}
-	r.Destinations, r.SetAside = append(r.Destinations, d), r.SetAside+d.SetAside
-	problem := func(format string, args ...any) {
-		r.Problems = append(r.Problems, d.Name+": "+fmt.Sprintf(format, args...))
+	if d.Pending > 0 {
+		d.WaitingSince = new(waitingSince(snap, a, record))
 	}
-	if d.LastFailed {
-		problem("the last run failed: %s", d.LastError)
+	r.Destinations = append(r.Destinations, d)
+	r.SetAside += d.SetAside
+}
+
+// waitingSince returns the time from which an export could have sent the oldest pending row, and hasn't.
+func waitingSince(snap *snapshot.Snapshot, a *account.Account, record *health.Record) time.Time {
+	pending := map[*seam.Classification][]*roaring64.Bitmap{}
+	for _, entry := range a.Entries {
+		if entry.State == cursor.Pending {
+			pending[entry.From] = append(pending[entry.From], entry.Rows)
+		}
 	}
-	if d.SetAside > 0 {
-		problem("rows set aside because it refuses them: %d. `hyp-export --retry` tries them again.", d.SetAside)
+	arrived := time.Now()
+	for from, rows := range pending {
+		if first := from.Arrived(roaring64.FastOr(rows...)); first.Before(arrived) {
+			arrived = first
+		}
 	}
-	// A backlog is expected in the review window, and the daemon's runs are not ours to see.
-	if d.Pending > 0 && time.Since(outcome.LastSuccess) > staleAfter && r.ReviewUntil == nil && r.Enrolment.Exporter == Hypkit {
-		problem("rows are pending and no export has succeeded lately. Is `hyp-export` scheduled?")
+	added := snap.Machine().JoinedAt
+	if !a.IsOrg() {
+		added = snap.Machine().StoresChanged()
 	}
+	moments := []time.Time{arrived, added, record.LastSuccess}
+	if windowEnd := snap.History().Last.Window.Until(); windowEnd.Before(time.Now()) {
+		moments = append(moments, windowEnd)
+	}
+	return slices.MaxFunc(moments, time.Time.Compare)
 }
 
 func orNil(t time.Time) *time.Time {
@@ -179,4 +180,15 @@ func orNil(t time.Time) *time.Time {
 		return nil
 	}
 	return &t
+}
+
+// recorderOf returns what puts a client's new rows into the cache, or "".
+func recorderOf(machine *enrol.Machine, imported []string, client string) string {
+	switch {
+	case sorted.Has(imported, client):
+		return ByImport
+	case sorted.Has(machine.Captured, client), machine.By == enrol.ByHypAware && sorted.Has(machine.Managed(), client):
+		return ByHypAware
+	}
+	return ""
 }

@@ -1,128 +1,163 @@
+// Package encode turns a row into the line of NDJSON that leaves the machine, masking secrets on the way.
+//
+//	encoder := encode.New(redactor)
+//	line, masks, err := encoder.AppendRow(nil, row, encode.Ordinary)
+//	// {"session_id":"7c1e","content_text":"export API_KEY=[REDACTED]",…}
+//
+// It is written by hand because the speed is here: a column that is constant in a row group, and each
+// entry of a dictionary, is masked and escaped once, however many rows repeat it.
 package encode
 
 import (
-	"bytes"
-	"encoding/binary"
-	"math"
 	"slices"
-	"strconv"
 
-	"hypkit/lib/base/catalog"
+	"hypkit/lib/cache"
 	"hypkit/lib/format/jsontext"
-	"hypkit/lib/format/parquet"
 	"hypkit/lib/privacy/redact"
 )
 
-// Source is where one field of a line comes from.
-type Source struct {
-	catalog.Column
-	Values   *parquet.Column // nil if the file lacks the column
-	Metadata *parquet.Column // of a VARIANT
-	Spread   bool            // a JSON object whose members are further fields
-}
-
-// Encoder writes the rows of one row group at a time. Like parq, it panics on a fault.
+// Encoder writes rows. It serves one goroutine, and takes a row group's rows in rising order.
 type Encoder struct {
-	// Irregular is set once a line has a field that its sources don't name, or that is not of their type.
-	Irregular bool
+	masker    *redact.Masker
+	irregular bool
+	err       error // the first fault in the current row
 
-	masker  *redact.Masker
-	sources []Source
-	cells   []cell
-	// The line is literal[0], cells[0], literal[1] and so on. Constant columns are part of the literals.
+	// A line is literals[0], cells[0], literals[1] and so on. Constant columns are part of the literals.
+	group    *cache.Group // that the plan is for
+	cells    []cell
 	literals []encoded
-	planned  bool
 
-	arena     []byte // literals and dictionary entries, encoded
-	arenaHits []redact.Rule
-	scratch   []byte
-	hits      []redact.Rule
+	arena      []byte // literals and dictionary entries, encoded
+	arenaMasks []redact.Rule
+	scratch    []byte
+	masks      []redact.Rule // of the current row
 }
 
 // encoded is a span of the arena, and of the masks made in it.
 type encoded struct {
-	start, end         int
-	firstHit, afterHit int32
-	metadata           int32 // 2 more than the VARIANT metadata entry it was decoded with; 0 if not yet encoded
+	start, end           int
+	firstMask, afterMask int32
+	// metadata is 2 more than the entry of VARIANT metadata that it was decoded with, or 0 if it is not yet encoded.
+	metadata int32
 }
 
+// cell is a column that is encoded row by row.
 type cell struct {
-	*Source
+	*cache.Field
 	exempt, credential bool
+	hiddenFrom         Secrecy   // the least secrecy at which the value is masked whole
 	entries            []encoded // by dictionary entry
 }
 
-// NewEncoder returns an encoder for one goroutine.
-func NewEncoder(redactor *redact.Redactor) *Encoder { return &Encoder{masker: redactor.Masker()} }
+// New returns an encoder.
+func New(redactor *redact.Redactor) *Encoder { return &Encoder{masker: redactor.Masker()} }
 
-// Start begins a row group.
-func (e *Encoder) Start(sources []Source) {
-	e.sources, e.planned = sources, false
+// Irregular reports whether any line so far has a field that its table doesn't name, or that is not of
+// the table's type.
+func (e *Encoder) Irregular() bool { return e.irregular }
+
+// AppendRow appends one line and returns the masks made in it, which are valid until the next call. An
+// error means that this row can't be encoded or masked, and must not be sent. Later rows still can.
+func (e *Encoder) AppendRow(dst []byte, row *cache.Row, secrecy Secrecy) ([]byte, []redact.Rule, error) {
+	e.err = nil
+	if row.Group != e.group {
+		e.plan(row)
+	}
+	e.masks = e.masks[:0]
+	line := dst
+	for i := range e.cells {
+		c := &e.cells[i]
+		line = e.appendEncoded(line, &e.literals[i])
+		value, entry := c.Values.Get(row.Index)
+		switch {
+		case c.Spread:
+			line = e.appendSpread(line, value, secrecy)
+		case c.isNull(value):
+			line = append(line, "null"...)
+		case secrecy >= c.hiddenFrom:
+			line = e.appendHidden(line, c, row)
+		default:
+			line = e.appendCell(line, c, row.Index, value, entry)
+		}
+	}
+	line = e.appendEncoded(line, &e.literals[len(e.cells)])
+	if e.err != nil {
+		return dst, nil, e.err
+	}
+	return line, e.masks, nil
 }
 
-// plan folds every column that doesn't change from row onward into the text between the others.
-func (e *Encoder) plan(row int) {
-	e.planned, e.cells, e.literals = true, e.cells[:0], e.literals[:0]
-	e.arena, e.arenaHits, e.hits = append(e.arena[:0], '{'), e.arenaHits[:0], e.hits[:0]
-	var literal encoded
-	closeLiteral := func() {
-		e.arenaHits, e.hits = append(e.arenaHits, e.hits...), e.hits[:0]
-		literal.end, literal.afterHit = len(e.arena), int32(len(e.arenaHits))
-		e.literals = append(e.literals, literal)
-		literal = encoded{start: literal.end, firstHit: literal.afterHit}
-	}
-	for i := range e.sources {
-		source := &e.sources[i]
-		c := cell{Source: source, exempt: redact.Exempt(source.Name), credential: redact.CredentialName(source.Name)}
-		if !source.Spread {
+// plan folds every column that doesn't change from this row onward into the text between the others.
+func (e *Encoder) plan(row *cache.Row) {
+	e.group = row.Group
+	e.cells = e.cells[:0]
+	e.literals = e.literals[:0]
+	e.arena = append(e.arena[:0], '{')
+	e.arenaMasks = e.arenaMasks[:0]
+	e.masks = e.masks[:0]
+	for i := range row.Group.Fields {
+		field := &row.Group.Fields[i]
+		if !field.Spread {
 			if i > 0 {
 				e.arena = append(e.arena, ',')
 			}
-			e.arena = append(jsontext.AppendString(e.arena, []byte(source.Name)), ':')
+			e.arena = append(jsontext.AppendString(e.arena, []byte(field.Name)), ':')
 		}
-		if source.Values == nil && !source.Spread {
-			e.arena = append(e.arena, "null"...)
-		} else if !source.Spread && !isPayload(source.Name) && source.Values.Constant(row) && source.Metadata.Constant(row) {
-			e.arena = e.appendValue(e.arena, &c, source.Values.Bytes(row), source.Metadata.Bytes(row))
-		} else {
-			closeLiteral()
-			e.cells = slices.Grow(e.cells, 1)[:len(e.cells)+1]
-			c.entries = e.cells[len(e.cells)-1].entries[:0]
-			e.cells[len(e.cells)-1] = c
+		c := cell{Field: field, exempt: redact.Exempt(field.Name), credential: redact.CredentialName(field.Name)}
+		c.hiddenFrom = hiddenFrom(field.Name, field.Type)
+		if !e.planConstant(&c, row.Index) {
+			e.addCell(c)
 		}
 	}
 	e.arena = append(e.arena, "}\n"...)
-	closeLiteral()
+	e.endLiteral()
 }
 
-// AppendRow appends one line and returns the masks made in it, which are valid until the next call.
-// Rows come in rising order. With sensitive, the row's payload is masked whole.
-func (e *Encoder) AppendRow(dst []byte, row int, sensitive bool) ([]byte, []redact.Rule) {
-	if !e.planned {
-		e.plan(row)
+// planConstant appends a column's value to the current literal, if every row gets the same text for it.
+func (e *Encoder) planConstant(c *cell, row int) bool {
+	if c.Spread || c.Values != nil && isPayload(c.Name) { // a payload is seldom constant, and costly to ask
+		return false
 	}
-	e.hits = e.hits[:0]
-	for i := range e.cells {
-		c := &e.cells[i]
-		dst = e.appendEncoded(dst, &e.literals[i])
-		value, entry := c.Values.Get(row)
-		switch {
-		case c.Spread:
-			dst = e.appendSpread(dst, value, sensitive)
-		case value == nil:
-			dst = append(dst, "null"...)
-		case sensitive && isPayload(c.Name) && !c.isNull(value):
-			dst = e.appendMask(dst, redact.SensitiveFile)
-		default:
-			dst = e.appendCell(dst, c, row, value, entry)
-		}
+	if !c.Values.Constant(row) || !c.Metadata.Constant(row) {
+		return false
 	}
-	return e.appendEncoded(dst, &e.literals[len(e.cells)]), e.hits
+	value := c.Values.Bytes(row)
+	if c.hiddenFrom != never && !c.isNull(value) {
+		return false
+	}
+	masksBefore := len(e.masks)
+	arena := e.appendValue(e.arena, c, value, c.Metadata.Bytes(row))
+	if e.err != nil { // each row will meet the fault for itself
+		e.err = nil
+		e.masks = e.masks[:masksBefore]
+		return false
+	}
+	e.arena = arena
+	return true
+}
+
+func (e *Encoder) addCell(c cell) {
+	e.endLiteral()
+	e.cells = slices.Grow(e.cells, 1)[:len(e.cells)+1]
+	c.entries = e.cells[len(e.cells)-1].entries[:0] // an earlier plan's buffer
+	e.cells[len(e.cells)-1] = c
+}
+
+func (e *Encoder) endLiteral() {
+	var previous encoded
+	if len(e.literals) > 0 {
+		previous = e.literals[len(e.literals)-1]
+	}
+	e.arenaMasks = append(e.arenaMasks, e.masks...)
+	e.masks = e.masks[:0]
+	e.literals = append(e.literals, encoded{
+		start: previous.end, end: len(e.arena), firstMask: previous.afterMask, afterMask: int32(len(e.arenaMasks)),
+	})
 }
 
 func (e *Encoder) appendEncoded(dst []byte, text *encoded) []byte {
-	if text.firstHit != text.afterHit {
-		e.hits = append(e.hits, e.arenaHits[text.firstHit:text.afterHit]...)
+	if text.firstMask != text.afterMask {
+		e.masks = append(e.masks, e.arenaMasks[text.firstMask:text.afterMask]...)
 	}
 	return append(dst, e.arena[text.start:text.end]...)
 }
@@ -137,71 +172,18 @@ func (e *Encoder) appendCell(dst []byte, c *cell, row int, value []byte, entry i
 		c.entries = append(c.entries, make([]encoded, entry+1-len(c.entries))...)
 	}
 	known := &c.entries[entry]
-	switch known.metadata {
-	case int32(metadataEntry + 2):
+	if known.metadata == int32(metadataEntry+2) {
 		return e.appendEncoded(dst, known)
-	case 0:
-		start, firstHit := len(dst), len(e.hits)
-		dst = e.appendValue(dst, c, value, metadata)
-		*known = encoded{start: len(e.arena), firstHit: int32(len(e.arenaHits)), metadata: int32(metadataEntry + 2)}
-		e.arena, e.arenaHits = append(e.arena, dst[start:]...), append(e.arenaHits, e.hits[firstHit:]...)
-		known.end, known.afterHit = len(e.arena), int32(len(e.arenaHits))
+	}
+	start, firstMask := len(dst), len(e.masks)
+	dst = e.appendValue(dst, c, value, metadata)
+	if known.metadata != 0 || e.err != nil { // the same bytes under other keys, or a fault
 		return dst
 	}
-	return e.appendValue(dst, c, value, metadata) // the same bytes under other keys
-}
-
-func (c *cell) isNull(value []byte) bool {
-	return value == nil || c.Metadata != nil && len(value) == 1 && value[0] == 0
-}
-
-func (e *Encoder) appendValue(dst []byte, c *cell, value, metadata []byte) []byte {
-	switch {
-	case c.isNull(value):
-		return append(dst, "null"...)
-	case c.Type == catalog.Boolean:
-		return strconv.AppendBool(dst, value[0] != 0)
-	case c.Type == catalog.Timestamp:
-		out := jsontext.AppendTime(dst, int64(binary.LittleEndian.Uint64(value)))
-		e.Irregular = e.Irregular || len(out)-len(dst) != len(`"2026-11-02T09:00:00.000Z"`)
-		return out
-	case c.credential:
-		e.Irregular = true
-		return e.appendMask(dst, redact.CredentialField)
-	case c.Type == catalog.String:
-		if !c.exempt {
-			value = e.masked(e.masker.Text(value))
-		}
-		return jsontext.AppendString(dst, value)
-	case c.Type == catalog.JSON:
-		if c.Metadata != nil {
-			var err error
-			if e.scratch, err = jsontext.AppendVariant(e.scratch[:0], metadata, value); err != nil {
-				panic(err)
-			}
-			value = e.scratch
-		}
-		if !c.exempt || bytes.IndexByte(value, '{') >= 0 { // an id or a list of ids is exempt, but no more
-			value = e.masked(e.masker.JSON(value))
-		}
-		return append(dst, value...)
-	case c.Type == catalog.Double:
-		return jsontext.AppendFloat(dst, math.Float64frombits(binary.LittleEndian.Uint64(value)))
-	case len(value) == 4:
-		return jsontext.AppendInt(dst, int64(int32(binary.LittleEndian.Uint32(value))))
-	}
-	return jsontext.AppendInt(dst, int64(binary.LittleEndian.Uint64(value)))
-}
-
-func (e *Encoder) masked(text []byte, hits []redact.Rule, err error) []byte {
-	if err != nil {
-		panic(err)
-	}
-	e.hits = append(e.hits, hits...)
-	return text
-}
-
-func (e *Encoder) appendMask(dst []byte, rule redact.Rule) []byte {
-	e.hits = append(e.hits, rule)
-	return append(dst, `"`+redact.Mask+`"`...)
+	*known = encoded{start: len(e.arena), firstMask: int32(len(e.arenaMasks)), metadata: int32(metadataEntry + 2)}
+	e.arena = append(e.arena, dst[start:]...)
+	e.arenaMasks = append(e.arenaMasks, e.masks[firstMask:]...)
+	known.end = len(e.arena)
+	known.afterMask = int32(len(e.arenaMasks))
+	return dst
 }

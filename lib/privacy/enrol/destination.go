@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/statefile"
@@ -76,7 +77,8 @@ func (m *Machine) Destinations() []Destination {
 func (m *Machine) Select(name string) ([]Destination, error) {
 	all := m.Destinations()
 	if len(all) == 0 {
-		return nil, errors.New("no destination: this machine is not enrolled\nRun `hyp-policy join URL` or `hyp-policy dest add NAME URL`.")
+		err := fault.New(fault.NoDestination, "no destination: this machine is not enrolled")
+		return nil, fault.WithHint(err, "Run `hyp-policy join URL` or `hyp-policy dest add NAME URL`.")
 	}
 	if name == "" {
 		return all, nil
@@ -86,38 +88,79 @@ func (m *Machine) Select(name string) ([]Destination, error) {
 			return []Destination{d}, nil
 		}
 	}
-	return nil, fault.New(fault.Usage, "there is no destination %q\n`hyp-policy dest` lists them.", name)
+	err := fault.New(fault.UnknownID, "there is no destination %q", name)
+	return nil, fault.WithHint(err, "`hyp-policy dest` lists them.")
+}
+
+// Preview is Select for a preview, which assumes a new org where there is no destination.
+func (m *Machine) Preview(name string) ([]Destination, error) {
+	if len(m.Destinations()) == 0 && (name == "" || strings.EqualFold(name, Central)) {
+		return []Destination{{Name: Central}}, nil
+	}
+	return m.Select(name)
+}
+
+// StoresChanged returns when the list of blob destinations was last written.
+func (m *Machine) StoresChanged() time.Time {
+	info, err := os.Stat(storesPath(m.state))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 // NewStore checks a blob destination and spells it in one way. Its errors don't quote the URL,
 // which may hold a secret.
 func NewStore(name, location, format string) (Destination, error) {
-	store := Destination{Name: strings.ToLower(name), Format: strings.ToLower(format)}
-	u, err := url.Parse(location)
+	store := Destination{Name: strings.ToLower(name), URL: storeURL(location), Format: strings.ToLower(format)}
 	switch {
-	case !regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`).MatchString(store.Name) || len(name) > 32 || store.IsOrg():
-		return store, fault.New(fault.Usage, "a destination's name is up to 32 letters, digits, _ and -, and is not %q", Central)
+	case !isStoreName(store.Name):
+		return store, fault.New(fault.Usage, "a destination's name is up to 32 letters, digits, _ and -, and is not %q",
+			Central)
 	case store.Format != NDJSON && store.Format != Parquet:
 		return store, fault.New(fault.Usage, "the format is %s or %s", NDJSON, Parquet)
-	case err != nil, u.User != nil, u.RawQuery != "", u.Fragment != "":
-	case u.Scheme == "file" && (u.Host == "" || u.Host == "localhost") && path.IsAbs(u.Path):
-		store.URL = (&url.URL{Scheme: "file", Path: path.Clean(u.Path)}).String()
-	case u.Scheme == "s3" && u.Host != "" && u.Port() == "":
-		store.URL = (&url.URL{Scheme: "s3", Host: u.Host, Path: strings.TrimSuffix(path.Clean("/"+u.Path), "/")}).String()
-	}
-	if store.URL == "" {
-		return store, fault.New(fault.Usage, "a destination's URL is file:///absolute/dir or s3://bucket/prefix, with no credentials, ? or #")
+	case store.URL == "":
+		return store, fault.New(fault.Usage,
+			"a destination's URL is file:///absolute/dir or s3://bucket/prefix, with no credentials, ? or #")
 	}
 	return store, nil
 }
 
+func isStoreName(name string) bool {
+	const alphanumerics = "abcdefghijklmnopqrstuvwxyz0123456789"
+	if name == "" || len(name) > 32 || name == Central {
+		return false
+	}
+	return strings.Contains(alphanumerics, name[:1]) && strings.Trim(name, alphanumerics+"_-") == ""
+}
+
+// storeURL returns "" for a URL that is no blob store's.
+func storeURL(location string) string {
+	u, ok := parsePlainURL(location)
+	switch {
+	case ok && u.Scheme == "file" && (u.Host == "" || u.Host == "localhost") && path.IsAbs(u.Path):
+		return (&url.URL{Scheme: "file", Path: path.Clean(u.Path)}).String()
+	case ok && u.Scheme == "s3" && u.Host != "" && u.Port() == "":
+		prefix := strings.TrimSuffix(path.Clean("/"+u.Path), "/")
+		return (&url.URL{Scheme: "s3", Host: u.Host, Path: prefix}).String()
+	}
+	return ""
+}
+
+// parsePlainURL accepts a URL with no credentials, query or fragment.
+func parsePlainURL(text string) (u *url.URL, ok bool) {
+	u, err := url.Parse(text)
+	return u, err == nil && u.User == nil && u.RawQuery == "" && u.Fragment == ""
+}
+
 // ServerURL checks a server's base URL and spells it in one way.
 func ServerURL(text string) (string, error) {
-	u, err := url.Parse(strings.TrimSpace(text))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+	defaultPorts := map[string]string{"http": ":80", "https": ":443"}
+	u, ok := parsePlainURL(strings.TrimSpace(text))
+	if !ok || defaultPorts[u.Scheme] == "" || u.Hostname() == "" {
 		return "", fault.New(fault.Usage, "a server's URL is https://host or https://host/path, with no credentials, ? or #")
 	}
-	host := strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	host := strings.TrimSuffix(strings.ToLower(u.Host), defaultPorts[u.Scheme])
 	return fmt.Sprintf("%s://%s%s", u.Scheme, host, strings.TrimRight(u.EscapedPath(), "/")), nil
 }
 

@@ -1,16 +1,24 @@
 // Package enrol knows where a machine sends: its org and credential, the config layers, and its
-// blob destinations. The enrolment is hypkit's own or the one that HypAware made.
+// blob destinations. The enrolment is hypkit's own, or the one that HypAware made.
+//
+//	machine, err := enrol.Load(state, watch)
+//	machine.By             // ByHypkit, ByHypAware, or "" if it isn't enrolled
+//	machine.Managed()      // the clients that the org's config names, which can't be opted out
+//	machine.Destinations() // each blob store, and then the org's server
 package enrol
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/statefile"
+	"hypkit/lib/privacy/config"
 )
 
 // Who enrolled a machine.
@@ -36,6 +44,7 @@ type Record struct {
 	Org
 	JoinedAt time.Time `json:"joined_at"`
 	CAFile   string    `json:"ca_file,omitempty"`
+	Name     string    `json:"name,omitempty"` // that the machine goes by at the org
 }
 
 // Validate refuses a record that names no server.
@@ -50,64 +59,99 @@ func (r *Record) Validate() error {
 type Machine struct {
 	By             string // "" if it isn't enrolled
 	Record                // URL is "" if there is no server to send to
-	Local, Central Layer
+	Local, Central config.Layer
+	// HasCentralLayer is false if the machine isn't enrolled, or only has a sink in its local config.
+	HasCentralLayer bool
 	// Answered says that the org has answered a request for its config, which rows must wait for.
 	Answered bool
 	Stores   []Destination
 
-	SinkName       string // HypAware's name for its central sink
-	BootstrapToken string // HypAware's; hypkit doesn't keep its own
+	SinkName       string   // HypAware's name for its central sink
+	BootstrapToken string   // HypAware's; hypkit doesn't keep its own
+	Captured       []string // the sources that HypAware's own config layers turn on
 
 	state        statefile.Dir
 	identityPath string
-	config       OrgConfig
+	orgConfig    OrgConfig // hypkit's copy, if it has a valid one
+	copyApplies  bool
+	layerTime    time.Time // when HypAware's central layer was written
 }
 
-func recordPath(state statefile.Dir) string    { return state.HypkitPath("enrolment.json") }
-func identityPath(state statefile.Dir) string  { return state.HypkitPath("identity.json") }
-func orgConfigPath(state statefile.Dir) string { return state.HypkitPath("org-config.json") }
+func recordPath(state statefile.Dir) string   { return state.HypkitPath("enrolment.json") }
+func identityPath(state statefile.Dir) string { return state.HypkitPath("identity.json") }
+
+func localLayerPath(state statefile.Dir) string {
+	return cmp.Or(os.Getenv("HYP_CONFIG"), filepath.Join(filepath.Dir(string(state)), "hypaware-config.json"))
+}
 
 // Load reads the machine's enrolment. With an error, it still returns what could be read.
 func Load(state statefile.Dir, watch *statefile.Watch) (*Machine, error) {
 	m := &Machine{state: state}
-	found, localErr := watch.Read(localLayerPath(state), &m.Local)
-	if !found && os.Getenv("HYP_CONFIG") != "" {
-		localErr = fmt.Errorf("HYP_CONFIG names %s, which doesn't exist\nNothing is sent, since it may restrict what syncs.", localLayerPath(state))
-	}
-	err := errors.Join(theirs(localErr), m.loadStores(watch), m.loadOwn(watch))
+	localErr := m.loadLocal(watch)
+	storesErr := m.loadStores(watch)
+	ownErr := m.loadOwn(watch)
 	own := m.Record
-	err = errors.Join(err, m.loadHypAware(watch))
+	theirsErr := m.loadHypAware(watch)
+	var conflict error
 	if own.URL != "" && m.By == ByHypAware && own.Differs(m.Org) {
-		err = errors.Join(err, fmt.Errorf("hypkit and HypAware have each enrolled this machine, with different orgs\nEnd one: `hyp-policy leave` for %s, or `hyp leave`.", own.URL))
+		conflict = errors.New("hypkit and HypAware have each enrolled this machine, with different orgs")
+		conflict = fault.WithHint(conflict, "End one: `hyp-policy leave` for %s, or `hyp leave`.", own.URL)
 	}
-	return m, err
+	return m, errors.Join(localErr, storesErr, ownErr, theirsErr, conflict, m.refuseNewLayout())
+}
+
+func (m *Machine) loadLocal(watch *statefile.Watch) error {
+	path := localLayerPath(m.state)
+	found, err := watch.Read(path, &m.Local)
+	if !found && os.Getenv("HYP_CONFIG") != "" {
+		err := fmt.Errorf("HYP_CONFIG names %s, which doesn't exist", path)
+		return fault.WithHint(err, "Nothing is sent, since it may restrict what syncs.")
+	}
+	m.Captured = m.Local.Sources()
+	return notOursToRepair(err)
 }
 
 func (m *Machine) loadOwn(watch *statefile.Watch) error {
 	var record Record
-	if found, err := watch.Read(recordPath(m.state), &record); !found || err != nil {
+	found, err := watch.Read(recordPath(m.state), &record)
+	if !found || err != nil {
 		return err
 	}
-	m.By, m.Record, m.identityPath = ByHypkit, record, identityPath(m.state)
-	var config OrgConfig
-	found, err := watch.Load(orgConfigPath(m.state), &config)
+	m.By = ByHypkit
+	m.Record = record
+	m.HasCentralLayer = true
+	m.identityPath = identityPath(m.state)
+	var stored OrgConfig
+	found, err = watch.Load(m.orgConfigPath(), &stored)
 	if found && err == nil {
-		m.Answered, m.config, m.Central = true, config, config.Layer
+		m.useCopy(stored)
 	}
 	return err
 }
 
-// Join writes the enrolment, last of all its files. The caller holds the policy lock. config is nil
-// if the org has not answered.
-func Join(state statefile.Dir, record Record, identity Identity, config *OrgConfig) error {
-	var before Record
-	if found, _ := statefile.Read(recordPath(state), &before); !found {
-		if err := statefile.Discard(orgConfigPath(state)); err != nil { // an interrupted leave's
+// Assume makes this the machine that a join would leave, for a preview. answer may be nil.
+func (m *Machine) Assume(record Record, answer *OrgConfig) {
+	m.By = ByHypkit
+	m.Record = record
+	if answer != nil {
+		m.useCopy(*answer)
+	}
+}
+
+// Managed returns the clients that the org's config names, sorted.
+func (m *Machine) Managed() []string { return m.Central.Sources() }
+
+// Join writes the enrolment, last of all its files. The caller holds the policy lock. answer is nil
+// if the org has not answered the request for its config.
+func Join(state statefile.Dir, record Record, identity Identity, answer *OrgConfig) error {
+	path := ownConfigPath(state)
+	if !HasOwnEnrolment(state) { // a config that is here is an interrupted leave's
+		if err := statefile.Discard(path); err != nil {
 			return err
 		}
 	}
-	if config != nil {
-		if err := config.save(state); err != nil {
+	if answer != nil {
+		if err := answer.saveAtJoin(path); err != nil {
 			return err
 		}
 	}
@@ -118,27 +162,26 @@ func Join(state statefile.Dir, record Record, identity Identity, config *OrgConf
 	return statefile.Save(recordPath(state), record)
 }
 
-// Leave removes hypkit's enrolment, first of all its files. The caller holds the policy lock.
+// Leave removes hypkit's enrolment, first of all its files, and every copy of the credential. The
+// caller holds the policy lock.
 func Leave(state statefile.Dir) (wasEnrolled bool, err error) {
-	wasEnrolled, _ = statefile.Read(recordPath(state), &Record{})
-	for _, path := range []string{recordPath(state), identityPath(state), identityPath(state) + ".damaged", orgConfigPath(state)} {
-		if err := statefile.Discard(path); err != nil {
-			return wasEnrolled, err
-		}
+	wasEnrolled = HasOwnEnrolment(state)
+	if err := statefile.Discard(recordPath(state)); err != nil {
+		return wasEnrolled, err
 	}
-	return wasEnrolled, nil
+	return wasEnrolled, errors.Join(statefile.Erase(identityPath(state)), statefile.Erase(ownConfigPath(state)))
 }
 
 // whileEnrolled writes under the policy lock, unless a leave or another join has come between.
 func (m *Machine) whileEnrolled(ctx context.Context, write func() error) error {
-	unlock, err := m.state.Lock(ctx, statefile.PolicyLock)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	now, _ := Load(m.state, nil)
-	if now.By != m.By || now.URL != m.URL || !now.JoinedAt.Equal(m.JoinedAt) {
-		return fault.New(fault.Failed, "the enrolment changed while this ran")
-	}
-	return write()
+	return m.state.WithLock(ctx, statefile.PolicyLock, func() error {
+		now, _ := Load(m.state, nil)
+		if now.By != m.By || now.URL != m.URL || !now.JoinedAt.Equal(m.JoinedAt) {
+			return errors.New("the enrolment changed while this ran")
+		}
+		return write()
+	})
 }
+
+// HasOwnEnrolment reports whether hypkit has enrolled the machine, even if that record is damaged.
+func HasOwnEnrolment(state statefile.Dir) bool { return statefile.Exists(recordPath(state)) }

@@ -1,124 +1,135 @@
 package enrol
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
-	"slices"
-	"strconv"
+	"strings"
 
+	"hypkit/lib/base/fault"
+	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
+	"hypkit/lib/privacy/config"
 )
 
 const centralPlugin = "@hypaware/central"
 
-// theirs rewords damage to a file that hypkit doesn't write, and so can't repair.
-func theirs(err error) error {
-	if damaged := (*statefile.Damaged)(nil); errors.As(err, &damaged) {
-		return fmt.Errorf("%s is damaged: %w\nNothing is sent until you mend it. It is HypAware's, so `hyp-policy repair` leaves it alone.", damaged.Path, damaged.Cause)
+// notOursToRepair rewords damage to a file that hypkit doesn't write.
+func notOursToRepair(err error) error {
+	damaged, ok := errors.AsType[*statefile.Damaged](err)
+	if !ok {
+		return err
 	}
-	return err
+	err = fault.New(fault.Damaged, "%s is damaged: %w", damaged.Path, damaged.Cause)
+	return fault.WithHint(err, "Nothing is sent until you mend it. `hyp-policy repair` leaves config files alone.")
 }
 
-// loadHypAware takes HypAware's enrolment in place of hypkit's, if it has a central layer.
+// loadHypAware takes HypAware's enrolment in place of hypkit's, if it has a central layer, or a
+// central sink in its local config.
 func (m *Machine) loadHypAware(watch *statefile.Watch) error {
-	var layer Layer
-	path := m.state.Path("config-control", "active")
-	found, err := watch.Read(path, &layer)
-	if target, linkErr := os.Readlink(path); err != nil && linkErr == nil {
-		err = fmt.Errorf("%w\nIt links to %s.", theirs(err), target)
+	var layer config.Layer
+	path, isSeed, err := m.readCentralLayer(watch, &layer)
+	if path == "" && centralSinkOf(&m.Local) == "" {
+		return nil
 	}
-	if !found {
-		path = m.state.Path("config-control", "seed.json")
-		found, err = watch.Read(path, &layer)
-	}
-	if !found {
-		return m.refuseNewLayout()
-	}
-	m.By, m.Record, m.Central, m.Answered = ByHypAware, Record{}, layer, true
-	if err == nil {
-		if err = m.readSink(); err != nil {
-			err = &statefile.Damaged{Path: path, Cause: err}
-		}
+	*m = Machine{
+		By: ByHypAware, Local: m.Local, Central: layer, HasCentralLayer: path != "", Answered: path != "" && !isSeed,
+		Stores: m.Stores, Captured: sorted.Union(m.Captured, layer.Sources()), state: m.state,
 	}
 	if err != nil {
-		return theirs(err)
+		return err
 	}
-	claim := func() string {
-		identity, _ := m.Identity() // the sender reports a damaged one
-		return identity.Org()
+	if info, err := os.Stat(path); err == nil {
+		m.layerTime = info.ModTime()
 	}
-	m.Claim = claim()
-	daemon := m.DaemonRuns()
-	watch.Also(func() bool { return claim() != m.Claim || m.DaemonRuns() != daemon })
-	return m.refuseNewLayout()
+	if centralSinkOf(&layer) == "" {
+		path, layer = localLayerPath(m.state), m.Local
+	}
+	if err := m.readSink(&layer); err != nil {
+		return notOursToRepair(&statefile.Damaged{Path: path, Cause: err})
+	}
+	m.Claim = m.readClaim()
+	daemonRan := m.DaemonRuns()
+	watch.Also(func() bool { return m.readClaim() != m.Claim || m.DaemonRuns() != daemonRan })
+	return m.loadCopy(watch)
 }
 
-func (m *Machine) readSink() (err error) {
-	for _, name := range slices.Sorted(maps.Keys(m.Central.Sinks)) {
-		if sink := m.Central.Sinks[name]; sink.Plugin == centralPlugin {
-			var config struct {
-				URL      string
-				Identity struct {
-					Token string `json:"bootstrap_token"`
-					Path  string `json:"persisted_path"`
-				}
-			}
-			_ = json.Unmarshal(sink.Config, &config) // what is missing shows below
-			if m.URL, err = ServerURL(config.URL); err != nil {
-				return errors.New("its central sink has no usable url")
-			}
-			m.SinkName, m.BootstrapToken = name, config.Identity.Token
-			if m.identityPath = cmp.Or(config.Identity.Path, "identity.json"); !filepath.IsAbs(m.identityPath) {
-				m.identityPath = m.PluginPath(m.identityPath)
-			}
-			break
+// readCentralLayer returns the path that it read, or "" if HypAware has no central layer.
+func (m *Machine) readCentralLayer(watch *statefile.Watch, into *config.Layer) (path string, isSeed bool, err error) {
+	path = m.state.Path("config-control", "active")
+	found, err := watch.Read(path, into)
+	if found {
+		err = notOursToRepair(err)
+		if target, notLink := os.Readlink(path); notLink == nil {
+			err = fault.WithHint(err, "It links to %s.", target)
 		}
+		return path, false, err
+	}
+	path = m.state.Path("config-control", "seed.json")
+	found, err = watch.Read(path, into)
+	if !found {
+		return "", false, nil
+	}
+	return path, true, notOursToRepair(err)
+}
+
+// centralSinkOf returns the name of the layer's central sink, or "".
+func centralSinkOf(layer *config.Layer) string {
+	for _, name := range sorted.Keys(layer.Sinks) {
+		if layer.Sinks[name].Plugin == centralPlugin {
+			return name
+		}
+	}
+	return ""
+}
+
+func (m *Machine) readSink(layer *config.Layer) (err error) {
+	m.SinkName = centralSinkOf(layer)
+	if m.SinkName == "" {
+		return nil
+	}
+	var settings struct {
+		URL      string `json:"url"`
+		Identity struct {
+			Token string `json:"bootstrap_token"`
+			Path  string `json:"persisted_path"`
+		} `json:"identity"`
+	}
+	_ = json.Unmarshal(layer.Sinks[m.SinkName].Config, &settings) // what is missing shows below
+	m.URL, err = ServerURL(settings.URL)
+	if err != nil {
+		return errors.New("its central sink has no usable url")
+	}
+	m.BootstrapToken = settings.Identity.Token
+	m.identityPath = cmp.Or(settings.Identity.Path, "identity.json")
+	if !filepath.IsAbs(m.identityPath) {
+		m.identityPath = m.PluginPath(m.identityPath)
 	}
 	return nil
 }
 
+func (m *Machine) readClaim() string {
+	identity, _ := m.Identity() // the sender reports a damaged one
+	return identity.Org()
+}
+
 // PluginPath joins elements to the directory of HypAware's central plugin.
 func (m *Machine) PluginPath(elements ...string) string {
-	return filepath.Join(m.state.Path("plugins", centralPlugin), filepath.Join(elements...))
+	return m.state.Path("plugins", centralPlugin, filepath.Join(elements...))
 }
 
 // refuseNewLayout fails if a later HypAware keeps policy where hypkit would not see it.
 func (m *Machine) refuseNewLayout() error {
 	entries, _ := os.ReadDir(m.state.Path("state"))
 	for _, entry := range entries {
-		if moved, _ := filepath.Match("managed-config.*", entry.Name()); moved || entry.Name() == "usage-policy.json" {
-			return fmt.Errorf("%s: a newer HypAware keeps policy in this file, which hypkit can't read\nNothing is sent, since opt-outs could be missed. Upgrade hypkit.", m.state.Path("state", entry.Name()))
+		if name := entry.Name(); name == "usage-policy.json" || strings.HasPrefix(name, "managed-config.") {
+			path := m.state.Path("state", name)
+			err := fmt.Errorf("%s: a newer HypAware keeps policy in this file, which hypkit can't read", path)
+			return fault.WithHint(err, "Nothing is sent, since opt-outs could be missed. Upgrade hypkit.")
 		}
 	}
 	return nil
-}
-
-// DaemonNote tells what a running daemon means for the user.
-const DaemonNote = "HypAware's daemon is running and is this machine's exporter. Promises 1 to 3 (future-only opt-in, immediate opt-out, lasting marks) bind only hypkit's commands, not the daemon."
-
-// DaemonRuns reports whether HypAware's daemon is this machine's exporter.
-func (m *Machine) DaemonRuns() bool {
-	return m.By == ByHypAware && (isDaemon(m.state.Path("run", "hypaware.pid")) || isDaemon(m.state.Path("processing", "run", "hypaware.pid")))
-}
-
-func isDaemon(pidFile string) bool {
-	var process struct{ PID int }
-	if data, err := os.ReadFile(pidFile); err != nil || json.Unmarshal(data, &process) != nil || process.PID <= 0 {
-		return false
-	}
-	var command []byte // stays empty if the process is gone
-	if pid := strconv.Itoa(process.PID); runtime.GOOS == "linux" {
-		command, _ = os.ReadFile("/proc/" + pid + "/cmdline")
-	} else {
-		command, _ = exec.Command("/bin/ps", "-ww", "-o", "command=", "-p", pid).Output()
-	}
-	return bytes.Contains(bytes.ReplaceAll(command, []byte{0}, []byte(" ")), []byte("daemon run"))
 }

@@ -39,6 +39,9 @@ func (i Identity) JWT() string { return i.text("jwt") }
 // Org returns the token's org claim, or "".
 func (i Identity) Org() string { return i.claim("org") }
 
+// Gateway returns the id by which the server knows this credential, or "".
+func (i Identity) Gateway() string { return i.claim("sub") }
+
 // claim reads the token without checking it, which only the server can do.
 func (i Identity) claim(name string) string {
 	parts := strings.Split(i.JWT()+".", ".")
@@ -61,14 +64,19 @@ func (i Identity) IsDue() bool {
 // is "" for a refresh.
 func (i Identity) Renewed(answer []byte, url, bootstrapToken string) (Identity, error) {
 	var given Identity
-	if json.Unmarshal(answer, &given) != nil || given.JWT() == "" || strings.ContainsFunc(given.JWT(), func(r rune) bool { return r <= ' ' || r > '~' }) {
+	err := json.Unmarshal(answer, &given)
+	unfitForHeader := func(r rune) bool { return r <= ' ' || r > '~' }
+	if err != nil || given.JWT() == "" || strings.ContainsFunc(given.JWT(), unfitForHeader) {
 		return nil, errors.New("the server's answer holds no credential")
 	}
 	renewed := Identity{}
 	maps.Copy(renewed, i)
-	renewed["jwt"], renewed["expires_at"], renewed["gateway_id"] = given["jwt"], given["expires_at"], given.claim("sub")
+	renewed["jwt"] = given["jwt"]
+	renewed["expires_at"] = given["expires_at"]
+	renewed["gateway_id"] = given.Gateway()
 	if bootstrapToken != "" {
-		renewed["central_url"], renewed["bootstrap_token_fp"] = url, fingerprint(bootstrapToken)
+		renewed["central_url"] = url
+		renewed["bootstrap_token_fp"] = fingerprint(bootstrapToken)
 	}
 	return renewed, nil
 }
@@ -77,6 +85,9 @@ func fingerprint(token string) string { return fmt.Sprintf("%x", sha256.Sum256([
 
 // Identity returns the machine's credential, or nil if it has none for this server and token.
 func (m *Machine) Identity() (identity Identity, err error) {
+	if m.identityPath == "" {
+		return nil, nil
+	}
 	if _, err := statefile.Load(m.identityPath, &identity); err != nil {
 		return nil, err
 	}
@@ -85,7 +96,8 @@ func (m *Machine) Identity() (identity Identity, err error) {
 			return nil, nil
 		}
 	}
-	if fp := identity.text("bootstrap_token_fp"); fp != "" && m.BootstrapToken != "" && fp != fingerprint(m.BootstrapToken) {
+	usedToken := identity.text("bootstrap_token_fp")
+	if usedToken != "" && m.BootstrapToken != "" && usedToken != fingerprint(m.BootstrapToken) {
 		return nil, nil
 	}
 	return identity, nil
@@ -94,7 +106,7 @@ func (m *Machine) Identity() (identity Identity, err error) {
 // SaveIdentity stores a renewed credential.
 func (m *Machine) SaveIdentity(ctx context.Context, identity Identity) error {
 	return m.whileEnrolled(ctx, func() error {
-		if m.By == ByHypAware { // a spare would outlive `hyp leave`
+		if m.By == ByHypAware { // a backup would outlive `hyp leave`
 			return statefile.WriteJSON(m.identityPath, identity)
 		}
 		return statefile.Save(m.identityPath, identity)

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
 )
 
@@ -43,31 +44,31 @@ func PurgeMarkers(state statefile.Dir) (paths []string, err error) {
 	dir := state.Path("cache", "session-purges")
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, &statefile.Damaged{Path: dir, Cause: errors.Unwrap(err)}
+		return nil, statefile.Unreadable(dir, err)
 	}
 	for _, entry := range entries {
-		if hash, ok := strings.CutSuffix(entry.Name(), ".json"); ok && len(hash) == 64 && strings.Trim(hash, "0123456789abcdefABCDEF") == "" {
+		hash, isJSON := strings.CutSuffix(entry.Name(), ".json")
+		if isJSON && len(hash) == 64 && strings.Trim(hash, "0123456789abcdefABCDEF") == "" {
 			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}
 	return paths, nil
 }
 
-// LoadPurges returns the purged sessions.
-func LoadPurges(state statefile.Dir, watch *statefile.Watch) (map[string]bool, error) {
+// LoadPurges returns the sessions that HypAware has purged, sorted.
+func LoadPurges(state statefile.Dir, watch *statefile.Watch) (purged []string, err error) {
 	paths, err := PurgeMarkers(state)
 	watch.Also(func() bool {
 		now, err := PurgeMarkers(state)
 		return err != nil || !slices.Equal(now, paths)
 	})
-	purged := map[string]bool{}
 	for _, path := range paths {
 		var marker Purge
-		if found, damage := statefile.Read(path, &marker); damage != nil {
-			err = errors.Join(err, damage)
-		} else if found {
-			purged[marker.Session] = true
+		found, damage := statefile.Read(path, &marker)
+		err = errors.Join(err, damage)
+		if found && damage == nil {
+			purged = append(purged, marker.Session)
 		}
 	}
-	return purged, err
+	return sorted.Union(purged), err
 }

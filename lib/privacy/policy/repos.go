@@ -1,56 +1,17 @@
 package policy
 
 import (
-	"os"
-	"path/filepath"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
-	"gopkg.in/ini.v1"
-
-	"hypkit/lib/cache"
+	"hypkit/lib/base/sorted"
 )
 
-// Repos is a sync_repos list.
-type Repos struct {
-	allowed []string
-	origins sync.Map // by directory
-}
-
-// NewRepos returns nil for a nil list. An empty list allows no repository.
-func NewRepos(list []string) *Repos {
-	if list == nil {
-		return nil
-	}
-	repos := &Repos{}
-	for _, entry := range list {
-		if name := repoName(entry); name != "" {
-			repos.allowed = append(repos.allowed, name+"/")
-		}
-	}
-	return repos
-}
-
-func (r *Repos) allows(row *cache.Origin) bool {
-	remote := row.Remote
-	if remote == "" && row.Cwd == "" {
-		return true
-	}
-	if remote == "" {
-		origin, known := r.origins.Load(row.Cwd)
-		if !known {
-			origin = originAround(row.Cwd)
-			r.origins.Store(row.Cwd, origin)
-		}
-		remote = origin.(string)
-	}
-	name := repoName(remote) + "/"
-	return slices.ContainsFunc(r.allowed, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-}
-
-// repoName turns a remote in URL or scp form into host/owner/repo. It is "" for a local path.
-func repoName(remote string) string {
+// RepoName turns a remote in URL or scp form into host/owner/repo. It is "" for a local path.
+func RepoName(remote string) string {
 	remote = strings.ToLower(strings.TrimSpace(remote))
 	_, rest, isURL := strings.Cut(remote, "://")
 	if !isURL {
@@ -68,40 +29,42 @@ func repoName(remote string) string {
 	return strings.TrimSuffix(strings.Join(append([]string{host}, segments...), "/"), ".git")
 }
 
-// originAround returns the origin of the nearest repository at or above a directory, or "".
-func originAround(cwd string) string {
-	if cwd = cleanDir(cwd); cwd == "" {
-		return ""
-	}
-	if real, err := filepath.EvalSymlinks(cwd); err == nil {
-		cwd = real
-	}
-	for dir := range upward(cwd) {
-		gitDir := filepath.Join(dir, ".git")
-		if _, err := os.Lstat(gitDir); err != nil {
-			continue
-		}
-		gitDir = pointedAt(gitDir, "gitdir:", gitDir)                      // a submodule or a worktree
-		gitDir = pointedAt(filepath.Join(gitDir, "commondir"), "", gitDir) // a worktree
-		options := ini.LoadOptions{InsensitiveKeys: true, AllowBooleanKeys: true, AllowShadows: true, SkipUnrecognizableLines: true}
-		config, err := ini.LoadSources(options, filepath.Join(gitDir, "config"))
-		if err != nil {
-			return ""
-		}
-		return config.Section(`remote "origin"`).Key("url").Value()
-	}
-	return ""
+// allowsRepo reports whether a repository, or all of an owner's, is in a list of such names.
+func allowsRepo(list []string, name string) bool {
+	return slices.ContainsFunc(list, func(entry string) bool { return IsUnder(name, entry) })
 }
 
-// pointedAt returns the directory that one of git's pointer files names.
-func pointedAt(file, prefix, otherwise string) string {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return otherwise
+// repoEntry allows more than three segments, for hosts whose owners have subgroups.
+var repoEntry = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*(/[^/*?\s:\\,#]+)+$`)
+})
+
+// ParseRepos checks a sync_repos list and spells its entries in one way. It returns nil for nil.
+func ParseRepos(entries []string) ([]string, error) {
+	if entries == nil {
+		return nil, nil
 	}
-	path := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
-	if filepath.IsAbs(path) {
-		return path
+	names := []string{}
+	for i, entry := range entries {
+		name := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(entry)), "/")
+		if !repoEntry().MatchString(name) || RepoName(name) == "" {
+			return nil, fmt.Errorf("entry %d of sync_repos is not host/owner or host/owner/repo", i+1)
+		}
+		names = append(names, RepoName(name))
 	}
-	return filepath.Join(filepath.Dir(file), path)
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// BothLists returns the repositories that two sync_repos lists both allow. nil is no list.
+func BothLists(a, b []string) []string {
+	if a == nil {
+		return b
+	}
+	if b == nil {
+		return a
+	}
+	fromA := slices.DeleteFunc(slices.Clone(a), func(name string) bool { return !allowsRepo(b, name) })
+	fromB := slices.DeleteFunc(slices.Clone(b), func(name string) bool { return !allowsRepo(a, name) })
+	return append([]string{}, sorted.Union(fromA, fromB)...)
 }

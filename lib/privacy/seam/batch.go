@@ -2,84 +2,86 @@ package seam
 
 import (
 	"iter"
-	"sync"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"hypkit/lib/base/catalog"
+	"hypkit/lib/base/freelist"
 	"hypkit/lib/base/journal"
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/encode"
 	"hypkit/lib/privacy/redact"
+	"hypkit/lib/privacy/snapshot"
 )
 
-// Batch is rows of one partition that passed the seam, redacted, as NDJSON.
+// ErrStale is what Batch.Check returns once the policy has changed.
+var ErrStale = snapshot.ErrStale
+
+// Batch is rows of one partition that passed the seam, masked, as NDJSON.
 type Batch struct {
-	survey            *Survey
-	body              []byte
-	lines             []line
-	masks             []redact.Rule
-	pooled, irregular bool
+	from      *Classification
+	body      []byte
+	lines     []line
+	masks     []redact.Rule
+	irregular bool
+	isPart    bool // of another batch, whose buffers it shares
 }
 
 type line struct {
 	key          uint64
 	time         int64
-	source       string
+	origin       *cache.Origin
 	bytes, masks int
 }
 
-// idle keeps buffers through garbage collections, which would empty a sync.Pool.
-var idle struct {
-	sync.Mutex
-	batches []*Batch
-}
+var idleBatches freelist.List[Batch]
 
-func (s *Survey) newBatch() *Batch {
-	idle.Lock()
-	defer idle.Unlock()
-	if last := len(idle.batches) - 1; last >= 0 {
-		b := idle.batches[last]
-		idle.batches, b.survey = idle.batches[:last], s
-		return b
+func newBatch(from *Classification) *Batch {
+	b := idleBatches.Get()
+	b.from = from
+	if b.body == nil {
+		b.body = make([]byte, 0, batchBytes+batchBytes/16)
 	}
-	return &Batch{survey: s, body: make([]byte, 0, batchBytes+batchBytes/16), pooled: true}
+	return b
 }
 
-// Release ends the use of a batch and of its parts.
+// Release ends the use of a batch and of its halves.
 func (b *Batch) Release() {
-	if b.pooled && cap(b.body) <= 2*batchBytes {
-		idle.Lock()
-		defer idle.Unlock()
-		idle.batches = append(idle.batches, &Batch{body: b.body[:0], lines: b.lines[:0], masks: b.masks[:0], pooled: true})
+	if !b.isPart && cap(b.body) <= 2*batchBytes { // one that a huge row made grow is not worth keeping
+		idleBatches.Put(&Batch{body: b.body[:0], lines: b.lines[:0], masks: b.masks[:0]})
 	}
 	*b = Batch{}
 }
 
-func (b *Batch) add(encoder *encode.Encoder, row *cache.Row, source string, sensitive bool) {
-	start := len(b.body)
-	body, masks := encoder.AppendRow(b.body, row.Index, sensitive)
-	b.body, b.masks = body, append(b.masks, masks...)
-	b.irregular = encoder.Irregular
-	b.lines = append(b.lines, line{row.Key, row.Time(), source, len(body) - start, len(masks)})
+// add leaves the batch as it was if the row can't be encoded.
+func (b *Batch) add(encoder *encode.Encoder, row *cache.Row, secrecy encode.Secrecy) error {
+	body, masks, err := encoder.AppendRow(b.body, row, secrecy)
+	if err != nil {
+		return err
+	}
+	b.lines = append(b.lines, line{row.Key, row.Time(), row.Origin, len(body) - len(b.body), len(masks)})
+	b.body = body
+	b.masks = append(b.masks, masks...)
+	b.irregular = encoder.Irregular()
+	return nil
 }
 
-// Check returns ErrStale if policy has changed since the rows were judged. A destination calls it
-// at the last moment before each attempt to send them.
+// Check returns ErrStale if the policy has changed since the rows were judged. It is called at the last
+// moment before each attempt to send them.
 func (b *Batch) Check() error {
-	if b.survey.view.Stale() {
+	if b.from.snap.Stale() {
 		return ErrStale
 	}
 	return nil
 }
 
 // Dataset returns the rows' dataset.
-func (b *Batch) Dataset() *catalog.Dataset { return b.survey.Dataset }
+func (b *Batch) Dataset() *catalog.Dataset { return b.from.Dataset }
 
 // Columns returns the fields that every line has. If exact, lines have no others and the types hold.
 func (b *Batch) Columns() (columns []catalog.Column, exact bool) {
-	return b.survey.table.Columns, !b.irregular
+	return b.from.table.Columns, !b.irregular
 }
 
 // Body returns the lines.
@@ -107,22 +109,38 @@ func (b *Batch) Lines() iter.Seq2[time.Time, []byte] {
 
 // Keys returns the rows' keys.
 func (b *Batch) Keys() *roaring64.Bitmap {
-	keys := roaring64.New()
-	for _, l := range b.lines {
-		keys.Add(l.key)
+	keys := make([]uint64, len(b.lines))
+	for i, l := range b.lines {
+		keys[i] = l.key
 	}
-	return keys
+	return roaring64.BitmapOf(keys...)
+}
+
+// Runs yields each run of rows that have one origin, with its share of the batch.
+func (b *Batch) Runs() iter.Seq2[cache.Origin, journal.Share] {
+	return func(yield func(cache.Origin, journal.Share) bool) {
+		var share journal.Share
+		for i, l := range b.lines {
+			share.Rows++
+			share.Bytes += int64(l.bytes)
+			if i+1 < len(b.lines) && b.lines[i+1].origin == l.origin {
+				continue
+			}
+			share.Dataset = b.Dataset().Name
+			share.Source = l.origin.SourceIn(b.Dataset())
+			if !yield(*l.origin, share) {
+				return
+			}
+			share = journal.Share{}
+		}
+	}
 }
 
 // Totals counts the batch.
 func (b *Batch) Totals() journal.Totals {
-	totals, run := journal.NewTotals(), journal.Share{Dataset: b.Dataset().Name}
-	for i, l := range b.lines {
-		run.Source, run.Rows, run.Bytes = l.source, run.Rows+1, run.Bytes+int64(l.bytes)
-		if i+1 == len(b.lines) || b.lines[i+1].source != l.source {
-			totals.AddShare(run)
-			run.Rows, run.Bytes = 0, 0
-		}
+	totals := journal.NewTotals()
+	for _, share := range b.Runs() {
+		totals.AddShare(share)
 	}
 	for _, rule := range b.masks {
 		totals.Masks[rule.String()]++
@@ -135,10 +153,11 @@ func (b *Batch) Halves() [2]*Batch {
 	var bytes, masks int
 	middle := len(b.lines) / 2
 	for _, l := range b.lines[:middle] {
-		bytes, masks = bytes+l.bytes, masks+l.masks
+		bytes += l.bytes
+		masks += l.masks
 	}
 	return [2]*Batch{
-		{survey: b.survey, irregular: b.irregular, body: b.body[:bytes], lines: b.lines[:middle], masks: b.masks[:masks]},
-		{survey: b.survey, irregular: b.irregular, body: b.body[bytes:], lines: b.lines[middle:], masks: b.masks[masks:]},
+		{b.from, b.body[:bytes], b.lines[:middle], b.masks[:masks], b.irregular, true},
+		{b.from, b.body[bytes:], b.lines[middle:], b.masks[masks:], b.irregular, true},
 	}
 }

@@ -67,7 +67,7 @@ func (e *parquetEncoder) encode(columns []catalog.Column, lines [][]byte) ([]byt
 	}
 	for _, line := range lines {
 		if err := e.writer.Append(line); err != nil {
-			return nil, &sink.Failure{Blame: sink.Refused, Err: err}
+			return nil, &sink.Failure{Kind: sink.BadRows, Err: err}
 		}
 	}
 	if err := e.writer.Close(); err != nil {

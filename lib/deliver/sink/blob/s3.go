@@ -152,9 +152,9 @@ func (b *bucket) explain(ctx context.Context, err error) error {
 	refusal := fmt.Errorf("S3 answered %d %.40s for bucket %s", status, code, b.name)
 	switch {
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable:
-		return &sink.Failure{Blame: sink.Throttled, Err: refusal}
+		return &sink.Failure{Kind: sink.Throttled, Err: refusal}
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout, code == "RequestTimeout":
-		return &sink.Failure{Blame: sink.Dropped, Err: refusal}
+		return &sink.Failure{Kind: sink.ConnectionLost, Err: refusal}
 	case status/100 == 3, code == "AuthorizationHeaderMalformed":
 		return fault.WithHint(refusal, "Check that AWS_REGION is the bucket's region.")
 	case status == http.StatusForbidden:

@@ -2,6 +2,7 @@ package central
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hypkit/lib/base/fault"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/deliver/sink"
 	"hypkit/lib/privacy/enrol"
@@ -29,7 +31,7 @@ func (c *Client) FetchConfig(ctx context.Context, etag string) (*enrol.OrgConfig
 	a, err := c.authorized(brief, brief, r)
 	switch {
 	case errors.Is(err, sink.ErrTimeout):
-		c.transport.SetPatience(wait) // so that a server that hangs still fails the tick in 15 s
+		c.transport.SetStallTimeout(wait) // so that a server that hangs still fails the tick in 15 s
 		return nil, err
 	case err != nil:
 		return nil, err
@@ -41,12 +43,13 @@ func (c *Client) FetchConfig(ctx context.Context, etag string) (*enrol.OrgConfig
 		return nil, a.failure()
 	case a.cut != nil:
 		return nil, fmt.Errorf("the org's config didn't arrive whole: %w", a.cut)
-	case !gjson.ValidBytes(statefile.Text(a.body)) || !gjson.GetBytes(a.body, "version").Exists():
+	case !json.Valid(statefile.Text(a.body)) || !gjson.GetBytes(a.body, "version").Exists():
 		return nil, errors.New("the answer to GET /v1/config is not a config") // a captive portal, say
 	}
-	config, err := enrol.NewOrgConfig(a.header.Get("ETag"), statefile.Text(a.body))
+	answer, err := enrol.NewOrgConfig(a.header.Get("ETag"), a.body)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w\nNothing is sent until your org mends it.", ErrBadConfig, err)
+		err = fault.New(fault.Damaged, "%w: %w", ErrBadConfig, err)
+		return nil, fault.WithHint(err, "Nothing is sent until your org mends it.")
 	}
-	return config, nil
+	return answer, nil
 }

@@ -2,43 +2,62 @@ package central
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 
+	"hypkit/lib/base/fault"
 	"hypkit/lib/deliver/sink"
 	"hypkit/lib/privacy/enrol"
 )
 
-// Bootstrap proves a token, and returns a client that uses the new identity without storing it.
-func Bootstrap(ctx context.Context, url, token string, transport *sink.Transport) (*Client, enrol.Identity, error) {
-	c := &Client{url: url, transport: transport}
-	err := c.bootstrap(ctx, token)
-	return c, c.identity, err
+// Join proves a token, and returns a client whose identity is stored nowhere yet.
+//
+// current is the machine's identity at this server, or nil. It goes as bearer, and hyp-central answers
+// with the same gateway. Another server makes a new one, which is discarded as long as the old one works.
+func Join(
+	ctx context.Context, record enrol.Record, token string, current enrol.Identity, transport *sink.Transport,
+) (*Client, enrol.Identity, error) {
+	c := &Client{url: record.URL, name: record.Name, transport: transport}
+	err := c.bootstrap(ctx, token, current.JWT())
+	if current != nil && isRefused(err) { // a server may turn down the old credential before it looks at the token
+		err = c.bootstrap(ctx, token, "")
+	}
+	if err != nil || current == nil {
+		return c, c.identity, err
+	}
+	offered := c.identity
+	isSameOrg := !enrol.Org{Claim: current.Org()}.Differs(enrol.Org{Claim: offered.Org()})
+	if !isSameOrg || offered.Gateway() != "" && offered.Gateway() == current.Gateway() {
+		return c, offered, nil
+	}
+	c.identity = current
+	_, err = c.FetchConfig(ctx, "")
+	if isRefused(err) {
+		c.identity = offered
+	}
+	return c, c.identity, nil
 }
 
-func (c *Client) bootstrap(ctx context.Context, token string) error {
-	body, _ := json.Marshal(map[string]string{"bootstrap_token": token})
-	return c.obtain(ctx, request{http.MethodPost, "/v1/identity/bootstrap", jsonHeader(), body}, "", token)
+func isRefused(err error) bool { return fault.KindOf(err) == fault.BadCredential }
+
+func (c *Client) bootstrap(ctx context.Context, token, bearer string) error {
+	r := jsonRequest(http.MethodPost, "/v1/identity/bootstrap", map[string]string{"bootstrap_token": token})
+	return c.obtain(ctx, r, bearer, token)
 }
 
 func (c *Client) refresh(ctx context.Context) error {
 	return c.obtain(ctx, request{method: http.MethodPost, path: "/v1/identity/refresh"}, c.identity.JWT(), "")
 }
 
-func jsonHeader() http.Header { return http.Header{"Content-Type": {"application/json"}} }
-
-var errExpired = errors.New("the credential is no longer valid")
-
+// obtain asks for an identity, and stores it on an enrolled machine. token is "" for a refresh.
 func (c *Client) obtain(ctx context.Context, r request, bearer, token string) error {
 	a, err := c.do(ctx, r, bearer)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if a.status == http.StatusUnauthorized && token == "" {
-		return fmt.Errorf("%w: %w", errExpired, a.err())
-	} else if a.status != http.StatusOK {
+	case token == "" && (a.status == http.StatusUnauthorized || a.status == http.StatusForbidden):
+		return fault.New(fault.BadCredential, "the credential is no longer valid: %w", a.err())
+	case a.status != http.StatusOK:
 		return a.failure()
 	}
 	renewed, err := c.identity.Renewed(a.body, c.url, token)
@@ -47,7 +66,8 @@ func (c *Client) obtain(ctx context.Context, r request, bearer, token string) er
 	}
 	if c.machine != nil {
 		if c.machine.By == enrol.ByHypkit && c.machine.Differs(enrol.Org{URL: c.url, Claim: renewed.Org()}) {
-			return errors.New("the server now places this machine in another org\nTo accept that, run `hyp-policy leave` and join again.")
+			err := errors.New("the server now places this machine in another org")
+			return fault.WithHint(err, "To accept that, run `hyp-policy leave` and join again.")
 		}
 		if err := c.machine.SaveIdentity(ctx, renewed); err != nil {
 			return err
@@ -55,6 +75,13 @@ func (c *Client) obtain(ctx context.Context, r request, bearer, token string) er
 	}
 	c.identity = renewed
 	return nil
+}
+
+// Identity returns the credential that the client last used, or nil if it has used none.
+func (c *Client) Identity() enrol.Identity {
+	c.identityMu.Lock()
+	defer c.identityMu.Unlock()
+	return c.identity
 }
 
 // bearer returns a token. refused is one that the server has just turned down, or "".
@@ -66,26 +93,31 @@ func (c *Client) bearer(ctx context.Context, refused string) (jwt string, err er
 			return "", err
 		}
 	}
-	if c.identity.JWT() == refused {
-		if err = c.refresh(ctx); errors.Is(err, errExpired) && c.machine != nil && c.machine.BootstrapToken != "" {
-			err = c.bootstrap(ctx, c.machine.BootstrapToken)
-		}
+	if c.identity.JWT() != refused {
+		return c.identity.JWT(), nil
+	}
+	err = c.refresh(ctx)
+	if isRefused(err) && c.machine != nil && c.machine.BootstrapToken != "" {
+		err = c.bootstrap(ctx, c.machine.BootstrapToken, "")
 	}
 	return c.identity.JWT(), err
 }
 
 func (c *Client) loadIdentity(ctx context.Context) (err error) {
-	switch c.identity, err = c.machine.Identity(); {
+	c.identity, err = c.machine.Identity()
+	switch {
 	case err != nil:
 		return err
-	case c.identity != nil && c.identity.IsDue():
-		if err := c.refresh(ctx); errors.Is(err, sink.ErrTimeout) { // otherwise the token may still work
-			return err
-		}
 	case c.identity == nil && c.machine.BootstrapToken != "":
-		return c.bootstrap(ctx, c.machine.BootstrapToken)
+		return c.bootstrap(ctx, c.machine.BootstrapToken, "")
 	case c.identity == nil:
-		return errors.New("this machine has no credential for its server\nJoin again.")
+		err := fault.New(fault.BadCredential, "this machine has no credential for its server")
+		return fault.WithHint(err, "Join again.")
+	case !c.identity.IsDue():
+		return nil
+	}
+	if err := c.refresh(ctx); errors.Is(err, sink.ErrTimeout) { // after any other failure the token may still work
+		return err
 	}
 	return nil
 }
@@ -95,10 +127,12 @@ func (c *Client) loadIdentity(ctx context.Context) (err error) {
 func (c *Client) authorized(ctx, carrying context.Context, r request) (a *answer, err error) {
 	var jwt string
 	for range 2 {
-		if jwt, err = c.bearer(ctx, jwt); err != nil {
+		jwt, err = c.bearer(ctx, jwt)
+		if err != nil {
 			return nil, err
 		}
-		if a, err = c.do(carrying, r, jwt); err != nil || a.status != http.StatusUnauthorized {
+		a, err = c.do(carrying, r, jwt)
+		if err != nil || a.status != http.StatusUnauthorized {
 			return a, err
 		}
 	}

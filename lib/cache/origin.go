@@ -1,0 +1,97 @@
+package cache
+
+import (
+	"hypkit/lib/base/catalog"
+	"hypkit/lib/format/parquet"
+)
+
+// Origin holds the values by which the rules judge a row. Null and empty are alike.
+type Origin struct {
+	Client   string // in the form of catalog.ClientID
+	Source   string // Client, or Claude Desktop
+	Session  string
+	Cwd      string
+	Remote   string // git_remote, or the repository that a GitHub event names
+	RepoRoot string
+}
+
+// SourceIn returns the client that answers for the row, or "" if no single one does.
+func (o *Origin) SourceIn(dataset *catalog.Dataset) string {
+	if o.Source == "" && len(dataset.Owners) == 1 {
+		return dataset.Owners[0]
+	}
+	return o.Source
+}
+
+// originColumns are those that every dataset may have. Only messages have the one after them.
+var originColumns = [...]string{"client_name", "entrypoint", "session_id", "cwd", "git_remote"}
+
+const (
+	clientColumn = iota
+	entrypointColumn
+	sessionColumn
+	cwdColumn
+	remoteColumn
+	repoRootColumn
+	originColumnCount
+)
+
+// originReader keeps the last row's values, so that a run of equal ones makes one Origin.
+type originReader struct {
+	origins    [originColumnCount]*parquet.Column
+	values     [originColumnCount]string
+	repo       *parquet.Column // of a GitHub event
+	repoValue  string
+	isConstant bool // the origin holds for the rest of the row group
+}
+
+func (r *Row) readOrigin() {
+	if r.isConstant {
+		return
+	}
+	changed := r.Origin == nil
+	for i, column := range r.origins {
+		if value := column.Bytes(r.Index); string(value) != r.values[i] {
+			r.values[i] = string(value)
+			changed = true
+		}
+	}
+	isEvent := r.Group.Table.Dataset.Name == catalog.GitHubEvents
+	if isEvent {
+		repo := r.eventRepository()
+		changed = changed || repo != r.repoValue
+		r.repoValue = repo
+	}
+	if !changed {
+		return
+	}
+	r.Origin = r.newOrigin()
+	r.isConstant = !isEvent
+	for _, column := range r.origins {
+		r.isConstant = r.isConstant && column.Constant(r.Index)
+	}
+}
+
+// eventRepository returns the owner/repo that a GitHub event names, or "".
+func (r *Row) eventRepository() string {
+	if r.repo != nil {
+		return string(r.repo.Bytes(r.Index))
+	}
+	return r.extraField("repo").String()
+}
+
+func (r *originReader) newOrigin() *Origin {
+	client := catalog.ClientID(r.values[clientColumn])
+	origin := &Origin{
+		Client:   client,
+		Source:   catalog.Source(client, r.values[entrypointColumn]),
+		Session:  r.values[sessionColumn],
+		Cwd:      r.values[cwdColumn],
+		Remote:   r.values[remoteColumn],
+		RepoRoot: r.values[repoRootColumn],
+	}
+	if r.repoValue != "" {
+		origin.Remote = "https://github.com/" + r.repoValue
+	}
+	return origin
+}

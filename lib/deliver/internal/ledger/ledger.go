@@ -1,0 +1,247 @@
+// Package ledger records which rows a destination has been sent, as sets and not as a high-water
+// mark, and which batches are in flight.
+//
+// A batch's id and rows are on disk before it leaves, which is what makes `kill -9` safe:
+//
+//	id, err := ledger.Begin(partition, batch) // returns once that is written
+//	// send the batch; if the process dies here, the next run sends the same rows under the same id
+//	ledger.Ack(partition, id, batch)
+//
+// An export's cursor is a ledger, and so is the record of replays. The package is internal, so that
+// each can be opened only through the package that owns it, and a replay can't touch a cursor.
+package ledger
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"sync"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"github.com/google/uuid"
+
+	"hypkit/lib/base/journal"
+	"hypkit/lib/base/statefile"
+	"hypkit/lib/privacy/enrol"
+	"hypkit/lib/privacy/policy"
+	"hypkit/lib/privacy/seam"
+)
+
+const version = 2
+
+// File is a ledger's stored form.
+type File struct {
+	statefile.Version
+	Partitions map[string]*Record `json:"partitions"`
+	// Sessions holds the sessions of which any row may have left, by the gateway that sent it, or by ""
+	// where that isn't known. It outlasts the rows, for `hyp-policy recall`.
+	Sessions map[string]statefile.Hashes `json:"sessions,omitempty"`
+	// Unlogged counts what has happened since the last log entry, which a killed run never wrote.
+	Unlogged journal.Totals `json:"unlogged,omitzero"`
+}
+
+// Validate refuses a ledger that lacks a part.
+func (f *File) Validate() error {
+	if f.Partitions == nil {
+		return statefile.ErrIncomplete
+	}
+	for _, record := range f.Partitions {
+		if record == nil || !record.isWhole() {
+			return statefile.ErrIncomplete
+		}
+	}
+	return f.AtMost(version)
+}
+
+// Ledger is a File in use. The methods that record a batch are safe for concurrent use. A Record is
+// for use only while no batch is being sent.
+type Ledger struct {
+	File
+	// Gateway is the id under which batches now go to the org, if that is known.
+	Gateway string
+
+	path    string
+	mu      sync.Mutex // guards File and changes
+	changes int
+
+	writing sync.Mutex // guards the file, and the fields below
+	written int        // the changes that are on disk
+	saved   []byte     // what the file and its backup both hold, if they are known to
+}
+
+// Open reads a ledger, or starts one if there is none. With an error it returns an empty one. Only
+// Begin, Sync and Save write.
+func Open(path string) (l *Ledger, found bool, err error) {
+	l = &Ledger{path: path}
+	found, err = statefile.Load(path, &l.File)
+	if !found || err != nil {
+		l.File = File{Partitions: map[string]*Record{}}
+	} else {
+		l.saved, err = json.Marshal(&l.File)
+	}
+	l.File.Version.Version = version
+	return l, found, err
+}
+
+// Record returns a partition's record.
+func (l *Ledger) Record(partition string) *Record {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.Partitions[partition] == nil {
+		l.Partitions[partition] = newRecord()
+	}
+	return l.Partitions[partition]
+}
+
+// Change edits a partition's record while batches may be in flight.
+func (l *Ledger) Change(partition string, edit func(*Record)) {
+	record := l.Record(partition)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	edit(record)
+	l.changes++
+}
+
+// Begin gives a batch its id, and returns once that is on disk. The id is random: one made from the
+// rows' numbers would recur in a rebuilt cache, and the server would drop the new rows.
+func (l *Ledger) Begin(partition string, batch *seam.Batch) (id string, err error) {
+	random := uuid.New()
+	id = hex.EncodeToString(random[:])
+	rows := batch.Keys()
+	var sessions []string
+	for origin := range batch.Runs() {
+		sessions = append(sessions, origin.Session)
+	}
+	l.Change(partition, func(r *Record) {
+		r.InFlight[id] = statefile.Rows{Bitmap: rows}
+		l.addSessions(l.Gateway, sessions)
+	})
+	return id, l.Sync()
+}
+
+func (l *Ledger) addSessions(gateway string, sessions []string) {
+	var added []uint64
+	for _, session := range sessions {
+		if key := uint64(policy.KeyOf(session)); session != "" && !l.Sessions[gateway].Contains(key) {
+			added = append(added, key)
+		}
+	}
+	if len(added) == 0 {
+		return
+	}
+	if l.Sessions == nil {
+		l.Sessions = map[string]statefile.Hashes{}
+	}
+	l.Sessions[gateway] = statefile.NewHashes(l.Sessions[gateway], added)
+}
+
+// GatewaysOf returns the gateways by which any row of the session may have left, with "" for one unknown.
+func (l *Ledger) GatewaysOf(session string) (gateways []string) {
+	for gateway, sessions := range l.Sessions {
+		if sessions.Contains(uint64(policy.KeyOf(session))) {
+			gateways = append(gateways, gateway)
+		}
+	}
+	return gateways
+}
+
+// Ack records that a batch was acknowledged.
+func (l *Ledger) Ack(partition, id string, batch *seam.Batch) {
+	rows, totals := batch.Keys(), batch.Totals()
+	l.Change(partition, func(r *Record) {
+		delete(r.InFlight, id)
+		r.Sent.Or(rows)
+		r.SetAside.AndNot(rows)
+		if r.Unfinished != nil {
+			r.Unfinished.Or(rows)
+		}
+		l.Unlogged.Add(totals)
+	})
+}
+
+// Abandon forgets a batch that the destination did not store. Its rows are pending again.
+func (l *Ledger) Abandon(partition, id string) {
+	l.Change(partition, func(r *Record) { delete(r.InFlight, id) })
+}
+
+// SetAside records that a row can't be delivered for now.
+func (l *Ledger) SetAside(partition string, key uint64) {
+	l.Change(partition, func(r *Record) {
+		r.SetAside.Add(key)
+		l.Unlogged.SetAside++
+	})
+}
+
+// InFlight returns the batches that were begun and neither acknowledged nor abandoned, by id.
+func (l *Ledger) InFlight(partition string) map[string]*roaring64.Bitmap {
+	batches := map[string]*roaring64.Bitmap{}
+	record := l.Record(partition)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for id, rows := range record.InFlight {
+		batches[id] = rows.Clone()
+	}
+	return batches
+}
+
+// Sync returns once every batch recorded so far is on disk. Concurrent callers share one write.
+func (l *Ledger) Sync() error {
+	l.mu.Lock()
+	wanted := l.changes
+	l.mu.Unlock()
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	if l.written >= wanted {
+		return nil
+	}
+	data, changes, err := l.encode()
+	if err != nil {
+		return err
+	}
+	l.saved = nil
+	if err := statefile.Write(l.path, data); err != nil {
+		return err
+	}
+	l.written = changes
+	return nil
+}
+
+func (l *Ledger) encode() (data []byte, changes int, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	data, err = json.Marshal(&l.File)
+	return data, l.changes, err
+}
+
+// Save writes the whole ledger and its backup, if anything has changed.
+func (l *Ledger) Save() error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	data, changes, err := l.encode()
+	if err != nil || bytes.Equal(data, l.saved) {
+		return err
+	}
+	if err := statefile.SaveBytes(l.path, data); err != nil {
+		return err
+	}
+	l.saved = data
+	l.written = changes
+	return nil
+}
+
+// Close moves the unlogged totals to the log, as an entry of the given kind, and saves the ledger.
+func (l *Ledger) Close(ctx context.Context, state statefile.Dir, kind string, destination enrol.Destination) error {
+	if l.Unlogged.IsZero() {
+		return l.Save()
+	}
+	totals := journal.NewTotals()
+	totals.Add(l.Unlogged)
+	entry := journal.Entry{Kind: kind, Destination: destination.Name, URL: destination.URL, Totals: &totals}
+	err := journal.Append(ctx, state, entry)
+	if err == nil {
+		l.Unlogged = journal.Totals{}
+	}
+	return errors.Join(err, l.Save())
+}

@@ -1,0 +1,119 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"hypkit/lib/base/statefile"
+	"hypkit/lib/cache"
+	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/sessions"
+)
+
+// Record is what became of one partition's rows. Nothing in it decides whether a row may leave.
+type Record struct {
+	Sent     statefile.Rows            `json:"sent"`
+	SetAside statefile.Rows            `json:"set_aside"`
+	InFlight map[string]statefile.Rows `json:"in_flight"` // by batch id
+	// Rebuilds counts the partition's rebuilds that have been applied to the sets.
+	Rebuilds int `json:"rebuilds,omitempty"`
+	// Sample has the fingerprints of a few rows in a record of version 1, until they have been checked.
+	Sample map[uint64]uint64 `json:"witnesses,omitempty"`
+
+	// These are a cursor's.
+	Logged  statefile.Rows   `json:"withheld"`                     // counted as withheld, so that none is twice
+	Done    statefile.Hashes `json:"done,omitempty"`               // units that have no pending row
+	Stamp   string           `json:"stamp,omitempty"`              // of the partition when all its units were done
+	TriedAt int64            `json:"set_aside_tried_at,omitempty"` // in seconds
+
+	// Unfinished has the rows sent by replays that then failed, which a rerun skips. It is nil in a cursor.
+	Unfinished *statefile.Rows `json:"unfinished,omitempty"`
+}
+
+func newRecord() *Record {
+	return &Record{
+		Sent: statefile.NewRows(), SetAside: statefile.NewRows(), Logged: statefile.NewRows(),
+		InFlight: map[string]statefile.Rows{},
+	}
+}
+
+// sets returns every set of rows in the record.
+func (r *Record) sets() []*roaring64.Bitmap {
+	sets := []*roaring64.Bitmap{r.Sent.Bitmap, r.SetAside.Bitmap, r.Logged.Bitmap}
+	for _, rows := range r.InFlight {
+		sets = append(sets, rows.Bitmap)
+	}
+	if r.Unfinished != nil {
+		sets = append(sets, r.Unfinished.Bitmap)
+	}
+	return sets
+}
+
+func (r *Record) isWhole() bool {
+	return r.InFlight != nil && !slices.Contains(r.sets(), nil)
+}
+
+// keepOnly forgets every other number, and has the partition read again.
+func (r *Record) keepOnly(rows *roaring64.Bitmap) {
+	for _, set := range r.sets() {
+		set.And(rows)
+	}
+	r.Done = nil
+	r.Stamp = ""
+}
+
+// Renumber forgets the numbers that have come to mean other rows. It comes before a partition is read.
+func (l *Ledger) Renumber(partition string, index *sessions.Index) error {
+	r := l.Record(partition)
+	rebuilds := index.Rebuilds(partition)
+	for _, unchanged := range rebuilds[min(r.Rebuilds, len(rebuilds)):] {
+		r.keepOnly(unchanged.Bitmap)
+		clear(r.InFlight) // a server must never see other rows under an id
+	}
+	r.Rebuilds = len(rebuilds)
+	if r.Sample == nil {
+		return nil
+	}
+	wasRebuilt, err := index.Contradicts(partition, r.Sample)
+	if wasRebuilt {
+		r.keepOnly(roaring64.New())
+		clear(r.InFlight)
+	}
+	r.Done = nil
+	r.Stamp = ""
+	return err
+}
+
+// Trim forgets rows that have aged out, so that the sets don't grow with the machine's age. It needs a
+// classification of the whole partition, and otherwise does nothing.
+func (l *Ledger) Trim(rows *seam.Classification) {
+	r := l.Record(rows.Name)
+	if !rows.Complete {
+		return
+	}
+	r.SetAside.And(rows.All)
+	if r.Sample != nil {
+		l.finishUpgrade(r, rows)
+	}
+	// Our own pruned rows are remembered, in case a restore brings them back.
+	if rows.Own || rows.All.IsEmpty() || rows.All.Minimum() >= cache.Unnumbered {
+		return
+	}
+	r.Logged.RemoveRange(0, rows.All.Minimum())
+	r.Sent.RemoveRange(0, rows.All.Minimum())
+}
+
+// finishUpgrade completes a record of version 1. The index has no fingerprint of the rows that had left
+// the cache by then, so it couldn't tell if their numbers were reused.
+func (l *Ledger) finishUpgrade(r *Record, rows *seam.Classification) {
+	r.keepOnly(rows.All)
+	r.Sample = nil
+	var sent []string
+	for _, group := range rows.Groups {
+		if group.Rows.Intersects(r.Sent.Bitmap) {
+			sent = append(sent, group.Session)
+		}
+	}
+	l.addSessions("", sent)
+}

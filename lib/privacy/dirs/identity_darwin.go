@@ -1,0 +1,16 @@
+package dirs
+
+import (
+	"fmt"
+
+	"golang.org/x/sys/unix"
+)
+
+// identityOf returns a directory's device, inode and time of birth, or "".
+func identityOf(dir string) string {
+	var info unix.Stat_t
+	if unix.Stat(dir, &info) != nil || info.Btim.Nano() <= 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d %d %d", info.Dev, info.Ino, info.Btim.Nano())
+}

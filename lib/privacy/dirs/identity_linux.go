@@ -1,0 +1,18 @@
+package dirs
+
+import (
+	"fmt"
+
+	"golang.org/x/sys/unix"
+)
+
+// identityOf returns a directory's device, inode and time of birth. It is "" where there is no such
+// time, since a new directory often gets an old one's inode.
+func identityOf(dir string) string {
+	var info unix.Statx_t
+	err := unix.Statx(unix.AT_FDCWD, dir, 0, unix.STATX_INO|unix.STATX_BTIME, &info)
+	if err != nil || info.Mask&unix.STATX_BTIME == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d:%d %d %d.%d", info.Dev_major, info.Dev_minor, info.Ino, info.Btime.Sec, info.Btime.Nsec)
+}

@@ -1,0 +1,152 @@
+package dirs
+
+import (
+	"bytes"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"hypkit/lib/base/statefile"
+	"hypkit/lib/privacy/policy"
+)
+
+func (r *Resolver) rememberDotfile(dir string, class policy.Class) {
+	if r.memory.Dotfiles[dir] != class {
+		r.remember(func(m *Memory) { m.Dotfiles[dir] = class })
+		r.detectFoldedCase(dir)
+	}
+	r.rememberIdentity(dir)
+}
+
+// readDotfile returns Ignore for anything but a file that says local-only.
+func readDotfile(path string) policy.Class {
+	data, err := readSmallFile(path)
+	if err != nil {
+		return policy.Ignore
+	}
+	return dotfileClass(data)
+}
+
+// readSmallFile reads the start of a file that anyone may have put there, and so could be a pipe.
+func readSmallFile(path string) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // only read
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, os.ErrInvalid
+	}
+	data, err := io.ReadAll(io.LimitReader(file, 1<<20))
+	return statefile.Text(data), err
+}
+
+func dotfileClass(text []byte) policy.Class {
+	for line := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		line, _, _ = bytes.Cut(line, []byte("#"))
+		words := bytes.Fields(line)
+		if len(words) == 0 {
+			continue
+		}
+		if bytes.EqualFold(words[0], []byte(policy.LocalOnly)) {
+			return policy.LocalOnly
+		}
+		break
+	}
+	return policy.Ignore
+}
+
+func (r *Resolver) rememberIdentity(dir string) {
+	if identity := identityOf(dir); identity != "" && r.memory.Identities[identity] != dir {
+		r.remember(func(m *Memory) { m.Identities[identity] = dir })
+	}
+}
+
+// detectRename marks a directory that was marked under another name.
+func (r *Resolver) detectRename(dir string) {
+	if len(r.memory.Identities) == 0 {
+		return
+	}
+	former, known := r.memory.Identities[identityOf(dir)]
+	if !known || policy.SameDir(former, dir, r.memory.FoldCase) {
+		return
+	}
+	if class := r.memory.Dotfiles[former]; class != "" {
+		r.rememberDotfile(dir, class)
+	}
+	class := r.listed[former]
+	if renamed := r.memory.Renamed[former]; renamed.StricterThan(class) {
+		class = renamed
+	}
+	if class != "" && r.listed[dir] == "" {
+		r.remember(func(m *Memory) { m.Renamed[dir] = class })
+		r.listRules = nil
+		r.rememberIdentity(dir)
+	}
+}
+
+// detectFoldedCase finds out whether a marked directory's volume ignores case, by asking for the
+// nearest directory that exists under a name of the other case.
+func (r *Resolver) detectFoldedCase(path string) {
+	if r.memory.FoldCase {
+		return
+	}
+	for dir := range policy.Upward(path) {
+		name := filepath.Base(dir)
+		otherName := strings.ToUpper(name)
+		if otherName == name {
+			otherName = strings.ToLower(name)
+		}
+		info, err := os.Lstat(dir)
+		if err != nil || otherName == name {
+			continue
+		}
+		other, err := os.Lstat(filepath.Join(filepath.Dir(dir), otherName))
+		if err == nil && os.SameFile(info, other) {
+			r.remember(func(m *Memory) { m.FoldCase = true })
+			r.listRules = nil
+		}
+		return
+	}
+}
+
+// Alias says that a row made under Path was also made under Target.
+type Alias struct{ Path, Target string }
+
+// Forget removes what is remembered about a directory, under the given path and its real one. It
+// returns the aliases that went. Whatever is still on disk is found again by the next look.
+func (m *Memory) Forget(path string) (aliases []Alias) {
+	names := unicodeForms(path)
+	if parent, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		names = append(names, filepath.Join(parent, filepath.Base(path)))
+	}
+	if realPath, err := filepath.EvalSymlinks(path); err == nil {
+		names = append(names, realPath)
+	}
+	for _, name := range names {
+		if len(m.Links[name])+len(m.Checkouts[name]) > 0 {
+			for _, target := range m.Spellings(name)[1:] {
+				aliases = append(aliases, Alias{name, target})
+			}
+		}
+	}
+	for _, name := range names {
+		delete(m.Dotfiles, name)
+		delete(m.Links, name)
+		delete(m.Checkouts, name)
+		m.ForgetRename(name)
+	}
+	return aliases
+}
+
+// ForgetRename removes the mark that a directory has for having been renamed, and stops following it.
+func (m *Memory) ForgetRename(path string) {
+	delete(m.Renamed, path)
+	identity := identityOf(path)
+	if m.Dotfiles[path] == "" {
+		maps.DeleteFunc(m.Identities, func(id, dir string) bool { return id == identity || dir == path })
+	}
+}

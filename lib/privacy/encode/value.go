@@ -1,0 +1,101 @@
+package encode
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"strconv"
+
+	"hypkit/lib/base/catalog"
+	"hypkit/lib/format/jsontext"
+	"hypkit/lib/privacy/redact"
+)
+
+// isNull also knows a VARIANT that holds null.
+func (c *cell) isNull(value []byte) bool {
+	return value == nil || c.Metadata != nil && len(value) == 1 && value[0] == 0
+}
+
+// appendValue masks and encodes one value, which is in Parquet's plain form.
+func (e *Encoder) appendValue(dst []byte, c *cell, value, metadata []byte) []byte {
+	switch {
+	case c.isNull(value):
+		return append(dst, "null"...)
+	case c.Type == catalog.Boolean:
+		return strconv.AppendBool(dst, value[0] != 0)
+	case c.Type == catalog.Timestamp:
+		out := jsontext.AppendTime(dst, int64(binary.LittleEndian.Uint64(value)))
+		e.irregular = e.irregular || len(out)-len(dst) != len(`"2026-11-02T09:00:00.000Z"`)
+		return out
+	case c.credential:
+		e.irregular = true
+		return e.appendMask(dst, redact.CredentialField)
+	case c.Type == catalog.String && c.exempt:
+		return jsontext.AppendString(dst, value)
+	case c.Type == catalog.String:
+		return jsontext.AppendString(dst, e.masked(e.masker.Text(value)))
+	case c.Type == catalog.JSON:
+		return e.appendJSON(dst, c, value, metadata)
+	case c.Type == catalog.Double:
+		return jsontext.AppendFloat(dst, math.Float64frombits(binary.LittleEndian.Uint64(value)))
+	case len(value) == 4:
+		return jsontext.AppendInt(dst, int64(int32(binary.LittleEndian.Uint32(value))))
+	}
+	return jsontext.AppendInt(dst, int64(binary.LittleEndian.Uint64(value)))
+}
+
+func (e *Encoder) appendJSON(dst []byte, c *cell, value, metadata []byte) []byte {
+	if c.Metadata != nil {
+		var err error
+		e.scratch, err = jsontext.AppendVariant(e.scratch[:0], metadata, value)
+		if err != nil {
+			e.fail(err)
+			return dst
+		}
+		value = e.scratch
+	}
+	if c.exempt && bytes.IndexByte(value, '{') < 0 { // an id or a list of ids is exempt, but no more
+		return append(dst, value...)
+	}
+	return append(dst, e.masked(e.masker.JSON(value))...)
+}
+
+// masked takes a Masker's results, and returns its text.
+func (e *Encoder) masked(text []byte, masks []redact.Rule, err error) []byte {
+	if err != nil {
+		e.fail(err)
+		return nil
+	}
+	e.masks = append(e.masks, masks...)
+	return text
+}
+
+func (e *Encoder) fail(err error) {
+	if e.err == nil {
+		e.err = err
+	}
+}
+
+func (e *Encoder) appendMask(dst []byte, rule redact.Rule) []byte {
+	e.masks = append(e.masks, rule)
+	return append(dst, `"`+redact.Mask+`"`...)
+}
+
+// appendSpread appends an object's members as further fields of the line.
+func (e *Encoder) appendSpread(dst, object []byte, secrecy Secrecy) []byte {
+	if len(object) <= len("{}") {
+		return dst
+	}
+	e.irregular = true
+	if secrecy != Ordinary {
+		object = e.hideFields(object, secrecy)
+	}
+	object = e.masked(e.masker.Fields(object))
+	if e.err != nil {
+		return dst
+	}
+	if len(e.group.Fields) > 1 {
+		dst = append(dst, ',')
+	}
+	return append(dst, object[1:len(object)-1]...)
+}

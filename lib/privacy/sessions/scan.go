@@ -1,0 +1,161 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"maps"
+
+	"github.com/zeebo/xxh3"
+
+	"hypkit/lib/cache"
+	"hypkit/lib/privacy/policy"
+	"hypkit/lib/privacy/redact"
+)
+
+// findings is what a scan learns from rows. Nothing of it is kept unless the whole scan succeeds.
+type findings struct {
+	table     *cache.Table
+	notes     Notes
+	clients   map[string]bool
+	firstSeen []FirstSeen
+	calls     []uint64 // that name a sensitive file
+	messages  []uint64 // that hold those calls
+	results   []toolResult
+	numbered  []numberedRow // of HypAware's tables
+	numbers   comparison
+}
+
+// rowReader fills one worker's findings.
+type rowReader struct {
+	findings
+	options CatchUpOptions
+	seenAt  int64 // the time by which these rows count as having been in the cache
+
+	origin       *cache.Origin // of the last row
+	session      policy.SessionKey
+	threads      [2]string
+	lastMessages [2]uint64
+}
+
+func scanRows(
+	ctx context.Context, table *cache.Table, skip func(unit uint64) bool, unreadSince int64, options CatchUpOptions,
+) (*findings, error) {
+	files, err := table.Files(skip)
+	if err != nil {
+		return nil, err
+	}
+	readers := make([]rowReader, cache.Workers())
+	for i := range readers {
+		readers[i].options = options
+		readers[i].seenAt = cmp.Or(unreadSince, options.Now.UnixMicro())
+		readers[i].findings = findings{table: table, clients: map[string]bool{}}
+	}
+	err = table.Scan(ctx, files, len(readers), func(worker int, row *cache.Row) error {
+		readers[worker].read(row)
+		return nil
+	})
+	all := &readers[0].findings
+	for i := range readers[1:] {
+		all.merge(&readers[1+i].findings)
+	}
+	return all, err
+}
+
+func (f *findings) merge(other *findings) {
+	f.notes.Merge(&other.notes)
+	maps.Copy(f.clients, other.clients)
+	f.firstSeen = append(f.firstSeen, other.firstSeen...)
+	f.calls = append(f.calls, other.calls...)
+	f.messages = append(f.messages, other.messages...)
+	f.results = append(f.results, other.results...)
+	f.numbered = append(f.numbered, other.numbered...)
+}
+
+func (r *rowReader) read(row *cache.Row) {
+	if row.Origin != r.origin {
+		r.startOrigin(row.Origin)
+	}
+	message := hashOf(row.MessageID())
+	if r.session != noSession {
+		r.readThreads(row)
+		// HypAware keeps a fork's copy of the history only once, so the parent may be all that ties them.
+		r.readMessage(hashOf(row.ParentMessageID()))
+		r.readMessage(message)
+	}
+	r.readDate(row)
+	if !r.table.Own && row.Key < cache.Unnumbered {
+		r.numbered = append(r.numbered, numberedRow{row.Key, uint32(row.Fingerprint())})
+	}
+	if !r.options.SkipCalls {
+		r.readCalls(row, message)
+	}
+}
+
+// hashOf returns 0 for no id.
+func hashOf(id []byte) uint64 {
+	if len(id) == 0 {
+		return 0
+	}
+	return xxh3.Hash(id)
+}
+
+func (r *rowReader) startOrigin(origin *cache.Origin) {
+	r.origin = origin
+	r.session = policy.KeyOf(origin.Session)
+	r.threads = [2]string{}
+	r.lastMessages = [2]uint64{}
+	r.notes.Saw(origin.Session, Place{origin.Cwd, origin.Remote, origin.RepoRoot})
+	for _, client := range r.table.Dataset.Answerable(origin.Source) {
+		r.clients[client] = true
+	}
+}
+
+// readThreads links a session to its thread and to that thread's parent, which is how Codex names a subagent's.
+func (r *rowReader) readThreads(row *cache.Row) {
+	own, parent := row.Threads()
+	for i, thread := range [2][]byte{own, parent} {
+		if string(thread) != r.threads[i] {
+			r.threads[i] = string(thread)
+			r.notes.Link(r.origin.Session, r.threads[i])
+		}
+	}
+}
+
+func (r *rowReader) readMessage(message uint64) {
+	if message == 0 || message == r.lastMessages[0] || message == r.lastMessages[1] {
+		return // most rows repeat or follow the last message
+	}
+	r.lastMessages = [2]uint64{message, r.lastMessages[0]}
+	r.notes.messages = append(r.notes.messages, sessionMessage{message, r.session})
+}
+
+// readDate notes the first sight of a row whose date doesn't show that it is in the cache by now.
+func (r *rowReader) readDate(row *cache.Row) {
+	date := row.Time()
+	if date <= r.seenAt && row.HasOwnTime() {
+		return
+	}
+	seenAt := r.seenAt
+	if date != cache.Undated {
+		seenAt = min(seenAt, date) // a segment dates an undated row when it records it
+	}
+	for _, identity := range row.Identities() {
+		r.firstSeen = append(r.firstSeen, FirstSeen{identity, seenAt})
+	}
+}
+
+func (r *rowReader) readCalls(row *cache.Row, message uint64) {
+	own, answered := row.Calls()
+	if answered != 0 && message != 0 {
+		r.results = append(r.results, toolResult{answered, message})
+	}
+	arguments, err := row.ToolArguments()
+	if err == nil && (len(arguments) == 0 || !redact.NamesSensitiveFile(arguments)) {
+		return
+	}
+	// Arguments that can't be decoded may name anything. A call with no id is known as its row.
+	r.calls = append(r.calls, cmp.Or(own, rowAsCall(row)))
+	if message != 0 {
+		r.messages = append(r.messages, message)
+	}
+}
