@@ -8,9 +8,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"hypkit/lib/base/catalog"
-	"hypkit/lib/format/jsontext"
 	"hypkit/lib/format/parquet"
 	"hypkit/lib/format/timetext"
+	"hypkit/lib/format/variant"
 )
 
 // Unnumbered is the lowest key of a row with no sequence number. Such a key is made from the row's
@@ -151,6 +151,6 @@ func (r *Row) Value(field *Field) (value []byte, err error) {
 	if value == nil || field.Metadata == nil {
 		return value, nil
 	}
-	r.scratch, err = jsontext.AppendVariant(r.scratch[:0], field.Metadata.Bytes(r.Index), value)
+	r.scratch, err = variant.AppendJSON(r.scratch[:0], field.Metadata.Bytes(r.Index), value)
 	return r.scratch, err
 }

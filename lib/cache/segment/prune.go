@@ -134,6 +134,8 @@ func (p *pruner) plan(ctx context.Context, segment cache.Segment, pending *roari
 	before := p.Before.UnixMicro()
 	err := p.reader.scan(ctx, segment, []string{cache.TimeColumn}, func(number uint64, values [][]byte) error {
 		switch {
+		case len(values[0]) != 8: // every row has a time
+			return unreadableError{segment.Path, errForeign}
 		case int64(binary.LittleEndian.Uint64(values[0])) > before:
 			plan.recent++
 		case pending != nil && pending.Contains(number):

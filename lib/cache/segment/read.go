@@ -2,7 +2,6 @@ package segment
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"os"
 	"slices"
@@ -63,8 +62,7 @@ func (r *reader) scanFile(
 	return err
 }
 
-func (r *reader) decode(source *os.File, segment cache.Segment, names []string, visit visitFunc) (err error) {
-	defer parquet.Recover(&err)
+func (r *reader) decode(source *os.File, segment cache.Segment, names []string, visit visitFunc) error {
 	if err := r.open(source, segment, names); err != nil {
 		return err
 	}
@@ -80,14 +78,18 @@ func (r *reader) decode(source *os.File, segment cache.Segment, names []string, 
 			numbers = r.file.Column(group, *r.numbers)
 		}
 		for row := range r.file.GroupRows(group) {
-			if numbers != nil {
-				number = binary.LittleEndian.Uint64(numbers.Bytes(row))
+			stored, isStored := numbers.Int64(row)
+			if isStored {
+				number = uint64(stored)
 			}
 			for i, column := range columns {
 				values[i] = column.Bytes(row)
 			}
 			if err := r.file.Err(); err != nil {
 				return err
+			}
+			if numbers != nil && !isStored {
+				return errForeign
 			}
 			if err := visit(number, values); err != nil {
 				return err

@@ -121,6 +121,14 @@ type interceptor func(w http.ResponseWriter, r *http.Request, server http.Handle
 
 func (g *gate) next(intercept interceptor) { g.intercept.Store(&intercept) }
 
+// answerAll answers every upload with the status, until intercept is cleared.
+func (g *gate) answerAll(status int) {
+	g.next(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		g.answerAll(status)
+		w.WriteHeader(status)
+	})
+}
+
 func newGate(t *testing.T, server http.Handler) *gate {
 	g := new(gate)
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -67,12 +67,7 @@ func TestAnAnswerThatIsNotS3sLeavesRowsPending(t *testing.T) {
 func TestOnlyExportRetries(t *testing.T) {
 	p := onFakeS3(t, "ndjson")
 	p.ingest(row("a", "claude", 1, ""))
-	var fail interceptor
-	fail = func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		p.gate.next(fail)
-		w.WriteHeader(http.StatusInternalServerError)
-	}
-	p.gate.next(fail)
+	p.gate.answerAll(http.StatusInternalServerError)
 	p.want(fault.ExitFailed, "", "export")
 	if p.gate.uploads.Load() != 4 {
 		t.Errorf("%d uploads, not one and three retries", p.gate.uploads.Load())

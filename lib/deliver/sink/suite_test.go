@@ -2,6 +2,8 @@ package sink_test
 
 import (
 	"bytes"
+	"crypto/sha3"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -14,6 +16,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/parquet-go/parquet-go"
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/fault"
@@ -128,14 +132,14 @@ func TestABatchResentAfterALostAcknowledgementIsStoredOnce(t *testing.T) {
 	inEveryPlace(t, func(t *testing.T, p *place) {
 		// Logs have no part_id for a server to deduplicate on.
 		dataset := "logs"
-		mend := func() {}
+		mend := func() { p.gate.intercept.Store(nil) }
 		if p.gate == nil {
 			dataset = catalog.Messages
 			mend = p.failAfterFirstDay()
 		} else {
 			p.gate.next(func(_ http.ResponseWriter, r *http.Request, server http.Handler) {
 				server.ServeHTTP(httptest.NewRecorder(), r)
-				p.gate.next(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { w.WriteHeader(http.StatusForbidden) })
+				p.gate.answerAll(http.StatusForbidden)
 				panic(http.ErrAbortHandler)
 			})
 		}
@@ -219,6 +223,27 @@ func TestDaysThatTakeTurnsInABatchAreKeptApart(t *testing.T) {
 			t.Errorf("got %d objects", len(objects))
 		}
 	})
+}
+
+func TestABinaryColumnArrivesUnmasked(t *testing.T) {
+	type record struct {
+		Digest []byte `parquet:"digest"`
+	}
+	p := inDirectory(t, "ndjson")
+	var records []record
+	var want []string
+	for _, length := range []int{24, 32, 100, 3000} {
+		data := sha3.SumSHAKE128([]byte{byte(length)}, length)
+		records = append(records, record{data})
+		want = append(want, `{"digest":{"base64":"`+base64.StdEncoding.EncodeToString(data)+`"}}`+"\n")
+	}
+	var file bytes.Buffer
+	must(t, parquet.Write(&file, records))
+	p.want(fault.ExitOK, file.String(), "ingest", "--dataset", "digests")
+	p.run("export")
+	if got := p.lines(); !slices.Equal(got, want) {
+		t.Errorf("got %.200q", got)
+	}
 }
 
 func TestAStoreCannotReplay(t *testing.T) {

@@ -135,6 +135,17 @@ func checkJSON(t interface{ Fatalf(string, ...any) }, doc []byte) {
 	}
 }
 
+func anyValue(depth int) *rapid.Generator[any] {
+	kinds := []*rapid.Generator[any]{
+		rapid.Just[any](nil), rapid.Bool().AsAny(), rapid.Int64().AsAny(), rapid.Float64().AsAny(), awkwardText.AsAny(),
+	}
+	if depth > 0 {
+		inner := anyValue(depth - 1)
+		kinds = append(kinds, rapid.SliceOfN(inner, 0, 4).AsAny(), rapid.MapOfN(rapid.String(), inner, 0, 4).AsAny())
+	}
+	return rapid.OneOf(kinds...)
+}
+
 func TestNormaliserAgreesWithTheStandardLibrary(t *testing.T) {
 	tokens := rapid.SampledFrom([]string{
 		"[", "]", "{", "}", `{"k":`, ",", ":", " ", "\n", `"`, `"text of some length"`, "\"\xff\"",
@@ -143,7 +154,7 @@ func TestNormaliserAgreesWithTheStandardLibrary(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		checkJSON(t, []byte(strings.Join(rapid.SliceOfN(tokens, 0, 5).Draw(t, "tokens"), "")))
-		doc, err := json.MarshalIndent(drawValue(t, 3), " ", "\t")
+		doc, err := json.MarshalIndent(anyValue(3).Draw(t, "value"), " ", "\t")
 		if err != nil {
 			t.Fatal(err)
 		}

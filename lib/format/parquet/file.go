@@ -186,14 +186,3 @@ func resize[T any](buffer []T, length int) []T {
 	}
 	return make([]T, length, length+length/8)
 }
-
-// Recover turns a panic into an error.
-func Recover(err *error) {
-	switch cause := recover().(type) {
-	case nil:
-	case error:
-		*err = cause
-	default:
-		*err = fmt.Errorf("%v", cause)
-	}
-}

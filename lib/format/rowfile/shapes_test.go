@@ -166,8 +166,8 @@ func (b *shapeBuilder) compress(codec format.CompressionCodec, values []byte) []
 // keysAB is VARIANT metadata whose keys are "a" and "b".
 const keysAB = "01 02 000102 6162"
 
-// variant is an unshredded VARIANT column of one row.
-func variant(value string) shape {
+// unshredded is a VARIANT column of one row.
+func unshredded(value string) shape {
 	return group("c", required, binaries("metadata", required, "0/0", keysAB), binaries("value", required, "0/0", value))
 }
 
@@ -202,9 +202,9 @@ func TestOtherWritersShapesAreRead(t *testing.T) {
 			"Spark's far year", leaf("c", required, format.Int96, "0/0", "0060b9c76ee2ffff a8abb0f9"),
 			`"+290000-12-30T23:00:00.000Z"`,
 		},
-		{"a VARIANT's microseconds", variant("30 01e1f50500000000"), `"1970-01-01T00:01:40.000001Z"`},
-		{"a VARIANT's bytes", variant("3c 02000000 fffe"), `{"base64":"//4="}`},
-		{"a VARIANT's repeated key", variant("02 02 0000 000204 0c07 0c08"), `{"a":8}`},
+		{"a VARIANT's microseconds", unshredded("30 01e1f50500000000"), `"1970-01-01T00:01:40.000001Z"`},
+		{"a VARIANT's bytes", unshredded("3c 02000000 fffe"), `{"base64":"//4="}`},
+		{"a VARIANT's repeated key", unshredded("02 02 0000 000204 0c07 0c08"), `{"a":8}`},
 		{"a member both shredded and not", shredded("2", "01000000", aIs7AndBIs8), `{"a":1,"b":8}`},
 		{"a member that its column lacks", shredded("1", "", aIs7AndBIs8), `{"b":8}`},
 		{"a map's repeated key", mapOf(binaries("key", required, "011/111", "61", "62", "61"), oneTwoThree), `{"b":2,"a":3}`},

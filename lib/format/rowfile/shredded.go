@@ -5,8 +5,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hypkit/lib/format/jsontext"
 	"hypkit/lib/format/parquet"
+	"hypkit/lib/format/variant"
 )
 
 // A VARIANT is stored in parts. Each part has its value encoded, in the child "value", or shredded
@@ -80,7 +80,7 @@ func (a *assembler) appendDecoded(dst []byte, part *field, metadata, encoded []b
 	if encoded == nil {
 		return dst
 	}
-	dst, err := jsontext.AppendVariant(dst, metadata, encoded)
+	dst, err := variant.AppendJSON(dst, metadata, encoded)
 	a.refuse(part, err)
 	return dst
 }

@@ -8,6 +8,7 @@ import (
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/variant"
 	"hypkit/lib/privacy/redact"
 )
 
@@ -47,7 +48,7 @@ func (e *Encoder) appendValue(dst []byte, c *cell, value, metadata []byte) []byt
 func (e *Encoder) appendJSON(dst []byte, c *cell, value, metadata []byte) []byte {
 	if c.Metadata != nil {
 		var err error
-		e.scratch, err = jsontext.AppendVariant(e.scratch[:0], metadata, value)
+		e.scratch, err = variant.AppendJSON(e.scratch[:0], metadata, value)
 		if err != nil {
 			e.fail(err)
 			return dst

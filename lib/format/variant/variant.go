@@ -1,4 +1,11 @@
-package jsontext
+// Package variant turns Parquet's VARIANT encoding into JSON text.
+//
+// A VARIANT is two byte strings. The metadata lists the keys that the value uses, and the value is a
+// tree in which each object names its keys by their place in that list.
+//
+// The decoder is hand-written because HypAware stores every JSON column this way, which is much of a
+// real cache. It goes straight to JSON text with no allocation, where a library builds a Go value first.
+package variant
 
 import (
 	"bytes"
@@ -10,18 +17,20 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/uuid"
+
+	"hypkit/lib/format/jsontext"
 )
 
 const (
 	maxDecimalScale = 38
-	maxVariantDepth = 10_000
-	maxVariantJSON  = 256 << 20 // keys can repeat without limit, and no destination takes such a row
+	maxDepth        = 10_000
+	maxJSONBytes    = 256 << 20 // keys can repeat without limit, and no destination takes such a row
 	// Looking over all the keys at once pays unless many values share one long list of them.
 	maxKeysToCheck = 4 << 10
 )
 
 var (
-	errVariant = errors.New("a VARIANT value is damaged")
+	errDamaged = errors.New("a VARIANT value is damaged")
 	errVersion = errors.New("a VARIANT value has an unknown version")
 )
 
@@ -58,12 +67,12 @@ const (
 	typeUUID
 )
 
-// AppendVariant appends a Parquet VARIANT as JSON. Of a key that an object repeats, it keeps the last.
-func AppendVariant(dst, metadata, value []byte) (out []byte, err error) {
+// AppendJSON appends a VARIANT as JSON. Of a key that an object repeats, it keeps the last.
+func AppendJSON(dst, metadata, value []byte) (out []byte, err error) {
 	// Every length and offset is checked by slicing with it, so damage ends in a panic.
 	defer func() {
 		if recover() != nil {
-			out, err = dst, errVariant
+			out, err = dst, errDamaged
 		}
 	}()
 	metadata = slices.Clip(metadata)
@@ -77,9 +86,9 @@ func AppendVariant(dst, metadata, value []byte) (out []byte, err error) {
 		keyOffsets: numbers{metadata[1+width : keysStart : keysStart], width},
 		keyText:    metadata[keysStart:],
 		unread:     len(value),
-		limit:      len(dst) + maxVariantJSON,
+		limit:      len(dst) + maxJSONBytes,
 	}
-	d.keysArePlain = len(d.keyText) <= maxKeysToCheck && IsPlain(d.keyText)
+	d.keysArePlain = len(d.keyText) <= maxKeysToCheck && jsontext.IsPlain(d.keyText)
 	return d.appendValue(dst, slices.Clip(value), 0), nil
 }
 
@@ -115,14 +124,14 @@ func (d *decoder) key(id int) []byte { return d.keyText[d.keyOffsets.at(id):d.ke
 func (d *decoder) consume(length int) {
 	d.unread -= length
 	if d.unread < 0 {
-		panic(errVariant)
+		panic(errDamaged)
 	}
 }
 
 func (d *decoder) appendValue(dst, value []byte, depth int) []byte {
 	d.consume(1)
-	if depth > maxVariantDepth || len(dst) > d.limit {
-		panic(errVariant)
+	if depth > maxDepth || len(dst) > d.limit {
+		panic(errDamaged)
 	}
 	header := int(value[0] >> 2)
 	body := value[1:]
@@ -131,7 +140,7 @@ func (d *decoder) appendValue(dst, value []byte, depth int) []byte {
 		return d.appendPrimitive(dst, header, body)
 	case basicShortString:
 		d.consume(header)
-		return AppendString(dst, body[:header])
+		return jsontext.AppendString(dst, body[:header])
 	case basicObject:
 		return d.appendObject(dst, header, body, depth+1)
 	}
@@ -188,7 +197,7 @@ func (d *decoder) appendObject(dst []byte, header int, body []byte, depth int) [
 
 func (d *decoder) appendKey(dst, key []byte) []byte {
 	if !d.keysArePlain {
-		dst = AppendString(dst, key)
+		dst = jsontext.AppendString(dst, key)
 		return append(dst, ':')
 	}
 	dst = append(dst, '"')
@@ -205,13 +214,13 @@ func (d *decoder) supersededMembers(ids numbers, count int) []bool {
 	superseded := make([]bool, count)
 	places := map[string]int{}
 	for i := range count {
-		key := string(AppendString(nil, d.key(ids.at(i)))) // keys of invalid UTF-8 may come out alike
+		key := string(jsontext.AppendString(nil, d.key(ids.at(i)))) // keys of invalid UTF-8 may come out alike
 		if earlier, isRepeat := places[key]; isRepeat {
 			superseded[earlier] = true
 			d.limit -= len(key) // the work counts, though it leaves no output
 		}
 		if d.limit < 0 {
-			panic(errVariant)
+			panic(errDamaged)
 		}
 		places[key] = i
 	}
@@ -241,25 +250,25 @@ func (d *decoder) appendPrimitive(dst []byte, kind int, body []byte) []byte {
 	case typeFalse:
 		return append(dst, "false"...)
 	case typeInt8:
-		return AppendInt(dst, int64(int8(body[0])))
+		return jsontext.AppendInt(dst, int64(int8(body[0])))
 	case typeInt16:
-		return AppendInt(dst, int64(int16(le.Uint16(body))))
+		return jsontext.AppendInt(dst, int64(int16(le.Uint16(body))))
 	case typeInt32:
-		return AppendInt(dst, int64(int32(le.Uint32(body))))
+		return jsontext.AppendInt(dst, int64(int32(le.Uint32(body))))
 	case typeInt64:
-		return AppendInt(dst, int64(le.Uint64(body)))
+		return jsontext.AppendInt(dst, int64(le.Uint64(body)))
 	case typeFloat:
-		return AppendFloat32(dst, math.Float32frombits(le.Uint32(body)))
+		return jsontext.AppendFloat32(dst, math.Float32frombits(le.Uint32(body)))
 	case typeDouble:
-		return AppendFloat(dst, math.Float64frombits(le.Uint64(body)))
+		return jsontext.AppendFloat(dst, math.Float64frombits(le.Uint64(body)))
 	case typeDecimal4, typeDecimal8, typeDecimal16:
 		return appendDecimal(dst, body, 4<<(kind-typeDecimal4))
 	case typeString:
-		return AppendString(dst, d.counted(body))
+		return jsontext.AppendString(dst, d.counted(body))
 	case typeBinary:
-		return AppendBytes(dst, d.counted(body))
+		return jsontext.AppendBytes(dst, d.counted(body))
 	case typeUUID:
-		return AppendString(dst, []byte(uuid.UUID(body[:16]).String()))
+		return jsontext.AppendString(dst, []byte(uuid.UUID(body[:16]).String()))
 	}
 	return appendTemporal(dst, kind, body)
 }
@@ -275,11 +284,11 @@ func (d *decoder) counted(body []byte) []byte {
 func appendDecimal(dst, body []byte, size int) []byte {
 	scale := int(body[0])
 	if scale > maxDecimalScale {
-		panic(errVariant)
+		panic(errDamaged)
 	}
 	bigEndian := slices.Clone(body[1:][:size])
 	slices.Reverse(bigEndian)
-	return AppendDecimal(dst, bigEndian, scale)
+	return jsontext.AppendDecimal(dst, bigEndian, scale)
 }
 
 // appendTemporal appends a date or a time. One with no zone is taken as UTC.
@@ -287,13 +296,13 @@ func appendTemporal(dst []byte, kind int, body []byte) []byte {
 	le := binary.LittleEndian
 	switch kind {
 	case typeDate:
-		return AppendDate(dst, int64(int32(le.Uint32(body))))
+		return jsontext.AppendDate(dst, int64(int32(le.Uint32(body))))
 	case typeTime:
-		return AppendTimeOfDay(dst, time.UnixMicro(int64(le.Uint64(body))))
+		return jsontext.AppendTimeOfDay(dst, time.UnixMicro(int64(le.Uint64(body))))
 	case typeTimestamp, typeLocalTimestamp:
-		return AppendExactTime(dst, time.UnixMicro(int64(le.Uint64(body))))
+		return jsontext.AppendExactTime(dst, time.UnixMicro(int64(le.Uint64(body))))
 	case typeNanoTimestamp, typeLocalNanoTimestamp:
-		return AppendExactTime(dst, time.Unix(0, int64(le.Uint64(body))))
+		return jsontext.AppendExactTime(dst, time.Unix(0, int64(le.Uint64(body))))
 	}
-	panic(errVariant)
+	panic(errDamaged)
 }

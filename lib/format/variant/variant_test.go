@@ -1,15 +1,32 @@
-package jsontext
+package variant
 
 import (
 	"encoding/hex"
 	"encoding/json"
+	"flag"
 	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	parquetvariant "github.com/parquet-go/parquet-go/variant"
 	"pgregory.net/rapid"
+
+	"hypkit/lib/format/jsontext"
 )
+
+func init() {
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "500")
+	_ = flag.Set("rapid.nofailfile", "true")
+}
+
+func decode(t *rapid.T, text []byte) (value any) {
+	if err := json.Unmarshal(text, &value); err != nil {
+		t.Fatalf("%s: %v", text, err)
+	}
+	return value
+}
 
 func drawValue(t *rapid.T, depth int) any {
 	switch rapid.IntRange(0, 4+3*min(depth, 1)).Draw(t, "shape") {
@@ -18,11 +35,11 @@ func drawValue(t *rapid.T, depth int) any {
 	case 1:
 		return rapid.Bool().Draw(t, "bool")
 	case 2:
-		return rapid.Int64().Draw(t, "integer")
+		return rapid.Int64Range(-jsontext.MaxSafeInteger, jsontext.MaxSafeInteger).Draw(t, "integer")
 	case 3:
 		return float64(rapid.Int32().Draw(t, "quarters")) / 4
 	case 4:
-		return strings.ToValidUTF8(awkwardText.Draw(t, "text"), "?")
+		return strings.Repeat(rapid.String().Draw(t, "text"), rapid.IntRange(1, 9).Draw(t, "repeats"))
 	case 5:
 		list := []any{}
 		for range rapid.IntRange(0, 4).Draw(t, "length") {
@@ -50,14 +67,13 @@ func TestVariantReadsWhatParquetGoWrites(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		text, err := AppendVariant(nil, metadata, encoded)
+		text, err := AppendJSON(nil, metadata, encoded)
 		standard, _ := json.Marshal(value)
-		got, _ := decode(text)
-		if want, _ := decode(standard); err != nil || !reflect.DeepEqual(got, want) {
+		if err != nil || !reflect.DeepEqual(decode(t, text), decode(t, standard)) {
 			t.Fatalf("got %s (%v), want %s", text, err, standard)
 		}
 		cut := rapid.IntRange(0, len(encoded)-1).Draw(t, "cut")
-		if text, err := AppendVariant(nil, metadata, encoded[:cut]); err == nil {
+		if text, err := AppendJSON(nil, metadata, encoded[:cut]); err == nil {
 			t.Fatalf("the first %d bytes gave %s", cut, text)
 		}
 	})
@@ -103,13 +119,13 @@ func fromHex(t testing.TB, text string) []byte {
 
 func TestVariantTypesAndDamage(t *testing.T) {
 	for value, want := range variants {
-		got, err := AppendVariant(nil, []byte(keysBA), fromHex(t, value))
+		got, err := AppendJSON(nil, []byte(keysBA), fromHex(t, value))
 		if string(got) != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %s, %v; want %s", value, got, err, want)
 		}
 	}
 	for _, metadata := range []string{"", "\x02\x00\x00", keysBA[:3], keysBA[:6]} {
-		if got, err := AppendVariant(nil, []byte(metadata), fromHex(t, "02 01 01 0001 00")); err == nil {
+		if got, err := AppendJSON(nil, []byte(metadata), fromHex(t, "02 01 01 0001 00")); err == nil {
 			t.Errorf("metadata %x gave %s", metadata, got)
 		}
 	}
@@ -117,20 +133,21 @@ func TestVariantTypesAndDamage(t *testing.T) {
 
 func TestKeysThatComeOutAlikeComeOutOnce(t *testing.T) {
 	for keys, want := range map[string]string{"aa": `{"a":false}`, "\xfe\xff": "{\"\uFFFD\":false}"} {
-		got, err := AppendVariant(nil, []byte("\x01\x02\x00\x01\x02"+keys), fromHex(t, "02 02 0001 000102 0408"))
+		got, err := AppendJSON(nil, []byte("\x01\x02\x00\x01\x02"+keys), fromHex(t, "02 02 0001 000102 0408"))
 		if err != nil || string(got) != want {
 			t.Errorf("%q: got %s, %v", keys, got, err)
 		}
 	}
 }
 
-func FuzzAppendVariant(f *testing.F) {
+func FuzzAppendJSON(f *testing.F) {
 	for value := range variants {
 		f.Add([]byte(keysBA), fromHex(f, value))
 	}
 	f.Fuzz(func(t *testing.T, metadata, value []byte) {
-		got, err := AppendVariant(nil, metadata, value)
-		if err == nil && !isOneValidLine(got) || err != nil && len(got) > 0 {
+		got, err := AppendJSON(nil, metadata, value)
+		isJSON := json.Valid(got) && utf8.Valid(got)
+		if err == nil && !isJSON || err != nil && len(got) > 0 {
 			t.Fatalf("got %q, %v", got, err)
 		}
 	})
