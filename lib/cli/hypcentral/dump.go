@@ -95,12 +95,12 @@ func (o *dumpOptions) dump(ctx context.Context, env *cli.Env, db *store.Store, o
 	onTerminal := cli.IsTerminal(env.Stdout)
 	labels := map[string]string{}
 	var written int64
-	err = db.Dump(ctx, filter, func(gateway, line string) error {
-		label, err := labelOf(ctx, db, labels, gateway)
+	err = db.Dump(ctx, filter, func(record store.Record) error {
+		label, err := labelOf(ctx, db, labels, record.Gateway)
 		if err != nil {
 			return err
 		}
-		line = withMachine(line, label)
+		line := withMachine(record.Line, label)
 		written++
 		if onTerminal {
 			line = cli.Escape(line)

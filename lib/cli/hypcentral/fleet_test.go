@@ -90,6 +90,8 @@ func TestDumpFilters(t *testing.T) {
 		} {
 			wantEqual(t, filters+": "+dumped(t, strings.Fields(filters)...), filters+": "+want)
 		}
+		o.ann.Send("proxy", said("late", june, "c1")+said("late", january, "c2")).Want(t, 202)
+		wantEqual(t, gjson.Get(output(t, "dump", "acme", "--session", "late"), "..#.part_id").Raw, `["c2","c1"]`)
 		wantIn(t, stderrOf(t, fault.ExitUsage, "dump", "acme", "--session", "s-"), "s-1, s-10")
 		stderrOf(t, fault.ExitUsage, "dump", "acme", "--machine", "carol")
 	})
@@ -115,7 +117,8 @@ func TestDuckDBReadsADump(t *testing.T) {
 	newOrg(t, servertest.SQLite(t))
 	file := filepath.Join(t.TempDir(), "rows.ndjson")
 	must(t, os.WriteFile(file, []byte(output(t, "dump", "acme", "--dataset", "ai_gateway_messages")), 0o600))
-	duckdb := exec.Command("duckdb", "-csv", "-c", "SELECT machine, count(*) AS n FROM 'rows.ndjson' GROUP BY 1 ORDER BY 1")
+	const query = "SELECT machine, count(*) AS n FROM 'rows.ndjson' GROUP BY 1 ORDER BY 1"
+	duckdb := exec.Command("duckdb", "-csv", "-c", query)
 	duckdb.Dir = filepath.Dir(file)
 	duckdb.Env = []string{"HOME=" + duckdb.Dir}
 	table, err := duckdb.Output()

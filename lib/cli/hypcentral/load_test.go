@@ -77,9 +77,12 @@ func medianTime(run func(n int)) time.Duration {
 // admin's commands. With no flags it is small, and checks only their answers. docs/central.md has
 // the command for the full size.
 func TestLoad(t *testing.T) {
-	sessionRows, sessionsPerBatch, batchCount := 10, 2, fleetSize
+	sessionRows := 10
+	sessionsPerBatch := 2
+	batchCount := fleetSize
 	if *loadRows > 0 {
-		sessionRows, sessionsPerBatch = 500, 5
+		sessionRows = 500
+		sessionsPerBatch = 5
 		batchCount = *loadRows / sessionRows / sessionsPerBatch
 	}
 	ours := newFleet(t, os.Args[0])

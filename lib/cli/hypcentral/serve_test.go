@@ -105,54 +105,63 @@ func TestServesTLS(t *testing.T) {
 	servertest.Gateway{URL: url, Client: donor.Client()}.Join(t, mint(t)).Send("logs", "{}").Want(t, 202)
 }
 
+// failover is two servers, the first of which is killed once it has acknowledged enough batches.
+type failover struct {
+	victim                 *exec.Cmd
+	victimURL, survivorURL string
+	enough                 int64
+	byVictim, resent       atomic.Int64
+}
+
+// send resends to the survivor what the victim did not acknowledge.
+func (f *failover) send(t *testing.T, g servertest.Gateway, route, body string) {
+	id := servertest.BatchID()
+	reply := g.Send(route, body, "X-Hyp-Batch-Id", id)
+	if g.URL == f.victimURL && reply.Err != nil {
+		f.resent.Add(1)
+		g.URL = f.survivorURL
+		reply = g.Send(route, body, "X-Hyp-Batch-Id", id)
+	}
+	if reply.Status != 202 {
+		t.Errorf("got %d %s (error: %v)", reply.Status, reply.Body, reply.Err)
+	}
+	if g.URL != f.victimURL {
+		return
+	}
+	acknowledged := f.byVictim.Add(1)
+	if acknowledged == f.enough {
+		_ = f.victim.Process.Kill()
+	}
+}
+
 // Each gateway sends messages that overlap its neighbours', in an order of its own, and logs,
-// which only the batch id protects. It resends to the survivor whatever was not acknowledged.
+// which only the batch id protects.
 func TestFleetStoresEveryRowOnceThoughAServerIsKilled(t *testing.T) {
 	const gateways, rounds, perBatch, stride = 50, 4, 60, 20
 	servertest.OnBoth(t, func(t *testing.T, location string) {
 		t.Setenv("HYP_DB", location)
-		victim, victimURL := serve(t)
-		_, survivorURL := serve(t)
+		pair := &failover{enough: gateways * rounds / 2}
+		pair.victim, pair.victimURL = serve(t)
+		_, pair.survivorURL = serve(t)
 		token := mint(t)
-		var byVictim, resent atomic.Int64
-		send := func(g servertest.Gateway, route, body string) {
-			id := servertest.BatchID()
-			reply := g.Send(route, body, "X-Hyp-Batch-Id", id)
-			if g.URL == victimURL && reply.Err != nil {
-				resent.Add(1)
-				g.URL = survivorURL
-				reply = g.Send(route, body, "X-Hyp-Batch-Id", id)
-			}
-			if reply.Status != 202 {
-				t.Errorf("got %d %s (error: %v)", reply.Status, reply.Body, reply.Err)
-			}
-			if g.URL != victimURL {
-				return
-			}
-			acknowledged := byVictim.Add(1)
-			if acknowledged == gateways*rounds/2 {
-				_ = victim.Process.Kill()
-			}
+		var joined []servertest.Gateway
+		for range gateways {
+			joined = append(joined, servertest.Gateway{URL: pair.victimURL}.Join(t, token))
 		}
-		var fleet []func()
-		for n := range gateways {
-			g := servertest.Gateway{URL: victimURL}.Join(t, token)
-			fleet = append(fleet, func() {
+		var running sync.WaitGroup
+		for n, g := range joined {
+			running.Go(func() {
 				for round := range rounds {
 					var shared, own []string
 					for _, i := range rand.Perm(perBatch) {
 						shared = append(shared, fmt.Sprint(round, "-", (n*stride+i)%(gateways*stride)))
 						own = append(own, fmt.Sprint(round, "-", n, "-", i))
 					}
-					g.URL = []string{victimURL, survivorURL}[(n+round)%2]
-					send(g, "proxy", servertest.Messages(shared...))
-					send(g, "logs", servertest.Messages(own...))
+					g.URL = []string{pair.victimURL, pair.survivorURL}[(n+round)%2]
+					pair.send(t, g, "proxy", servertest.Messages(shared...))
+					pair.send(t, g, "logs", servertest.Messages(own...))
 				}
 			})
-		}
-		var running sync.WaitGroup
-		for _, gateway := range fleet {
-			running.Go(gateway)
 		}
 		running.Wait()
 
@@ -161,8 +170,8 @@ func TestFleetStoresEveryRowOnceThoughAServerIsKilled(t *testing.T) {
 			FROM records GROUP BY dataset ORDER BY 1`)
 		want := fmt.Sprintf("[ai_gateway_messages %[1]d %[1]d logs %[2]d %[2]d]",
 			gateways*rounds*stride, gateways*rounds*perBatch)
-		if fmt.Sprint(got) != want || resent.Load() == 0 {
-			t.Fatalf("got %v, want %s, after %d resends", got, want, resent.Load())
+		if fmt.Sprint(got) != want || pair.resent.Load() == 0 {
+			t.Fatalf("got %v, want %s, after %d resends", got, want, pair.resent.Load())
 		}
 	})
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"strings"
 	"unicode/utf8"
 )
@@ -67,24 +66,6 @@ func (s *Store) Count(ctx context.Context, f Filter) (Tally, error) {
 	query := `SELECT count(*), count(DISTINCT session_id), count(DISTINCT gateway) FROM records WHERE ` + c.String()
 	err := s.read.QueryRowContext(ctx, query, c.args...).Scan(&t.Rows, &t.Sessions, &t.Machines)
 	return t, err
-}
-
-// Dump gives visit each chosen row as it was sent, with the gateway that sent it. One session's rows
-// come in the order of the conversation. Others come in no order, so that none is held back to be sorted.
-func (s *Store) Dump(ctx context.Context, f Filter, visit func(gateway, line string) error) error {
-	c := s.where(f)
-	query := `SELECT gateway, coalesce(original, CAST(doc AS TEXT)) FROM records WHERE ` + c.String()
-	if f.Session != "" {
-		order := []string{rowTime, s.spell.count("doc", "message_index"), s.spell.count("doc", "part_index"), "part_id"}
-		query += " ORDER BY " + strings.Join(order, ", ")
-	}
-	return s.eachRow(ctx, query, c.args, func(rows *sql.Rows) error {
-		var gateway, line string
-		if err := rows.Scan(&gateway, &line); err != nil {
-			return err
-		}
-		return visit(gateway, line)
-	})
 }
 
 // FindSessions returns the keys of up to limit sessions of the org whose ids start with prefix, which
