@@ -137,29 +137,6 @@ func (sqliteDialect) beginMigration(context.Context, *sql.Tx) (spelling, error) 
 	return sqliteSpelling, nil
 }
 
-func (sqliteDialect) insert(ctx context.Context, tx *sql.Tx, batch *Batch, received Time) (int64, error) {
-	statement, err := tx.PrepareContext(ctx, insertRecords+`
-		SELECT $1, $2, $3, $4, nullif($5, ''), nullif($6, ''), nullif($7, ''), nullif($8, ''), $9, nullif($10, '')
-		WHERE `+notDeleted("$7", "nullif($8, '')")+`
-		ON CONFLICT DO NOTHING`)
-	if err != nil {
-		return 0, err
-	}
-	defer statement.Close() //nolint:errcheck // the commit reports any failure
-	// The driver starts a goroutine for each statement that can be cancelled. The transaction still can be.
-	ctx = context.WithoutCancel(ctx)
-	var stored int64
-	for _, row := range batch.Rows {
-		n, err := affected(statement.ExecContext(ctx, batch.From.Org, batch.Dataset, batch.From.ID, string(received),
-			row.PartID, row.Client, row.Session, string(row.OccurredAt), row.Doc, row.Original))
-		if err != nil {
-			return 0, err
-		}
-		stored += n
-	}
-	return stored, nil
-}
-
 // awaitInserts has nothing to wait for, since SQLite runs one transaction that writes at a time.
 func (sqliteDialect) awaitInserts(context.Context, *sql.DB, string, string) error { return nil }
 
