@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha3"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -232,8 +233,12 @@ func TestABinaryColumnArrivesUnmasked(t *testing.T) {
 	p := inDirectory(t, "ndjson")
 	var records []record
 	var want []string
-	for _, length := range []int{24, 32, 100, 3000} {
-		data := sha3.SumSHAKE128([]byte{byte(length)}, length)
+	random := func(length int) []byte { return sha3.SumSHAKE128([]byte{byte(length)}, length) }
+	// The doubles of a shape, whose base64 has a vendor's prefix in the middle.
+	shape, err := binary.Append([]byte{1, 0xeb, 3, 0, 0, 1, 0, 0, 0, 5, 0, 0, 0}, binary.LittleEndian,
+		[]float64{30, 10, 40, 40, 40, 80, 20, 40, 60, 10, 20, 30})
+	must(t, err)
+	for _, data := range [][]byte{random(24), random(32), random(100), random(3000), shape} {
 		records = append(records, record{data})
 		want = append(want, `{"digest":{"base64":"`+base64.StdEncoding.EncodeToString(data)+`"}}`+"\n")
 	}

@@ -204,7 +204,11 @@ func (r *jsonReader) readValue(text []byte, contents word, isInert bool) {
 		first := len(r.spans)
 		r.findInString(text, contents)
 		if len(r.spans) > first && r.holdsPublicValue(text) {
-			r.dropFrom(first, func(sp span) bool { return sp.rule == RandomToken })
+			// Encoded bytes can have a vendor's prefix anywhere within them, by chance.
+			isEncoded := string(r.key) == "base64" && base64Std.all(text)
+			r.dropFrom(first, func(sp span) bool {
+				return sp.rule == RandomToken || isEncoded && sp.rule == OtherVendorKey && sp.start > contents.start
+			})
 		}
 	}
 }
