@@ -49,6 +49,13 @@ type cell struct {
 	entries            []encoded // by dictionary entry
 }
 
+func newCell(field *cache.Field) cell {
+	return cell{
+		Field: field, exempt: redact.Exempt(field.Name), credential: redact.CredentialName(field.Name),
+		hiddenFrom: hiddenFrom(field.Name, field.Type),
+	}
+}
+
 // New returns an encoder.
 func New(redactor *redact.Redactor) *Encoder { return &Encoder{masker: redactor.Masker()} }
 
@@ -87,6 +94,21 @@ func (e *Encoder) AppendRow(dst []byte, row *cache.Row, secrecy Secrecy) ([]byte
 	return line, e.masks, nil
 }
 
+// Field returns the JSON that AppendRow would write for one of a row's columns, and reads no other.
+func (e *Encoder) Field(row *cache.Row, field *cache.Field, secrecy Secrecy) ([]byte, error) {
+	e.err = nil
+	e.masks = e.masks[:0]
+	c := newCell(field)
+	value := c.Values.Bytes(row.Index)
+	var text []byte
+	if !c.isNull(value) && secrecy >= c.hiddenFrom {
+		text = e.appendHidden(nil, &c, row)
+	} else {
+		text = e.appendValue(nil, &c, value, c.Metadata.Bytes(row.Index))
+	}
+	return text, e.err
+}
+
 // plan folds every column that doesn't change from this row onward into the text between the others.
 func (e *Encoder) plan(row *cache.Row) {
 	e.group = row.Group
@@ -103,8 +125,7 @@ func (e *Encoder) plan(row *cache.Row) {
 			}
 			e.arena = append(jsontext.AppendString(e.arena, []byte(field.Name)), ':')
 		}
-		c := cell{Field: field, exempt: redact.Exempt(field.Name), credential: redact.CredentialName(field.Name)}
-		c.hiddenFrom = hiddenFrom(field.Name, field.Type)
+		c := newCell(field)
 		if !e.planConstant(&c, row.Index) {
 			e.addCell(c)
 		}

@@ -181,3 +181,24 @@ func (c *Classification) Show(ctx context.Context, wanted *roaring64.Bitmap, sho
 		return nil
 	})
 }
+
+// FieldMasker gives single columns as they would leave. Like Show, it is for the owner's own screen. It
+// serves one goroutine.
+type FieldMasker struct {
+	masking *masking
+	encoder *encode.Encoder
+}
+
+// NewFieldMasker returns a masker for any row of the classification's snapshot.
+func (c *Classification) NewFieldMasker() (*FieldMasker, error) {
+	masking, err := c.masking()
+	if err != nil {
+		return nil, err
+	}
+	return &FieldMasker{masking, encode.New(masking.redactor)}, nil
+}
+
+// Mask returns a column of the row as JSON. An error means that it can't be masked.
+func (m *FieldMasker) Mask(row *cache.Row, field *cache.Field) ([]byte, error) {
+	return m.encoder.Field(row, field, m.masking.secrecyOf(row))
+}

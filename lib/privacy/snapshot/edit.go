@@ -20,7 +20,13 @@ type draft struct {
 	unset    []string // directories of which all that is remembered is forgotten
 	unlisted []string // directories that lose a mark which a rename gave them
 
-	joins  *enrol.Record // the enrolment that a preview assumes, or nil
+	isEdit bool         // Seen is set
+	joins  *assumedJoin // or nil
+}
+
+// assumedJoin is the enrolment that a preview assumes.
+type assumedJoin struct {
+	record enrol.Record
 	answer *enrol.OrgConfig
 }
 
@@ -28,7 +34,7 @@ func (d *draft) forgets() bool { return d != nil && len(d.unset)+len(d.unlisted)
 
 // apply makes the draft the policy of a snapshot in the making. After a real edit the files say the same.
 func (d *draft) apply(l *loading) {
-	if d == nil || d.joins != nil || l.mode.writes() {
+	if d == nil || !d.isEdit || l.mode.writes() {
 		return
 	}
 	l.now.Stored = d.Stored
@@ -86,22 +92,27 @@ func previewEdit(ctx context.Context, state statefile.Dir, notify Notify, edit f
 	if err != nil {
 		return nil, err
 	}
-	editor := newEditor(before)
+	return before.AsIfEdited(ctx, edit)
+}
+
+// AsIfEdited returns the policy as it would be after an edit, for counting. It changes no file.
+func (s *Snapshot) AsIfEdited(ctx context.Context, edit func(*Editor) error) (*Snapshot, error) {
+	editor := newEditor(s)
 	if err := edit(editor); err != nil {
 		return nil, err
 	}
-	after := load(ctx, state, Counting, &editor.draft)
+	after := load(ctx, s.state, Counting, &editor.draft)
 	return after.Snapshot, after.damage
 }
 
 // AsIfJoined returns the policy as it would be after a join, so that the owner can review it first. It
 // changes no file. answer is nil if the org has not answered the request for its config.
 func AsIfJoined(ctx context.Context, state statefile.Dir, record enrol.Record, answer *enrol.OrgConfig) *Snapshot {
-	return load(ctx, state, Previewing, &draft{joins: &record, answer: answer}).Snapshot
+	return load(ctx, state, Previewing, &draft{joins: &assumedJoin{record, answer}}).Snapshot
 }
 
 func newEditor(before *Snapshot) *Editor {
-	return &Editor{Snapshot: before, draft: draft{Seen: before.history.Last}}
+	return &Editor{Snapshot: before, draft: draft{Seen: before.history.Last, isEdit: true, joins: before.joins}}
 }
 
 // write puts the enrolment last, so that an interrupted join sends too little and never too much.

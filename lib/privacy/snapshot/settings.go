@@ -15,7 +15,8 @@ func (l *loading) readSettings() error {
 	l.now = l.history.Last
 	l.now.Uncertain = false
 	if l.edit != nil && l.edit.joins != nil {
-		l.machine.Assume(*l.edit.joins, l.edit.answer)
+		l.joins = l.edit.joins
+		l.machine.Assume(l.joins.record, l.joins.answer)
 	}
 	var purgesErr, askErr error
 	storesErr := errors.Join(l.readClients(), l.readMarks(), l.readSessionMarks(), l.readWindow())

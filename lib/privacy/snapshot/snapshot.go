@@ -54,6 +54,7 @@ type Snapshot struct {
 	notices  []policy.Notice
 	loosened bool // a cutoff was made when it was taken
 
+	joins    *assumedJoin // nil unless it came from AsIfJoined
 	machine  *enrol.Machine
 	listing  *cache.Listing
 	history  *cutoff.History // whose Last is the policy of this moment
