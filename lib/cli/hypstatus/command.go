@@ -30,7 +30,7 @@ type options struct {
 // Command returns hyp-status.
 func Command() *cli.Command {
 	var o options
-	subcommands := []*cli.Command{logCommand(), explainCommand()}
+	subcommands := []*cli.Command{projectsCommand(), sessionsCommand(), showCommand(), logCommand(), explainCommand()}
 	for _, sub := range subcommands {
 		sub.Run = o.withoutCheck(sub.Run)
 	}

@@ -25,6 +25,7 @@ import (
 type Account struct {
 	enrol.Destination // has no name if the machine has no destination, and a new org is assumed
 	Entries           []Entry
+	Partitions        []*cache.Partition // those that could be read
 }
 
 // Entry is some rows that have one origin, one verdict and one delivery state.
@@ -79,6 +80,7 @@ func take(snap *snapshot.Snapshot, destination enrol.Destination, all []*seam.Cl
 	c, cursorErr := cursor.Open(snap, destination)
 	replays, failed := replaylog.Open(snap, destination)
 	for _, rows := range all {
+		account.Partitions = append(account.Partitions, rows.Partition)
 		failed = errors.Join(failed, replays.Prepare(rows, snap.Index()))
 		if cursorErr == nil {
 			failed = errors.Join(failed, c.Prepare(rows, snap.Index()))

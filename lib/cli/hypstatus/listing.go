@@ -1,0 +1,102 @@
+package hypstatus
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"strings"
+
+	"hypkit/lib/cli"
+	"hypkit/lib/cli/show"
+	"hypkit/lib/job/account"
+	"hypkit/lib/job/filter"
+	"hypkit/lib/job/review"
+	"hypkit/lib/privacy/snapshot"
+)
+
+// listFlags narrow the lists of projects and sessions.
+type listFlags struct {
+	show.FilterFlags
+	client *string // nil unless given
+}
+
+func (f *listFlags) define(flags *flag.FlagSet) {
+	f.Define(flags)
+	defineOnce(flags, &f.client, "client", "only rows of the client `ID`")
+}
+
+// defineOnce adds a flag that takes text. A second or an empty one is an error, and is not passed over.
+func defineOnce(flags *flag.FlagSet, value **string, name, usage string) {
+	*value = nil
+	flags.Func(name, usage, func(text string) error {
+		switch {
+		case *value != nil:
+			return errors.New("it may be given only once")
+		case strings.TrimSpace(text) == "":
+			return errors.New("it is empty")
+		}
+		*value = &text
+		return nil
+	})
+}
+
+// list gives the overview of the rows that the flags choose, after it has called complete with it. If a
+// part of the state is damaged it returns what it can, with the error. Otherwise an error comes with nil.
+func (f *listFlags) list(
+	ctx context.Context, env *cli.Env, mode snapshot.Mode, complete func(*review.Overview) error,
+) (overview *review.Overview, failed error) {
+	state, err := env.State()
+	if err != nil {
+		return nil, err
+	}
+	failed = snapshot.UntilSettled(func() error {
+		overview = nil
+		snap := snapshot.Inspect(ctx, state, mode)
+		chosen, err := f.resolve(ctx, snap)
+		if err != nil {
+			return err
+		}
+		accounts, err := account.Take(ctx, snap, chosen.Pick(snap.Resolver()))
+		overview = review.NewOverview(snap, accounts[0])
+		return errors.Join(snap.Damage(), err, complete(overview))
+	})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return overview, failed
+}
+
+func (f *listFlags) resolve(ctx context.Context, snap *snapshot.Snapshot) (filter.Filter, error) {
+	chosen, err := f.Filter()
+	if err == nil && f.client != nil {
+		chosen.Client, err = snap.Clients().Resolve(*f.client)
+	}
+	if err == nil && chosen.Session != "" {
+		chosen.Session, err = filter.FindSession(ctx, snap, chosen.Session)
+	}
+	return chosen, err
+}
+
+// writeFitted writes a table that has a heading, and cuts its last column to the room that the others leave.
+func writeFitted(w *cli.Text, style show.Style, rows [][]any, cut func(text string, columns int) string) {
+	const gap, leastRoom = "  ", 12
+	var others [][]any
+	for _, row := range rows {
+		others = append(others, append(row[:len(row)-1:len(row)-1], "|")) // the bar keeps the padding
+	}
+	var table cli.Text
+	table.Table(others)
+	for i, line := range strings.Split(strings.TrimSuffix(table.String(), "|\n"), "|\n") {
+		line = strings.TrimPrefix(line, gap)
+		last := rows[i][len(rows[i])-1].(string)
+		line += cut(cli.Escape(last), max(style.Width-cli.Width(line), leastRoom))
+		if i == 0 {
+			line = style.Bold(line)
+		}
+		w.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+}
+
+func noteNoRows(env *cli.Env) {
+	env.Note("No cached row fits. `hyp-status` says what records your history.")
+}

@@ -1,0 +1,103 @@
+package hypstatus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"path/filepath"
+
+	"hypkit/lib/cli"
+	"hypkit/lib/cli/show"
+	"hypkit/lib/job/account"
+	"hypkit/lib/job/review"
+	"hypkit/lib/privacy/snapshot"
+)
+
+type sessionsOptions struct {
+	listFlags
+	match *string // nil unless given
+}
+
+func sessionsCommand() *cli.Command {
+	var o sessionsOptions
+	return &cli.Command{
+		Name:    "sessions",
+		Args:    "[FILTER...] [--match TEXT]",
+		Summary: "list the sessions, newest first",
+		Help: `A title is the start of the session's first prompt, masked as it would leave. The
+state is pending if the next export would send any of the session. Filters choose
+rows, so the counts and dates are those of the rows that fit.`,
+		Examples: []cli.Example{
+			{Does: "Find the sessions that mention a word", Line: "hyp-status sessions --match salary"},
+			{Does: "List last week's sessions in one project", Line: "hyp-status sessions --dir ~/work/api --since 7d"},
+		},
+		Flags: func(flags *flag.FlagSet) {
+			o.define(flags)
+			defineOnce(flags, &o.match, "match", "only sessions whose text or tool arguments contain `TEXT`, in any case")
+		},
+		Run: o.run,
+	}
+}
+
+type sessionList struct {
+	Sessions  []*review.Session `json:"sessions"`
+	NoSession []*review.Session `json:"no_session"`
+}
+
+func (o *sessionsOptions) run(ctx context.Context, env *cli.Env, _ []string) error {
+	overview, failed := o.list(ctx, env, snapshot.Previewing, func(overview *review.Overview) (err error) {
+		if o.match != nil {
+			overview.Sessions, err = overview.Match(ctx, *o.match)
+		}
+		return errors.Join(err, overview.ReadTitles(ctx))
+	})
+	if overview == nil {
+		return failed
+	}
+	list := sessionList{[]*review.Session{}, []*review.Session{}}
+	for _, session := range overview.Sessions {
+		if session.ID == "" {
+			list.NoSession = append(list.NoSession, session)
+		} else {
+			list.Sessions = append(list.Sessions, session)
+		}
+	}
+	if len(overview.Sessions) == 0 {
+		noteNoRows(env)
+		return errors.Join(failed, env.Result(list, nil))
+	}
+	err := env.Result(list, func(w *cli.Text) { writeSessions(w, show.StyleOf(env.Stdout), overview.Sessions) })
+	if env.Attended() {
+		env.Note("Read one with `hyp-status show SESSION`, and keep it here with `hyp-policy session SESSION local-only`.")
+	}
+	return errors.Join(failed, err)
+}
+
+func writeSessions(w *cli.Text, style show.Style, sessions []*review.Session) {
+	rows := [][]any{{"SESSION", "LAST", "ROWS", "STATE", "PROJECT", "TITLE"}}
+	for _, s := range sessions {
+		project := "-"
+		if s.Dir != "" {
+			project = cli.Cut(cli.Escape(filepath.Base(show.Project(s.Dir))), style.Width/7)
+		}
+		id := cmp.Or(s.ShortID, "-")
+		rows = append(rows, []any{id, show.Date(s.Last), s.Cached, stateOf(s.Counts), project, show.Title(s)})
+	}
+	writeFitted(w, style, rows, cli.Cut)
+}
+
+// stateOf says in a word what matters most about some rows.
+func stateOf(counts account.Counts) string {
+	switch {
+	case counts.Pending > 0:
+		return "pending"
+	case counts.Sent == counts.Cached:
+		return "sent"
+	case counts.Withheld == counts.Cached:
+		return "stays"
+	case counts.Sent > 0:
+		return "partial"
+	}
+	return "unsent"
+}

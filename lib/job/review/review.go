@@ -1,0 +1,170 @@
+// Package review arranges the cache for its owner: by project and by session, with titles, search, and
+// each session as a conversation. It judges nothing and changes no file. Counts come from package account,
+// and all text comes from the seam, masked as it would leave.
+//
+//	accounts, err := account.Take(ctx, snap, nil)
+//	overview := review.NewOverview(snap, accounts[0])
+//	err = overview.ReadTitles(ctx)
+//	for _, session := range overview.Sessions { ... }
+package review
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"hypkit/lib/base/sorted"
+	"hypkit/lib/cache"
+	"hypkit/lib/job/account"
+	"hypkit/lib/privacy/snapshot"
+)
+
+// Rows is some of the cached rows, added up.
+type Rows struct {
+	account.Counts
+	First   *time.Time      `json:"first"` // nil if none is dated
+	Last    *time.Time      `json:"last"`
+	Entries []account.Entry `json:"-"`
+}
+
+func (r *Rows) add(entry account.Entry) {
+	r.Add(entry)
+	r.Entries = append(r.Entries, entry)
+	group := entry.Group
+	if group.First > group.Last {
+		return
+	}
+	if r.First == nil || group.First < r.First.UnixMicro() {
+		r.First = timeOf(group.First)
+	}
+	if r.Last == nil || group.Last > r.Last.UnixMicro() {
+		r.Last = timeOf(group.Last)
+	}
+}
+
+// timeOf keeps to the years that JSON can hold, so that one absurd date doesn't fail a whole list.
+func timeOf(micros int64) *time.Time {
+	earliest := time.Date(1, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro()
+	latest := time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC).UnixMicro()
+	return new(time.UnixMicro(min(max(micros, earliest), latest)).UTC())
+}
+
+func newestFirst(a, b *Rows) int {
+	last := func(r *Rows) int64 {
+		if r.Last == nil {
+			return math.MinInt64
+		}
+		return r.Last.UnixMicro()
+	}
+	return cmp.Compare(last(b), last(a))
+}
+
+// Project is the rows that were made in one repository, or else one directory.
+type Project struct {
+	Dir      string `json:"dir"` // "" for the rows that name no directory
+	Sessions int    `json:"sessions"`
+	Rows
+
+	shares map[sessionKey]*Rows // the part of each session that was made here
+}
+
+// Session is the rows of one session. Rows that have none make a Session with no ID for each dataset,
+// client and project.
+type Session struct {
+	ID      string   `json:"id,omitempty"`
+	Dataset string   `json:"dataset,omitempty"` // only if there is no ID
+	Source  string   `json:"source"`            // the client, and Dir the project, with which it began
+	Dir     string   `json:"dir"`
+	Dirs    []string `json:"dirs"` // every project in which it has rows
+	Title   string   `json:"title"`
+	Rows
+	// ShortID is a start of ID that no other cached session has. ReadTitles sets it.
+	ShortID string `json:"-"`
+
+	key                   sessionKey
+	sourceSince, dirSince int64 // the dates of the rows that gave Source and Dir
+}
+
+type sessionKey struct{ id, dataset, source, dir string }
+
+func keyOf(entry account.Entry, project string) sessionKey {
+	if id := entry.Group.Session; id != "" {
+		return sessionKey{id: id}
+	}
+	return sessionKey{dataset: entry.From.Dataset.Name, source: entry.Source(), dir: project}
+}
+
+func (s *Session) add(entry account.Entry, project string) {
+	s.Rows.add(entry)
+	since := entry.Group.First
+	if source := entry.Source(); source != "" && (s.Source == "" || since < s.sourceSince) {
+		s.Source = source
+		s.sourceSince = since
+	}
+	if project == "" {
+		return
+	}
+	if s.Dir == "" || since < s.dirSince {
+		s.Dir = project
+		s.dirSince = since
+	}
+	if !sorted.Has(s.Dirs, project) {
+		s.Dirs = sorted.Union(s.Dirs, []string{project})
+	}
+}
+
+// Overview is one destination's account, by project and by session. Each list has every row once, and
+// has the newest first.
+type Overview struct {
+	Projects []*Project
+	Sessions []*Session
+
+	partitions []*cache.Partition // those that the account could read
+}
+
+// NewOverview arranges an account that was taken of the snapshot.
+func NewOverview(snap *snapshot.Snapshot, from *account.Account) *Overview {
+	type place struct{ cwd, repoRoot string }
+	projectOf := map[place]string{{}: ""}
+	projects := map[string]*Project{}
+	sessions := map[sessionKey]*Session{}
+	o := &Overview{Projects: []*Project{}, partitions: from.Partitions}
+	for _, entry := range from.Entries {
+		where := place{entry.Group.Cwd, entry.Group.RepoRoot}
+		dir, known := projectOf[where]
+		if !known && where.cwd != "" {
+			dir = snap.Resolver().Project(where.cwd, where.repoRoot)
+			projectOf[where] = dir
+		}
+		if projects[dir] == nil {
+			projects[dir] = &Project{Dir: dir, shares: map[sessionKey]*Rows{}}
+			o.Projects = append(o.Projects, projects[dir])
+		}
+		key := keyOf(entry, dir)
+		if sessions[key] == nil {
+			sessions[key] = &Session{ID: key.id, Dataset: key.dataset, Dirs: []string{}, key: key}
+			o.Sessions = append(o.Sessions, sessions[key])
+		}
+		projects[dir].add(entry, key)
+		sessions[key].add(entry, dir)
+	}
+	slices.SortFunc(o.Projects, func(a, b *Project) int {
+		return cmp.Or(newestFirst(&a.Rows, &b.Rows), cmp.Compare(a.Dir, b.Dir))
+	})
+	slices.SortStableFunc(o.Sessions, func(a, b *Session) int {
+		return cmp.Or(newestFirst(&a.Rows, &b.Rows), cmp.Compare(a.ID, b.ID))
+	})
+	return o
+}
+
+func (p *Project) add(entry account.Entry, session sessionKey) {
+	p.Rows.add(entry)
+	if p.shares[session] == nil {
+		p.shares[session] = &Rows{}
+		if session.id != "" {
+			p.Sessions++
+		}
+	}
+	p.shares[session].add(entry)
+}
