@@ -28,8 +28,7 @@ func (s *Server) config(w http.ResponseWriter, r *http.Request, who store.Identi
 	return nil
 }
 
-// CheckConfig refuses a document that would stop an org's machines, whether they run hypkit or
-// HypAware, or that this server would misread.
+// CheckConfig refuses a document that would stop an org's machines, whether they run hypkit or HypAware.
 func CheckConfig(document store.Config) error {
 	if len(document) > MaxConfig {
 		return errors.New("it is over 1 MiB")
@@ -40,40 +39,12 @@ func CheckConfig(document store.Config) error {
 	if err := config.Check([]byte(document)); err != nil {
 		return err
 	}
-	if _, err := allowsRecall(document); err != nil {
-		return err
+	var layer config.Layer
+	if err := json.Unmarshal([]byte(document), &layer); err != nil {
+		return errors.New("it is not plain JSON") // the decoder's message may quote a token
 	}
-	return checkForHypAware(document)
-}
-
-// checkForHypAware refuses what hypkit ignores and HypAware's client takes for damage. The decoder's
-// own messages may quote the document, which may hold a token.
-func checkForHypAware(document store.Config) error {
-	type plugin struct{ Name string }
-	var layer struct {
-		Version int
-		Plugins []plugin
-		Sinks   map[string]struct{ Plugin string }
-	}
-	err := json.Unmarshal([]byte(document), &layer)
-	switch {
-	case err != nil:
-		return errors.New(`its "version", "plugins" or "sinks" has the wrong type`)
-	case layer.Version != 2:
-		return errors.New(`it must be a JSON object with "version": 2`)
-	case slices.Contains(layer.Plugins, plugin{}):
+	if slices.Contains(layer.Plugins, config.Plugin{}) { // hypkit ignores such a plugin, and HypAware stops
 		return errors.New(`each of its plugins needs a "name"`)
 	}
 	return nil
-}
-
-// allowsRecall reads the one key of an org's config that the server itself obeys.
-func allowsRecall(document store.Config) (bool, error) {
-	layer := struct {
-		OwnerRecall bool `json:"owner_recall"`
-	}{OwnerRecall: true}
-	if err := json.Unmarshal([]byte(document), &layer); err != nil {
-		return false, errors.New(`"owner_recall" must be true or false`)
-	}
-	return layer.OwnerRecall, nil
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 
@@ -45,8 +46,11 @@ func (s *Server) checkRecallAllowed(ctx context.Context, org string) error {
 	if err != nil {
 		return err
 	}
-	allowed, err := allowsRecall(document)
-	if err != nil || !allowed {
+	layer := struct {
+		OwnerRecall bool `json:"owner_recall"`
+	}{OwnerRecall: true}
+	err = json.Unmarshal([]byte(document), &layer)
+	if err != nil || !layer.OwnerRecall {
 		return refuse(http.StatusForbidden, "recall_disabled")
 	}
 	return nil

@@ -118,7 +118,8 @@ func TestConfigComesBackAsSetAndABadOneChangesNothing(t *testing.T) {
 			"", "[]", "null", `{"version":1}`, `{"version":2,"x":SECRET}`, `{"version":2,"plugins":["SECRET"]}`,
 			`{"version":2,"plugins":[{}]}`, `{"version":2,"sync_repos":"SECRET"}`, `{"version":2,"sinks":"SECRET"}`,
 			`{"version":2,"owner_recall":"false"}`, `{"version":2,"redaction":{"custom_patterns":[{"pattern":"("}]}}`,
-			"{\"version\":2,\"x\":\"\xff\"}", `{"version":2}` + strings.Repeat(" ", 1<<20),
+			`{"version":2,"sync_repo":["github.com/acme"]}`, `{"version":2,"sync_repos":["github.com/acme/*"]}`,
+			`{"version":2,"owner_recal":false}`, "{\"version\":2,\"x\":\"\xff\"}", `{"version":2}` + strings.Repeat(" ", 1<<20),
 		} {
 			_, stderr := run(t, fault.ExitFailed, bad, "config", "set", "acme", "-")
 			wantIn(t, stderr, "not set")

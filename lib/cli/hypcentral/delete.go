@@ -135,10 +135,7 @@ func (o *deleteOptions) confirm(ctx context.Context, env *cli.Env, summary strin
 	}
 	defer terminal.Close() //nolint:errcheck // nothing is buffered
 	terminal.Show(func(w *cli.Text) { w.Wrap("", "This deletes "+summary+", and can't be undone.") })
-	if err := terminal.Confirm(ctx, "Delete?"); err != nil {
-		return fault.New(fault.Declined, "declined; nothing was deleted")
-	}
-	return nil
+	return terminal.Confirm(ctx, "Delete?")
 }
 
 func (o *deleteOptions) plan(ctx context.Context, db *store.Store, org string) (deletion, error) {

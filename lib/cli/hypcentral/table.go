@@ -38,9 +38,5 @@ func cell(text string, width int) string {
 	if text == "" {
 		return "-"
 	}
-	characters := []rune(cli.Escape(text))
-	if len(characters) <= width {
-		return string(characters)
-	}
-	return string(characters[:width-1]) + "…"
+	return cli.Cut(cli.Escape(text), width)
 }
