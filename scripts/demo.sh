@@ -16,11 +16,32 @@ run() {
 	eval "$1" </dev/null 2>&1 | cat
 }
 
-# row CLIENT SESSION DIRECTORY TEXT
-row() {
-	rows=$((${rows:-0} + 1))
-	printf '{"part_id":"%s#%d","session_id":"%s","client_name":"%s","cwd":"%s","message_created_at":"%s","role":"user","part_type":"text","content_text":"%s"}\n' \
-		"$2" "$rows" "$2" "$1" "$HOME/$3" "$(date -u +%Y-%m-%dT%H:%M:%SZ)" "$4"
+# The made-up transcripts are dated a minute back, before any change of policy below.
+when=$(date -u -d '1 minute ago' +%Y-%m-%dT%H:%M:%SZ 2>/dev/null || date -u -v-1M +%Y-%m-%dT%H:%M:%SZ)
+
+# claude_says SESSION DIRECTORY ROLE TEXT adds a line to a transcript of Claude Code's.
+claude_says() {
+	lines=$((${lines:-0} + 1))
+	mkdir -p ".claude/projects/$2"
+	{
+		printf '{"type":"%s","uuid":"%s-%d","sessionId":"%s",' "$3" "$1" "$lines" "$1"
+		printf '"cwd":"%s","timestamp":"%s",' "$HOME/$2" "$when"
+		printf '"message":{"role":"%s","content":"%s"}}\n' "$3" "$4"
+	} >>".claude/projects/$2/$1.jsonl"
+}
+
+# codex_session THREAD DIRECTORY PROMPT... writes a transcript of Codex's.
+codex_session() {
+	local line='{"timestamp":"%s","type":"%s","payload":%s}\n' prompt
+	mkdir -p .codex/sessions
+	# shellcheck disable=SC2059 # the format is the constant above
+	{
+		printf "$line" "$when" session_meta "{\"id\":\"$1\",\"cwd\":\"$HOME/$2\"}"
+		for prompt in "${@:3}"; do
+			printf "$line" "$when" response_item \
+				"{\"type\":\"message\",\"role\":\"user\",\"content\":[{\"text\":\"$prompt\"}]}"
+		done
+	} >".codex/sessions/rollout-$1.jsonl"
 }
 
 expect_on_server() {
@@ -49,16 +70,25 @@ if [ -z "${HYPKIT_BIN:-}" ]; then
 	echo '$ make'
 	make --silent --no-print-directory -C "$(dirname "$0")/.."
 fi
-for command in hyp-central hyp-export hyp-ingest hyp-policy hyp-replay hyp-status; do
+for command in hyp-central hyp-export hyp-import hyp-policy hyp-replay hyp-status; do
 	[ -x "$HYPKIT_BIN/$command" ] || fail "there is no $command in $HYPKIT_BIN"
 done
 PATH=$(cd "$HYPKIT_BIN" && pwd):$PATH
 
-# With no HYP_* variable and a HOME of its own, no command can find the real state.
+# With none of these variables and a HOME of its own, no command can find real state or transcripts.
 for variable in $(compgen -e HYP_); do unset "$variable"; done
+unset CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME GEMINI_CLI_HOME
 export HOME=$scratch
 cd "$HOME"
 mkdir shop diary
+
+say "Claude Code and Codex have left transcripts in this home. One holds a secret."
+claude_says checkout shop user "Why does checkout time out?"
+claude_says checkout shop assistant "It connects with password=made-up-for-the-demo"
+claude_says birthday diary user "Help me plan a surprise party."
+codex_session refactor shop "Split cart.go in two." "Now run the tests."
+run "hyp-import list"
+run "hyp-import add --all"
 
 say "Start the org's server, and join it."
 echo '$ hyp-central serve --listen 127.0.0.1:0 &'
@@ -69,17 +99,6 @@ read -r -t 30 url <ready || fail "hyp-central did not start: $(cat server.log)"
 echo "$url"
 run "hyp-central token mint acme >token"
 run "hyp-policy join $url --token-file token --no-review"
-
-say "Add the history of three clients. One row holds a secret."
-{
-	row claude checkout shop "Why does checkout time out?"
-	row claude checkout shop "It connects with password=made-up-for-the-demo"
-	row claude birthday diary "Help me plan a surprise party."
-	row codex refactor shop "Split cart.go in two."
-	row codex refactor shop "Now run the tests."
-	row cursor styles shop "Centre the logo."
-} >rows.ndjson
-run "hyp-ingest rows.ndjson"
 
 say "Keep one client and one directory on this machine."
 run "hyp-policy client codex local-only"
@@ -93,18 +112,24 @@ run "hyp-export --print | grep -o 'It connects[^\"]*'"
 say "Export, and see what the server holds."
 run "hyp-export"
 run "hyp-central rows"
-expect_on_server "claude=2 cursor=1"
+expect_on_server "claude=2"
 
 say "Opt codex back in. That sends none of its history."
 run "hyp-policy client codex sync"
 run "hyp-export"
-expect_on_server "claude=2 cursor=1"
+expect_on_server "claude=2"
 
 say "Only a replay sends it, after a preview and with consent."
 run "hyp-replay codex --dry-run"
 run "hyp-replay codex --yes"
 run "hyp-central rows"
-expect_on_server "claude=2 codex=2 cursor=1"
+expect_on_server "claude=2 codex=2"
+
+say "From now on, each scheduled run reads and sends only what is new."
+claude_says checkout shop user "Thanks, that was it."
+run "hyp-import"
+run "hyp-export"
+expect_on_server "claude=3 codex=2"
 
 say "What does the org see, and is export working?"
 run "hyp-status"

@@ -37,7 +37,8 @@ for platform in $platforms; do
 		deb=dist/hypkit_${deb_version}_$GOARCH.deb
 		"${install[@]}" PREFIX=/usr ZSH_DIR=vendor-completions >/dev/null
 		(cd "$stage/$platform" && gzip -9n usr/share/man/man1/* &&
-			DEB_VERSION=$deb_version "$repo/.tools/bin/nfpm" package --config "$repo/scripts/nfpm.yaml" --target "$repo/$deb" >/dev/null)
+			DEB_VERSION=$deb_version "$repo/.tools/bin/nfpm" package \
+				--config "$repo/scripts/nfpm.yaml" --target "$repo/$deb" >/dev/null)
 		echo "$deb"
 	fi
 done

@@ -8,7 +8,7 @@ priority: optional
 maintainer: hypkit developers
 description: |
   export AI-agent history to an organisation's server
-  hypkit ships a machine's AI-agent history from its Parquet cache to a server or
+  hypkit reads the transcripts of a machine's AI agents, ships them to a server or
   a data lake, and ships nothing that the machine's owner keeps local.
 recommends:
   - ca-certificates

@@ -25,7 +25,8 @@ func newDiscarder(latency time.Duration, invite string) *discarder {
 		buffer := buffers.Get().(*[256 << 10]byte)
 		defer buffers.Put(buffer)
 		size, _ := io.CopyBuffer(struct{ io.Writer }{io.Discard}, r.Body, buffer[:])
-		switch time.Sleep(latency); {
+		time.Sleep(latency)
+		switch {
 		case r.URL.Path == "/v1/identity/bootstrap":
 			_, _ = fmt.Fprintf(w, `{"jwt":"a.b.c","expires_at":%d}`, time.Now().AddDate(0, 1, 0).Unix())
 		case strings.HasPrefix(r.URL.Path, "/v1/ingest/"):

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,11 +56,17 @@ func NewGenerator(seed uint64, sourceTree string) (*Generator, error) {
 	if err != nil || text.Len() < 1<<20 {
 		return nil, errors.Join(fmt.Errorf("%s has too little Go source", sourceTree), err)
 	}
-	g := &Generator{dice: rand.New(rand.NewPCG(seed, 0)), text: text.String(), Next: 1}
+	return NewGeneratorOf(seed, text.String())
+}
+
+// NewGeneratorOf takes its text from a string, of at least 256 KB.
+func NewGeneratorOf(seed uint64, text string) (*Generator, error) {
+	g := &Generator{dice: rand.New(rand.NewPCG(seed, 0)), text: text, Next: 1}
 	var tools []any
 	for i := range 20 {
 		tools = append(tools, map[string]any{"name": fmt.Sprint("tool_", i), "description": g.excerpt(900)})
 	}
+	var err error
 	g.tools, err = NewVariant(tools)
 	return g, err
 }
@@ -72,42 +80,40 @@ func (g *Generator) uuid() string {
 	return fmt.Sprintf("%08x-%04x-4000-8000-%012x", g.dice.Uint32(), g.dice.IntN(1<<16), g.Next)
 }
 
+// epoch is when generated history starts.
+var epoch = time.Date(2026, 10, 1, 0, 0, 0, 0, time.UTC)
+
+const rowsInSession = 240
+
 // Rows yields sessions of messages, tool calls and their results.
 func (g *Generator) Rows(client string, count int, live bool) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
 		var session, cwd, prompt, message, call string
 		for i := range count {
-			if i%240 == 0 {
+			if i%rowsInSession == 0 {
 				session = g.uuid()
-				cwd, prompt = fmt.Sprint("/home/dev/work/project-", g.dice.IntN(40)), g.excerpt(24_000)
+				cwd = fmt.Sprint("/home/dev/work/project-", g.dice.IntN(40))
+				prompt = g.excerpt(24_000)
 			}
-			at := time.Date(2026, 10, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(g.Next) * 10 * time.Second)
 			previous := message
 			message = g.uuid()
-			row := Row{
-				Seq: g.Next, "gateway_id": "local", "schema_version": 7, "session_id": session, "conversation_id": session,
-				"provider": "anthropic", "model": "model-1", "client_name": client, "cwd": cwd, "git_branch": "main",
-				"conversation_started_at": at.Truncate(time.Hour), "message_created_at": at, "date": at.Format(time.DateOnly),
-				"message_id": message, "message_index": i % 240, "part_id": message + "#0", "part_index": 0, "role": "assistant",
-				"previous_message_id": []any{previous}, "provider_uuid": message, "parent_uuid": previous, "is_sidechain": false,
-				"git_remote": "git@git.example.com:acme/api.git", "repo_root": cwd, "entrypoint": "cli",
-				"attributes": map[string]any{
-					"client": map[string]any{"name": client, "version": "2.1.0"}, "timing": map[string]any{"latency_ms": float64(g.dice.IntN(50_000)) / 10},
-				},
-			}
-			switch g.Next++; i % 3 {
+			row := g.newRow(client, session, cwd, message, previous)
+			row["message_index"] = i % rowsInSession
+			g.Next++
+			switch i % 3 {
 			case 0:
-				row["part_type"], row["content_text"] = "text", g.excerpt(min(int(g.dice.ExpFloat64()*500), 20_000))
+				row["part_type"] = "text"
+				row["content_text"] = g.excerpt(min(int(g.dice.ExpFloat64()*500), 20_000))
 			case 1:
 				call = fmt.Sprintf("toolu_%08x%016x", g.Next, g.dice.Uint64())
-				row["part_type"], row["tool_name"], row["tool_call_id"] = "tool_call", "Edit", call
-				row["tool_args"] = map[string]any{"file_path": cwd + "/main.go", "new_string": g.excerpt(g.dice.IntN(600))}
+				arguments := object{"file_path": cwd + "/main.go", "new_string": g.excerpt(g.dice.IntN(600))}
+				maps.Copy(row, Row{"part_type": "tool_call", "tool_name": "Edit", "tool_call_id": call, "tool_args": arguments})
 			default:
-				row["part_type"], row["role"], row["tool_result_for"] = "tool_result", "user", call
-				row["content_text"] = g.excerpt(min(int(g.dice.ExpFloat64()*3000), 200_000))
+				text := g.excerpt(min(int(g.dice.ExpFloat64()*3000), 200_000))
+				maps.Copy(row, Row{"part_type": "tool_result", "role": "user", "tool_result_for": call, "content_text": text})
 			}
 			if live {
-				row["system_text"], row["tools"] = prompt, g.tools
+				maps.Copy(row, Row{"system_text": prompt, "tools": g.tools})
 			}
 			if !yield(row) {
 				return
@@ -116,25 +122,51 @@ func (g *Generator) Rows(client string, count int, live bool) iter.Seq[Row] {
 	}
 }
 
+func (g *Generator) newRow(client, session, cwd, message, previous string) Row {
+	at := epoch.Add(time.Duration(g.Next) * 10 * time.Second)
+	return Row{
+		Seq: g.Next, "gateway_id": "local", "schema_version": 7, "session_id": session, "conversation_id": session,
+		"provider": "anthropic", "model": "model-1", "client_name": client, "cwd": cwd, "git_branch": "main",
+		"conversation_started_at": at.Truncate(time.Hour), "message_created_at": at, "date": at.Format(time.DateOnly),
+		"message_id": message, "part_id": message + "#0", "part_index": 0, "role": "assistant",
+		"previous_message_id": []any{previous}, "provider_uuid": message, "parent_uuid": previous, "is_sidechain": false,
+		"git_remote": "git@git.example.com:acme/api.git", "repo_root": cwd, "entrypoint": "cli",
+		"attributes": object{
+			"client": object{"name": client, "version": "2.1.0"},
+			"timing": object{"latency_ms": float64(g.dice.IntN(50_000)) / 10},
+		},
+	}
+}
+
 // Generate writes a cache with a partition for each client, and four files to a manifest.
 func (g *Generator) Generate(state string, shape Shape) error {
 	clients := Clients[:min(len(Clients), shape.Files)]
-	for c, client := range clients {
-		table, err := Open(state, catalog.Messages, "source="+client)
-		var files []File
-		for i := c; i < shape.Files && err == nil; i += len(clients) {
-			var file File
-			file, err = table.Write(g.Rows(client, shape.Rows/shape.Files, shape.Live))
-			if files = append(files, file); len(files) == 4 || i+len(clients) >= shape.Files {
-				files, err = nil, errors.Join(err, table.Add(files...))
-			}
-		}
-		if err != nil {
-			return err
-		}
-		if err := table.Commit(); err != nil {
+	for i, client := range clients {
+		files := (shape.Files - i + len(clients) - 1) / len(clients)
+		if err := g.generatePartition(state, client, files, shape); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (g *Generator) generatePartition(state, client string, count int, shape Shape) error {
+	table, err := Open(state, catalog.Messages, "source="+client)
+	if err != nil {
+		return err
+	}
+	var files []File
+	for range count {
+		file, err := table.Write(g.Rows(client, shape.Rows/shape.Files, shape.Live))
+		if err != nil {
+			return err
+		}
+		files = append(files, file)
+	}
+	for manifest := range slices.Chunk(files, 4) {
+		if err := table.Add(manifest...); err != nil {
+			return err
+		}
+	}
+	return table.Commit()
 }

@@ -2,6 +2,7 @@ package fakehome
 
 import (
 	"errors"
+	"io"
 	"iter"
 	"os"
 	"path/filepath"
@@ -38,9 +39,13 @@ func (t *Table) schema() *parquet.Schema {
 			text = parquet.Encoded(text, &parquet.Plain)
 		}
 		node := map[catalog.Type]parquet.Node{
-			catalog.String: text, catalog.Int32: parquet.Leaf(parquet.Int32Type), catalog.Int64: parquet.Leaf(parquet.Int64Type),
-			catalog.Double: parquet.Leaf(parquet.DoubleType), catalog.Boolean: parquet.Leaf(parquet.BooleanType),
-			catalog.Timestamp: parquet.Timestamp(parquet.Microsecond), catalog.JSON: variantNode(text),
+			catalog.String:    text,
+			catalog.Int32:     parquet.Leaf(parquet.Int32Type),
+			catalog.Int64:     parquet.Leaf(parquet.Int64Type),
+			catalog.Double:    parquet.Leaf(parquet.DoubleType),
+			catalog.Boolean:   parquet.Leaf(parquet.BooleanType),
+			catalog.Timestamp: parquet.Timestamp(parquet.Microsecond),
+			catalog.JSON:      variantNode(text),
 		}[column.Type]
 		group[column.Name] = parquet.FieldID(parquet.Optional(node), i+1)
 	}
@@ -55,7 +60,8 @@ func (variantGroup) Type() parquet.Type { return parquet.Variant().Type() }
 func variantNode(like parquet.Node) parquet.Node {
 	bytes := parquet.Leaf(parquet.ByteArrayType)
 	return variantGroup{parquet.Group{
-		"metadata": parquet.Encoded(bytes, &parquet.RLEDictionary), "value": parquet.Optional(parquet.Encoded(bytes, like.Encoding())),
+		"metadata": parquet.Encoded(bytes, &parquet.RLEDictionary),
+		"value":    parquet.Optional(parquet.Encoded(bytes, like.Encoding())),
 	}}
 }
 
@@ -66,15 +72,19 @@ func (t *Table) Write(rows iter.Seq[Row]) (File, error) {
 		var values parquet.Row
 		var size int
 		for row := range rows {
-			if values, err = appendValues(values[:0], schema, row); err != nil {
+			values, err = appendValues(values[:0], schema, row)
+			if err != nil {
 				return count, err
 			}
-			if _, err = writer.WriteRows([]parquet.Row{values}); err != nil {
+			if _, err := writer.WriteRows([]parquet.Row{values}); err != nil {
 				return count, err
 			}
 			text, _ := row["content_text"].(string)
-			if count, size = count+1, size+len(text); size >= rowGroupBytes {
-				if size, err = 0, writer.Flush(); err != nil {
+			count++
+			size += len(text)
+			if size >= rowGroupBytes {
+				size = 0
+				if err := writer.Flush(); err != nil {
 					return count, err
 				}
 			}
@@ -92,7 +102,8 @@ func (t *Table) WriteDeletes(from File, positions ...int64) (File, error) {
 	file, err := t.writeFile(schema, func(writer *parquet.GenericWriter[any]) (int64, error) {
 		var rows []parquet.Row
 		for _, position := range positions {
-			rows = append(rows, parquet.Row{parquet.ValueOf(from.Path).Level(0, 0, 0), parquet.ValueOf(position).Level(0, 0, 1)})
+			path := parquet.ValueOf(from.Path).Level(0, 0, 0)
+			rows = append(rows, parquet.Row{path, parquet.ValueOf(position).Level(0, 0, 1)})
 		}
 		count, err := writer.WriteRows(rows)
 		return int64(count), err
@@ -101,16 +112,20 @@ func (t *Table) WriteDeletes(from File, positions ...int64) (File, error) {
 	return file, err
 }
 
-func (t *Table) writeFile(schema *parquet.Schema, fill func(*parquet.GenericWriter[any]) (int64, error)) (File, error) {
+// fillFunc writes a file's rows, and returns how many.
+type fillFunc func(*parquet.GenericWriter[any]) (int64, error)
+
+func (t *Table) writeFile(schema *parquet.Schema, fill fillFunc) (File, error) {
 	name := "data/" + uuid.NewString() + ".parquet"
 	out, err := os.Create(filepath.Join(t.Dir, name))
 	if err != nil {
 		return File{}, err
 	}
-	writer := parquet.NewGenericWriter[any](out, schema, parquet.Compression(&parquet.Snappy), parquet.PageBufferSize(1<<20), parquet.SkipPageBounds("content_text"), parquet.DataPageStatistics(false))
+	writer := parquet.NewGenericWriter[any](out, schema, parquet.Compression(&parquet.Snappy),
+		parquet.PageBufferSize(1<<20), parquet.SkipPageBounds("content_text"), parquet.DataPageStatistics(false))
 	rows, err := fill(writer)
 	err = errors.Join(err, writer.Close())
-	size, _ := out.Seek(0, 1)
+	size, _ := out.Seek(0, io.SeekCurrent)
 	return File{Path: location + "/" + name, Format: "PARQUET", Rows: rows, Size: size}, errors.Join(err, out.Close())
 }
 
@@ -123,7 +138,14 @@ func NewVariant(value any) (v Variant, err error) {
 	return v, err
 }
 
-func appendValues(values parquet.Row, schema *parquet.Schema, row Row) (_ parquet.Row, err error) {
+func variantOf(value any) (Variant, error) {
+	if encoded, ok := value.(Variant); ok {
+		return encoded, nil
+	}
+	return NewVariant(value)
+}
+
+func appendValues(values parquet.Row, schema *parquet.Schema, row Row) (parquet.Row, error) {
 	add := func(value any) {
 		if value == nil {
 			values = append(values, parquet.NullValue().Level(0, 0, len(values)))
@@ -133,15 +155,14 @@ func appendValues(values parquet.Row, schema *parquet.Schema, row Row) (_ parque
 	}
 	for _, field := range schema.Fields() {
 		value := row[field.Name()]
-		switch encoded, isEncoded := value.(Variant); {
+		switch {
 		case !field.Leaf() && value == nil:
 			add(nil)
 			add(nil)
 		case !field.Leaf():
-			if !isEncoded {
-				if encoded, err = NewVariant(value); err != nil {
-					return nil, err
-				}
+			encoded, err := variantOf(value)
+			if err != nil {
+				return nil, err
 			}
 			add(encoded.metadata)
 			values = append(values, parquet.ValueOf(encoded.value).Level(0, 2, len(values)))

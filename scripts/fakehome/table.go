@@ -1,5 +1,5 @@
-// Package fakehome writes caches in HypAware's layout, for tests and benchmarks. Its tables have
-// only the Iceberg metadata that a reader of HypAware's needs.
+// Package fakehome writes made-up agents' transcripts, and caches in HypAware's layout, for tests and
+// benchmarks. Its tables have only the Iceberg metadata that a reader of HypAware's needs.
 package fakehome
 
 import (
@@ -53,11 +53,13 @@ type entry struct {
 }
 
 var (
-	listSchema = avro.MustParse(`{"type":"record","name":"manifest_file","fields":[{"name":"manifest_path","type":"string"},
-		{"name":"content","type":"int"},{"name":"added_files_count","type":"int"},{"name":"existing_files_count","type":"int"}]}`)
+	listSchema = avro.MustParse(`{"type":"record","name":"manifest_file","fields":[
+		{"name":"manifest_path","type":"string"},{"name":"content","type":"int"},
+		{"name":"added_files_count","type":"int"},{"name":"existing_files_count","type":"int"}]}`)
 	entrySchema = avro.MustParse(`{"type":"record","name":"manifest_entry","fields":[{"name":"status","type":"int"},
-		{"name":"data_file","type":{"type":"record","name":"r2","fields":[{"name":"content","type":"int"},{"name":"file_path","type":"string"},
-		{"name":"file_format","type":"string"},{"name":"record_count","type":"long"},{"name":"file_size_in_bytes","type":"long"}]}}]}`)
+		{"name":"data_file","type":{"type":"record","name":"r2","fields":[
+			{"name":"content","type":"int"},{"name":"file_path","type":"string"},{"name":"file_format","type":"string"},
+			{"name":"record_count","type":"long"},{"name":"file_size_in_bytes","type":"long"}]}}]}`)
 	icebergTypes = map[catalog.Type]string{
 		catalog.String: "string", catalog.Int32: "int", catalog.Int64: "long", catalog.Double: "double",
 		catalog.Boolean: "boolean", catalog.Timestamp: "timestamptz", catalog.JSON: "variant",
@@ -77,7 +79,8 @@ func Open(state, dataset, partition string) (*Table, error) {
 		return nil, err
 	}
 	versions, _ := filepath.Glob(t.Dir + "/metadata/v*.metadata.json")
-	if t.version = len(versions); t.version == 0 {
+	t.version = len(versions)
+	if t.version == 0 {
 		return t, nil
 	}
 	data, err := os.ReadFile(filepath.Join(t.Dir, t.listName()))
@@ -85,15 +88,20 @@ func Open(state, dataset, partition string) (*Table, error) {
 		return nil, err
 	}
 	reader, err := ocf.NewReader(bytes.NewReader(data))
-	for err == nil {
+	if err != nil {
+		return nil, err
+	}
+	for {
 		var m manifest
-		if err = reader.Decode(&m); err == nil {
-			t.manifests = append(t.manifests, m)
-		} else if errors.Is(err, io.EOF) {
+		err := reader.Decode(&m)
+		if errors.Is(err, io.EOF) {
 			return t, nil
 		}
+		if err != nil {
+			return nil, err
+		}
+		t.manifests = append(t.manifests, m)
 	}
-	return nil, err
 }
 
 func (t *Table) listName() string { return fmt.Sprintf("metadata/snap-%d.avro", t.version) }
@@ -105,7 +113,8 @@ func (t *Table) Add(files ...File) error {
 		entries = append(entries, entry{1, file})
 	}
 	name := "metadata/" + uuid.NewString() + "-m0.avro"
-	t.manifests = append(t.manifests, manifest{Path: location + "/" + name, Content: min(files[0].Content, 1), Added: int32(len(files))})
+	added := manifest{Path: location + "/" + name, Content: min(files[0].Content, 1), Added: int32(len(files))}
+	t.manifests = append(t.manifests, added)
 	return writeAvro(filepath.Join(t.Dir, name), entrySchema, entries)
 }
 
@@ -126,7 +135,7 @@ func (t *Table) Commit() error {
 	t.version++
 	var fields []map[string]any
 	for i, column := range t.columns {
-		fields = append(fields, map[string]any{"id": i + 1, "name": column.Name, "required": false, "type": icebergTypes[column.Type]})
+		fields = append(fields, object{"id": i + 1, "name": column.Name, "required": false, "type": icebergTypes[column.Type]})
 	}
 	metadata := map[string]any{
 		"format-version": 3, "location": location, "current-schema-id": 0, "current-snapshot-id": t.version,
@@ -136,7 +145,7 @@ func (t *Table) Commit() error {
 	return errors.Join(
 		writeAvro(filepath.Join(t.Dir, t.listName()), listSchema, t.manifests),
 		writeJSON(fmt.Sprintf("%s/metadata/v%d.metadata.json", t.Dir, t.version), metadata),
-		writeJSON(filepath.Join(t.Dir, "..", "cursor.json"), map[string]any{"epoch": 0, "layout": "source-table", "tableDir": "table"}),
+		writeJSON(filepath.Join(t.Dir, "..", "cursor.json"), object{"epoch": 0, "layout": "source-table", "tableDir": "table"}),
 	)
 }
 

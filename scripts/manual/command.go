@@ -29,7 +29,7 @@ type choice string
 
 // valueChoices goes by the name that a flag's usage gives its value.
 var valueChoices = map[string]choice{
-	"FILE": "@files", "DB": "@files", "DIR": "@dirs", "FORMAT": enrol.NDJSON + " " + enrol.Parquet,
+	"FILE": "@files", "DB": "@files", "DIR": "@dirs", "PATH": "@dirs", "FORMAT": enrol.NDJSON + " " + enrol.Parquet,
 }
 
 func describe(path []*cli.Command) *command {
@@ -89,7 +89,8 @@ func (a argument) Pattern() string { return strings.Replace("'"+a.At+"'", "*'", 
 // Arguments returns the arguments that can be completed.
 func (c *command) Arguments() (all []argument) {
 	for i, takes := range c.Complete {
-		a := argument{c.Path + " " + strconv.Itoa(i), choice(strings.ReplaceAll(takes, "@clients", strings.Join(catalog.Sources, " ")))}
+		words := strings.ReplaceAll(takes, "@clients", strings.Join(catalog.Sources, " "))
+		a := argument{c.Path + " " + strconv.Itoa(i), choice(words)}
 		if c.MaxArgs < 0 && i == len(c.Complete)-1 {
 			a.At = c.Path + " *"
 		}

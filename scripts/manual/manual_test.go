@@ -46,20 +46,23 @@ func TestEveryProgramIsCovered(t *testing.T) {
 }
 
 func TestBashCompletes(t *testing.T) {
-	const script = `source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); "_${1/-/_}" "$1" "${!#}"; echo "${COMPREPLY[@]}"`
+	const script = `source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+		"_${1/-/_}" "$1" "${!#}"; echo "${COMPREPLY[@]}"`
 	for line, want := range map[string]string{
 		"hyp-policy d":                            "dir dest",
 		"hyp-policy client cl":                    "claude claude-desktop",
 		"hyp-policy --state client client codex ": "local-only sync",
 		"hyp-policy client --json codex sync ":    "",
 		"hyp-policy dest add --format = p":        "parquet",
+		"hyp-import add codex cl":                 "claude claude-desktop",
 		"hyp-policy join --no":                    "--no-review",
 		"hyp-policy client --no":                  "",
 		"hyp-replay --to central --dry-run cu":    "cursor",
 		"hyp-central --db postgres : //db to":     "token",
 	} {
 		words := strings.Split(line, " ")
-		got, err := exec.Command("bash", slices.Concat([]string{"-c", script, share + "/bash-completion/completions/" + words[0]}, words)...).CombinedOutput()
+		completions := share + "/bash-completion/completions/" + words[0]
+		got, err := exec.Command("bash", slices.Concat([]string{"-c", script, completions}, words)...).CombinedOutput()
 		if err != nil || strings.TrimSpace(string(got)) != want {
 			t.Errorf("%q completes to %q (%v), want %q", line, got, err, want)
 		}

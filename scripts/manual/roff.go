@@ -9,7 +9,8 @@ import (
 
 var (
 	// A formatter would make typographic marks of these, which can't be pasted into a shell.
-	literals    = strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, `"`, `\(dq`)
+	literals = strings.NewReplacer(
+		`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, `"`, `\(dq`)
 	requestLike = regexp.MustCompile(`(?m)^\.`)
 )
 

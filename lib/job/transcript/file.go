@@ -34,7 +34,7 @@ type outcome struct {
 type fileReader struct {
 	*worker
 	*task
-	out     outcome
+	out     *outcome
 	lines   *lineReader
 	mark    bookmark
 	log     reader.Log
@@ -45,7 +45,7 @@ type fileReader struct {
 }
 
 func (w *worker) readFile(ctx context.Context, t *task) *outcome {
-	f := &fileReader{worker: w, task: t, out: outcome{counts: map[string]*Counts{}}}
+	f := &fileReader{worker: w, task: t, out: &outcome{counts: map[string]*Counts{}}}
 	f.log.Host = f
 	f.host.pathHash = reader.ShortHash([]byte(t.Path))
 	lines, err := openLines(t.Path, w.buffer)
@@ -68,7 +68,7 @@ func (w *worker) readFile(ctx context.Context, t *task) *outcome {
 	} else {
 		f.out.err = err
 	}
-	return &f.out
+	return f.out
 }
 
 func (f *fileReader) start() error {
@@ -217,7 +217,8 @@ func (f *fileReader) readDocument(documents reader.DocumentReader) error {
 	s := jsonscan.New(trimLine(document))
 	value := s.Value()
 	if !s.Done() && !f.isIdle() {
-		f.out = outcome{counts: f.out.counts, finished: true, waiting: true}
+		f.out.finished = true
+		f.out.waiting = true
 		return nil
 	}
 	understood := s.Done() && f.applyRecords(documents.Records(value))

@@ -2,8 +2,6 @@ package transcript
 
 import (
 	"iter"
-	"path/filepath"
-	"strings"
 
 	"hypkit/lib/job/transcript/reader"
 	"hypkit/lib/privacy/sessions"
@@ -59,15 +57,16 @@ func (f *fileReader) DrivenByOpenCode(session string) {
 	f.facts.markOpenCode(session)
 }
 
-// LinesOf is part of reader.Host. A file that can't be read yields what it can.
-func (f *fileReader) LinesOf(id string) iter.Seq[[]byte] {
+// CodexLines is part of reader.Host. A file that can't be read yields what it can.
+func (f *fileReader) CodexLines(thread string) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for _, tree := range f.plan.trees {
-			for _, file := range tree.files {
-				matches := tree.Format == f.tree.Format && file.Path != f.Path && strings.Contains(filepath.Base(file.Path), id)
-				if matches && !yieldLines(file.Path, yield) {
-					return
-				}
+		for _, path := range f.plan.codexPaths()[thread] {
+			if path == f.Path {
+				continue
+			}
+			wantsMore := yieldLines(path, yield)
+			if !wantsMore {
+				return
 			}
 		}
 	}

@@ -6,11 +6,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/zeebo/xxh3"
 
 	"hypkit/lib/cache/imports"
+	"hypkit/lib/job/transcript/reader"
 )
 
 // idleAfter is how long a file must be unchanged before its unfinished response is taken as finished.
@@ -45,10 +47,13 @@ type plan struct {
 	changed      []*source
 	listed       []bool // by entry: its file is still there
 	takenChanged bool   // what is taken from some tree has changed, and is not saved yet
+
+	codexPaths func() map[string][]string // by the thread in the file's name; built when first needed
 }
 
 func makePlan(clients []imports.Client, offsets *imports.Offsets) *plan {
 	p := &plan{began: time.Now(), offsets: offsets, trees: treesOf(clients)}
+	p.codexPaths = sync.OnceValue(p.listCodexPaths)
 	for _, tree := range p.trees {
 		p.checkTaken(tree)
 	}
@@ -201,4 +206,18 @@ func (p *plan) remember(source *source, outcome *outcome) {
 	}
 	entry.Waiting = outcome.waiting
 	entry.SetPlace(outcome.bookmark)
+}
+
+func (p *plan) listCodexPaths() map[string][]string {
+	paths := map[string][]string{}
+	for _, tree := range p.trees {
+		if tree.Format != imports.Codex {
+			continue
+		}
+		for _, file := range tree.files {
+			thread := reader.CodexThread(file.Path)
+			paths[thread] = append(paths[thread], file.Path)
+		}
+	}
+	return paths
 }

@@ -19,8 +19,8 @@ import (
 // A round ends when it has handled about defaultRoundSize rows, which bounds what it keeps of their ids.
 // A file counts as fileWeight rows, for its offset.
 const (
-	defaultRoundSize = 200_000
-	fileWeight       = 16
+	defaultRoundSize = 300_000
+	fileWeight       = 8
 )
 
 // round reads files in parallel into one batch.

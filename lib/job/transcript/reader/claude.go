@@ -99,7 +99,7 @@ func (r *claude) Apply() {
 	if l.showsOpenCode() {
 		r.log.DrivenByOpenCode(session.ID)
 	}
-	if !l.isMessage() || !l.session.IsString() || session.ID == "" {
+	if !l.isMessage() {
 		return
 	}
 	if session.Started == 0 {

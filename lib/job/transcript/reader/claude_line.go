@@ -49,7 +49,7 @@ func (l *claudeLine) field(key []byte) *jsonscan.Value {
 		return &l.kind
 	case "sessionId":
 		return &l.session
-	case "cwd":
+	case "cwd", "relocatedCwd":
 		return &l.cwd
 	case "gitBranch":
 		return &l.branch
@@ -175,9 +175,12 @@ func (l *claudeLine) roleName() string {
 	return ""
 }
 
+// isMessage goes by the line's type too: other kinds of line hold copies of what was sent to the model.
 func (l *claudeLine) isMessage() bool {
+	rightKind := l.queued || l.kind.IsNull() || l.kind.Is("user") || l.kind.Is("assistant") || l.kind.Is("system")
 	hasContent := l.content.IsString() || l.content.IsArray()
-	return hasContent && len(l.session) <= maxJudgedBytes && len(l.session) > len(`""`) && l.roleName() != ""
+	hasSession := l.session.IsString() && len(l.session) > len(`""`) && len(l.session) <= maxJudgedBytes
+	return rightKind && hasContent && hasSession && l.roleName() != ""
 }
 
 func (l *claudeLine) isResponse() bool { return l.isMessage() && l.roleName() == "assistant" }

@@ -33,11 +33,21 @@ type codexState struct {
 	Fork          codexFork `json:"fork,omitzero"`
 }
 
-func newCodex(path string, log *Log) *codex {
-	thread := uuidIn(filepath.Base(path))
-	if thread == "" {
-		thread, _, _ = strings.Cut(filepath.Base(path), ".")
+// CodexThread returns the thread that a rollout's file is named after.
+func CodexThread(path string) string {
+	name, _, _ := strings.Cut(filepath.Base(path), ".")
+	if thread := uuidIn(name); thread != "" {
+		return thread
 	}
+	const stamped = len("rollout-2026-11-02T09-00-00-")
+	if len(name) > stamped && name[stamped-1] == '-' {
+		return name[stamped:]
+	}
+	return strings.TrimPrefix(name, "rollout-")
+}
+
+func newCodex(path string, log *Log) *codex {
+	thread := CodexThread(path)
 	context := Context{Client: imports.Codex, Provider: "openai", Session: thread, Conversation: thread}
 	return &codex{log: log, state: codexState{Context: context}}
 }

@@ -132,7 +132,7 @@ func (r *codex) readParent(whole bool) *codexParent {
 	}
 	r.parent = &codexParent{whole: whole, turns: map[string]bool{}}
 	var line codexLine
-	for record := range r.log.LinesOf(r.state.Fork.Parent) {
+	for record := range r.log.CodexLines(r.state.Fork.Parent) {
 		if !line.parse(record) {
 			continue
 		}

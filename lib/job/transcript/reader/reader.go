@@ -61,8 +61,8 @@ type Host interface {
 	DrivenByOpenCode(session string)
 	// Repository returns the top level of the git checkout around a directory, and its origin's URL.
 	Repository(cwd string) (root, origin string)
-	// LinesOf yields the lines of the client's other files whose names contain the id.
-	LinesOf(id string) iter.Seq[[]byte]
+	// CodexLines yields the lines of the other files for which CodexThread gives the thread.
+	CodexLines(thread string) iter.Seq[[]byte]
 }
 
 // New returns a reader for the file at path, in the format of an imports.Tree. saved is an earlier
