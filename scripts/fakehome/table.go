@@ -135,17 +135,19 @@ func (t *Table) Commit() error {
 	t.version++
 	var fields []map[string]any
 	for i, column := range t.columns {
-		fields = append(fields, object{"id": i + 1, "name": column.Name, "required": false, "type": icebergTypes[column.Type]})
+		kind := icebergTypes[column.Type]
+		fields = append(fields, object{"id": i + 1, "name": column.Name, "required": false, "type": kind})
 	}
 	metadata := map[string]any{
 		"format-version": 3, "location": location, "current-schema-id": 0, "current-snapshot-id": t.version,
 		"schemas":   []any{map[string]any{"type": "struct", "schema-id": 0, "fields": fields}},
 		"snapshots": []any{map[string]any{"snapshot-id": t.version, "manifest-list": location + "/" + t.listName()}},
 	}
+	cursor := object{"epoch": 0, "layout": "source-table", "tableDir": "table"}
 	return errors.Join(
 		writeAvro(filepath.Join(t.Dir, t.listName()), listSchema, t.manifests),
 		writeJSON(fmt.Sprintf("%s/metadata/v%d.metadata.json", t.Dir, t.version), metadata),
-		writeJSON(filepath.Join(t.Dir, "..", "cursor.json"), object{"epoch": 0, "layout": "source-table", "tableDir": "table"}),
+		writeJSON(filepath.Join(t.Dir, "..", "cursor.json"), cursor),
 	)
 }
 

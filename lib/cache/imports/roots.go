@@ -123,7 +123,8 @@ func FoundIn(client string, roots []string) bool {
 
 // ClaudeClient returns whose a Claude session is, given its file and its first entrypoint.
 func ClaudeClient(path, entrypoint string) string {
-	if entrypoint == catalog.Desktop || entrypoint == "claude-desktop-3p" || strings.Contains(path, "/"+desktopFolder+"/") {
+	inOwnHome := strings.Contains(path, "/"+desktopFolder+"/")
+	if inOwnHome || entrypoint == catalog.Desktop || entrypoint == "claude-desktop-3p" {
 		return catalog.Desktop
 	}
 	return catalog.Claude

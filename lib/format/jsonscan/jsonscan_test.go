@@ -64,7 +64,8 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 		unique, _ := DropRepeatedKeys(document)
 		var want any
 		err := json.Unmarshal(document, &want)
-		if err != nil || !utf8.Valid(document) || bytes.Count(document, []byte("["))+bytes.Count(document, []byte("{")) > 500 {
+		openers := bytes.Count(document, []byte("[")) + bytes.Count(document, []byte("{"))
+		if err != nil || !utf8.Valid(document) || openers > maxDepth {
 			return
 		}
 		if !s.Done() {

@@ -88,7 +88,8 @@ func TestAnUnreadableFileBlocksNoOther(t *testing.T) {
 	m.writeIdle(claudeFile, prompt("a"))
 	_, err := m.Run(t.Context())
 	m.equal(strings.Contains(err.Error(), codexFile) && !strings.Contains(err.Error(), "SECRET"), true)
-	m.equal([]int{len(m.rows()), len(m.status(imports.Codex).Problems()), len(m.status(catalog.Claude).Problems())}, "[1 1 0]")
+	m.equal(len(m.rows()), 1)
+	m.equal([]int{len(m.status(imports.Codex).Problems()), len(m.status(catalog.Claude).Problems())}, "[1 0]")
 	m.must(os.Remove(filepath.Join(m.home, codexFile+".zst")))
 	m.run()
 	m.equal(m.status(imports.Codex).Problems(), "[]")
@@ -146,8 +147,8 @@ func TestDamagedOffsetsStopTheImportUntilRepaired(t *testing.T) {
 // FuzzAnyTranscript checks that no file stops a run, and that every row is sound.
 func FuzzAnyTranscript(f *testing.F) {
 	f.Add(joinLines(prompt("a"), reply("b", "B", 1)[:90]+reply("c", "C", 2)))
-	f.Add(joinLines(codexHeader("t", `,"forked_from_id":"u"`), codexTurn("x"), codexSays("assistant", "a"), codexCount(1, 2)))
-	f.Add(`{"sessionId":"g","projectHash":"h","messages":[{"id":"a","type":"gemini","toolCalls":[{"id":"c","result":"r"}]}]}`)
+	f.Add(joinLines(codexHeader("t", `,"forked_from_id":"u"`), codexTurn("x"), codexSays("assistant", "a")))
+	f.Add(`{"sessionId":"g","projectHash":"h","messages":[{"type":"gemini","toolCalls":[{"id":"c","result":"r"}]}]}`)
 	f.Add(`{"type":"session.start","data":{"context":{"cwd":"/"}}}{"type":"user.message","data":{"content":"x"}}` + "\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		m := newMachine(t, t.TempDir())

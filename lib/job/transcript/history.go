@@ -62,9 +62,11 @@ func (h *history) threadOf(message *reader.Message) *thread {
 			return t
 		}
 	}
-	h.Threads = append(h.Threads[max(len(h.Threads)-maxThreads+1, 0):], thread{Session: message.Session, Agent: message.Agent})
+	h.Threads = append(lastOf(h.Threads, maxThreads-1), thread{Session: message.Session, Agent: message.Agent})
 	return &h.Threads[len(h.Threads)-1]
 }
+
+func lastOf[T any](items []T, count int) []T { return items[max(len(items)-count, 0):] }
 
 // nameResult remembers a call's tool, and gives its name to the call's result.
 func (h *history) nameResult(block *reader.Block) {
@@ -72,7 +74,7 @@ func (h *history) nameResult(block *reader.Block) {
 		return
 	}
 	if block.ToolName != "" {
-		h.Calls = append(h.Calls[max(len(h.Calls)-maxOpenCalls+1, 0):], openCall{block.CallID, block.ToolName})
+		h.Calls = append(lastOf(h.Calls, maxOpenCalls-1), openCall{block.CallID, block.ToolName})
 		return
 	}
 	h.Calls = slices.DeleteFunc(h.Calls, func(call openCall) bool {

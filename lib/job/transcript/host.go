@@ -29,7 +29,7 @@ func (f *fileReader) Saw(session string, place reader.Place, micros int64) {
 	}
 	h.session = session
 	h.place = place
-	f.worker.notes.Saw(session, sessions.Place{Cwd: place.Cwd, Remote: place.Remote, RepoRoot: place.RepoRoot})
+	f.notes.Saw(session, sessions.Place{Cwd: place.Cwd, Remote: place.Remote, RepoRoot: place.RepoRoot})
 	if !f.policy.Ignores(place.Cwd) {
 		return
 	}
@@ -47,7 +47,7 @@ func (f *fileReader) Link(session, other string) {
 		return
 	}
 	f.host.link = link
-	f.worker.notes.Link(session, other)
+	f.notes.Link(session, other)
 	f.facts.link(session, other)
 }
 

@@ -202,7 +202,8 @@ func prompt(text string, changes ...string) string {
 
 // reply returns a line of a Claude response.
 func reply(text, response string, outputTokens int) string {
-	fields := fmt.Sprintf(`"role":"assistant","id":%q,"usage":{"input_tokens":3,"output_tokens":%d}`, response, outputTokens)
+	fields := fmt.Sprintf(`"role":"assistant","id":%q,"usage":{"input_tokens":3,"output_tokens":%d}`,
+		response, outputTokens)
 	return prompt(text, `"type":"user"`, `"type":"assistant"`, `"role":"user"`, fields)
 }
 

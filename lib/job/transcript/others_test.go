@@ -16,7 +16,8 @@ func TestGeminisLastCopyOfAMessageCounts(t *testing.T) {
 	m.write(".gemini/projects.json", `{"projects":{"/work":"work"}}`)
 	m.write(".gemini/tmp/work/chats/session-1.jsonl",
 		joinLines(header, `{"id":"q","type":"user","content":[{"text":"go"}]}`, answer+"}"))
-	m.writeIdle(".gemini/tmp/unknown/chats/session-2.json", `{"sessionId":"u","projectHash":"h","messages":[`, answer+"}]}")
+	m.writeIdle(".gemini/tmp/unknown/chats/session-2.json",
+		`{"sessionId":"u","projectHash":"h","messages":[`, answer+"}]}")
 	m.equal(m.add().client(imports.Gemini).Unplaced, 1)
 	m.equal(m.fields("part_id", "cwd"), "[q#0:/work]")
 	m.writeIdle(".gemini/tmp/work/chats/session-1.jsonl",

@@ -84,7 +84,7 @@ func (f *fileReader) addBlocks(message *reader.Message) (made int) {
 
 // noteLeftOut tells policy of a message that is in no row, since sessions that share one are one.
 func (f *fileReader) noteLeftOut(message *reader.Message) {
-	f.worker.notes.Message(message.Session, []byte(message.ID))
+	f.notes.Message(message.Session, []byte(message.ID))
 }
 
 // noteHeld tells policy of the messages that are left for a later run.

@@ -31,10 +31,10 @@ type round struct {
 	next  atomic.Int64 // the first task that no worker has taken
 	room  atomic.Int64 // rows left
 
-	mu     sync.Mutex
-	owners map[xxh3.Uint128]int32 // by part id: the task that made the row
-	notes  sessions.Notes
-	stale  bool // rows were made that later lines contradict
+	mu       sync.Mutex
+	owners   map[xxh3.Uint128]int32 // by part id: the task that made the row
+	allNotes sessions.Notes         // of all workers, once they have ended
+	stale    bool                   // rows were made that later lines contradict
 }
 
 // task is the reading of one file in a round.
@@ -87,7 +87,7 @@ func (r *round) read(ctx context.Context, sources []*source) error {
 		return err
 	}
 	for _, w := range workers {
-		r.notes.Merge(&w.notes)
+		r.allNotes.Merge(&w.notes)
 		r.stale = r.stale || r.facts.contradict(w.staged)
 	}
 	return r.facts.err
@@ -173,7 +173,7 @@ func (r *round) commit(ctx context.Context) error {
 	committed, err := r.batch.Commit(ctx, segment.CommitOptions{
 		DropPruned: true,
 		OnDuplicate: func(row segment.Duplicate) {
-			r.notes.Message(string(row.Session), row.MessageID)
+			r.allNotes.Message(string(row.Session), row.MessageID)
 			count := counts[r.readAs(string(row.Client))]
 			count.Rows--
 			count.Duplicates++
@@ -182,7 +182,7 @@ func (r *round) commit(ctx context.Context) error {
 			if err := r.openReview(ctx, counts); err != nil {
 				return err
 			}
-			return r.policy.Commit(ctx, &r.notes, publish)
+			return r.policy.Commit(ctx, &r.allNotes, publish)
 		},
 	})
 	if err != nil {
