@@ -42,7 +42,12 @@ func (sc *scanner) namedValue(wordStart, wordEnd int) {
 		return
 	}
 	sc.manifest(n)
+	found := len(sc.spans)
 	sc.valueAfter(n, next)
+	if len(sc.spans) == found && (n.kind >= strongName || n.kind == cookieName) && n.end >= sc.readTo.value {
+		sc.insertedValue(n)
+		sc.nearbyValue(n)
+	}
 }
 
 func isLetterEscape(s []byte, i int) bool { return s[i] == '\\' && letter[at(s, i+1)] }
@@ -93,11 +98,7 @@ func (n name) isVariable(s []byte) bool {
 	return variableByte.all(n.text(s)) && bytes.IndexByte(n.text(s), '_') > 0
 }
 
-// isLoginParameter reports whether the name is a connection string's or a query's short word for a password.
-func (n name) isLoginParameter(s []byte) bool {
-	return parameterStart[at(s, n.start-1)] && wordList("pwd pass pw").has(n.text(s))
-}
-
+// parameterStart comes before a name in a connection string or a query.
 var parameterStart = setOf(";&?")
 
 func (n name) valueAt(s []byte, start int) value {
@@ -131,7 +132,8 @@ func (sc *scanner) assignedValue(n name, i int) {
 	}
 	v := n.valueAt(s, skipType(s, skipSpacing(s, end)))
 	v.syntax = syntaxOf(s, n, i, v.start)
-	if v.kind == weakName && v.syntax == shellSyntax && (n.isVariable(s) || n.isLoginParameter(s)) {
+	isSet := v.syntax == shellSyntax && (n.isVariable(s) || v.kind == passName && parameterStart[at(s, n.start-1)])
+	if isSet && (v.kind == weakName || v.kind == passName) {
 		v.kind = strongName
 	}
 	if endsLine(s, v.start) {
@@ -246,11 +248,9 @@ func (sc *scanner) calledWith(n name, i int) {
 	if !isSetter {
 		v.kind = min(v.kind, weakName)
 	}
-	if second, ok := secondOfPair(s, v.start); ok && loginWords.hasWordOf(function) {
-		v.start = second
-		v.kind = max(v.kind, weakName)
+	if _, isPair := secondOfPair(s, v.start); !isPair || !loginWords.hasWordOf(function) {
+		sc.maskValue(v)
 	}
-	sc.maskValue(v)
 }
 
 // loginWords name what takes a user and then a password.
@@ -325,7 +325,7 @@ func (sc *scanner) pairedValue(n name) {
 	if label == len(near) || !pairNameWords.has(wordBefore(near, label)) {
 		return
 	}
-	if at(s, n.closed) == '>' {
+	if at(s, n.closed) == '>' && at(s, whitespace.skip(s, n.closed+1)) != '<' {
 		sc.elementText(n, n.closed)
 		return
 	}
@@ -352,7 +352,7 @@ func (sc *scanner) pairedValue(n name) {
 	}
 }
 
-var pairEnd = setOf("});")
+var pairEnd = setOf("}")
 
 // introducesValue reports whether the word s[start:end] is a key or a flag, and not part of a sentence.
 func introducesValue(s []byte, start, end int) bool {
@@ -378,8 +378,8 @@ func (sc *scanner) spacedValue(n name, i int) {
 		v.start = item + len("- ")
 	case !isFlag && (!isSetting(s, n) || hasFoldAt(s, i, "for ")):
 		v = afterPlainSpace(s, n, v)
-	case n.kind == weakName && n.isVariable(s):
-		v.kind = strongName
+	case n.kind >= weakName && n.isVariable(s):
+		v.kind = max(v.kind, strongName)
 	}
 	if at(s, v.start) != '-' {
 		sc.maskValue(v)
@@ -420,17 +420,21 @@ func afterPlainSpace(s []byte, n name, v value) value {
 		v.start = blank.skip(s, skipAny(s, user, " = PASSWORD(", " = ", " is ", " "))
 	case linkWords.has(link):
 		v.start = blank.skip(s, skipAny(s, linkEnd, ":", " now ", " set to "))
-	case hasAt(s, v.start, "| "):
+	case hasAt(s, v.start, "| "), hasAt(s, v.start, "0 "): // a table, or a router's "not encrypted"
 		v.start = blank.skip(s, v.start+1)
 	case skipType(s, v.start) > v.start: // var password string = "…"
 		v.start = skipType(s, v.start)
 		v.syntax = literalOnly
 		return v
 	}
-	if v.kind < strongName {
+	switch {
+	case v.kind < passName && string(n.text(s)) != "AUTH", equalFold(n.text(s), "pass"):
 		v.kind = keyName
+	case isQuoteAt(s, v.start) && s[v.start] != '`':
+		v.kind = min(v.kind, passName)
+	default:
+		v.kind = weakName
 	}
-	v.kind = min(v.kind, weakName)
 	return v
 }
 

@@ -57,6 +57,7 @@ var commands = [...]command{
 	{programs: "http https xh", flags: "-a --auth", part: afterColon},
 	{programs: "lftp", flags: "-u", part: afterColon},
 	{programs: "smbclient rpcclient smbget", flags: "-U --user", part: afterPercent},
+	{programs: "snmpwalk snmpget", flags: "-A -X"},
 	{programs: "sshpass", flags: "-p"},
 	{programs: "plink pscp putty", flags: "-pw"},
 
@@ -67,7 +68,7 @@ var commands = [...]command{
 	{programs: "redis-cli valkey-cli keydb-cli redis-benchmark", flags: "-a --pass"},
 	{programs: "redis-cli valkey-cli", when: "auth", operand: lastOperand},
 	{programs: "sqlcmd bcp osql isql tsql mosquitto_pub mosquitto_sub ipmitool zip unzip", flags: "-P"},
-	{programs: "sqlplus expdp impdp sqlldr rman", operand: anyOperand, part: afterSlash},
+	{programs: "sqlplus sqlcl expdp impdp sqlldr rman", operand: anyOperand, part: afterSlash},
 	{programs: "add_user change_password authenticate_user wpa_passphrase", operand: 2},
 	{programs: "etcdctl", flags: "--user", part: afterColon},
 	{programs: ldapPrograms, flags: "-w"},
@@ -75,7 +76,11 @@ var commands = [...]command{
 
 	// Logins: docker login, helm registry login, az login, oc login and the like
 	{programs: "login", flags: "-p"},
-	{programs: "vault", when: "login unseal", operand: 1, unsure: true},
+	{programs: "login", operand: 1, unsure: true},
+	{programs: "snyk cf", verbs: "auth", operand: lastOperand, unsure: true},
+	{programs: "poetry composer bundle", verbs: "config", operand: lastOperand, unsure: true},
+	{programs: "mc", verbs: "alias", operand: lastOperand, unsure: true},
+	{programs: "vault", when: "unseal", operand: 1, unsure: true},
 	{programs: "twine", flags: "-p"},
 	{programs: "nuget", flags: "-k"},
 	{programs: "-u --user --username", flags: "-p -P", unsure: true},
@@ -92,6 +97,7 @@ var commands = [...]command{
 	{programs: "add-generic-password add-internet-password", flags: "-w"},
 	{programs: "security", verbs: "import", flags: "-P"},
 	{programs: "net", verbs: "user", operand: 2, unsure: true},
+	{programs: "networksetup", when: "-setairportnetwork", operand: 3},
 	{programs: "convertto-securestring", operand: 1},
 
 	// Stores of secrets: gh secret set, kubectl create secret, fly secrets set, aws ssm put-parameter and the like
@@ -109,8 +115,8 @@ var commands = [...]command{
 // secretReaders read a secret from their input. A command is one if it has a word of each list.
 var secretReaders = [...][2]wordList{
 	{"--password-stdin --with-token --with-api-key --passphrase-fd --token-stdin --password-from-stdin"},
-	{"chpasswd passwd smbpasswd kinit vncpasswd cryptsetup login"},
-	{"sudo", "-s"},
+	{"chpasswd passwd smbpasswd kinit vncpasswd cryptsetup login ssh-add"},
+	{"sudo", "-s -ks -sk"},
 	{"htpasswd", "-i -ci -ic -ni"},
 	{"secret secrets env", storeVerbs},
 	{"pass gopass", "insert"},

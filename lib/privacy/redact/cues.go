@@ -13,7 +13,8 @@ type cue struct {
 	text    string // in lower case, and at least two bytes long
 	next    string // the bytes that may follow it
 	kind    cueKind
-	command *command // for a programCue
+	command *command   // for a programCue
+	call    *loginCall // for a callCue
 }
 
 type cueKind uint8
@@ -21,6 +22,8 @@ type cueKind uint8
 const (
 	nameCue cueKind = iota
 	programCue
+	callCue
+	markCue
 	urlCue
 	armourCue
 	bearerCue
@@ -31,11 +34,12 @@ const (
 	entityCue
 )
 
-// fixedCues are the cues that don't come from the tables of names and commands.
+// fixedCues are the cues that don't come from the tables of names, commands and calls.
 var fixedCues = []cue{
 	{text: ":/", next: `/`, kind: urlCue},
 	{text: `:\/`, next: `\`, kind: urlCue},
 	{text: `:\\`, next: `/`, kind: urlCue},
+	{text: "q~", next: alphanumeric + "-_.~", kind: markCue}, // Entra's secrets may have no long run
 	{text: "begin", next: " ", kind: armourCue},
 	{text: "-end", next: " ", kind: armourCue},
 	{text: "bearer", next: " \t\\", kind: bearerCue},
@@ -92,6 +96,11 @@ func allCues() []cue {
 	for i := range commands {
 		for program := range strings.FieldsSeq(commands[i].programs) {
 			cues = append(cues, cue{text: program, next: afterProgram, kind: programCue, command: &commands[i]})
+		}
+	}
+	for i := range loginCalls {
+		for ending := range strings.FieldsSeq(loginCalls[i].endings) {
+			cues = append(cues, cue{text: ending, next: "(", kind: callCue, call: &loginCalls[i]})
 		}
 	}
 	return cues

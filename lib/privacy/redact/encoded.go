@@ -8,8 +8,9 @@ import (
 // This file tells encoded data, which stays, from a random token.
 
 const (
-	// minData is the length from which a run is data. Keys that are longer have a prefix.
-	minData = 200
+	// A run of standard base64 is data from minData bytes on, and any other run from maxToken.
+	minData  = 200
+	maxToken = 2048
 	// minDataLine is the least width at which base64 is wrapped.
 	minDataLine = 60
 	// maxKeyLines is how many lines a 4096-bit RSA key has.
@@ -55,7 +56,7 @@ func (sc *scanner) encodedData(start, end int) bool {
 		sc.add(start, blockEnd, RandomToken)
 	case isLabelledData(s, start):
 		blockEnd = max(blockEnd, percentText.skip(s, start)) // a data: URL may have escapes
-	case end-start >= minData && longestPiece(s[start:end]) >= minRandom:
+	case isLongData(s[start:paddingEnd(s, end)]):
 	case blockEnd-start >= minDataLine && isEncodedProse(s[start:end]):
 	case lines < 3:
 		return false
@@ -64,6 +65,14 @@ func (sc *scanner) encodedData(start, end int) bool {
 	}
 	sc.readTo.public = blockEnd
 	return true
+}
+
+// isLongData judges a run by its length. Long tokens are made to fit in URLs, so they lack the symbols that data has.
+func isLongData(run []byte) bool {
+	if len(run) < minData || longestPiece(run) < minRandom {
+		return false
+	}
+	return len(run) >= maxToken || base64Std.all(run) && (!alnum.all(run) || bytes.Contains(run, []byte("AAAA")))
 }
 
 func isLabelledData(s []byte, start int) bool {

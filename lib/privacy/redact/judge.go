@@ -19,8 +19,19 @@ func (k nameKind) covers(text []byte) bool {
 		return looksSecret(text) || hasSecretCookie(text)
 	case weakName:
 		return looksSecret(text)
+	case passName:
+		return looksSecret(text) || isMoreThanAWord(upTo(text, maxJudged))
 	}
 	return len(text) > 0
+}
+
+// isMoreThanAWord reports whether a text could be a password, and is no plain word, number or path.
+func isMoreThanAWord(text []byte) bool {
+	if len(text) < 6 || whitespace.any(text) || !letter.any(text) || isLocation(text) || isPlaceholder(text) {
+		return false
+	}
+	_, lastWordStart := lastWord(text, len(text))
+	return digit.any(text) || passwordSym.any(text) || !readsAsWords(text) || upper[text[0]] && lastWordStart > 0
 }
 
 var (
@@ -217,8 +228,10 @@ func isShellExpansion(text []byte) bool {
 func isTemplateField(text []byte) bool {
 	field := text[:indexFrom(text, 0, '}')]
 	isAll := len(field) >= len(text)-2 || len(field) > 3
-	return len(field) > 0 && isAll && templateByte.all(field) && (variableByte.all(field) || readsAsWords(field))
+	return len(field) > 0 && isAll && templateByte.all(field) && (variableByte.all(field) || isWordsOnly(field))
 }
+
+func isWordsOnly(text []byte) bool { return readsAsWords(text) && !hasLongNumber(text) }
 
 // hasTemplateInside reports whether a text is words around a placeholder, as in "user:${password}".
 func hasTemplateInside(text []byte) bool {
@@ -243,7 +256,7 @@ func (v value) isSecretWord(s []byte, start, end int) bool {
 	if !v.kind.covers(word) || isPlaceholder(word) || isExample(word) || !lower.any(word) && v.isLabel(word) {
 		return false
 	}
-	if !alnum.any(word) && len(word) < 6 || startsWithKeyword(word) {
+	if !alnum.any(word) && len(word) < 6 || hasAt(word, 0, "(") && len(word) < 4 || startsWithKeyword(word) {
 		return false
 	}
 	if v.syntax != shellSyntax && v.syntax != argumentSyntax && isSmallNumber(word) {
@@ -334,7 +347,11 @@ func isExpression(word []byte) bool {
 	if !isJoined && (start == 0 || digit.any(word)) {
 		return false
 	}
-	return readsAsWords(word) && !hasLongNumber(word) && (evidence(word) < 0 || len(word) < 8 || lower.all(word[start:end]))
+	if codeOwners.has(word[start:end]) {
+		return true
+	}
+	startsPlainly := evidence(word) < 0 || len(word) < 8 || lower.all(word[start:end])
+	return startsPlainly && isWordsOnly(word)
 }
 
 // isVariableOrProse judges a value that is one identifier, by its name and by the text after it.
@@ -356,7 +373,7 @@ func (v value) isVariableOrProse(word, after []byte) bool {
 	case v.isEnvironment():
 		return namesCredential && !lower.any(word) && afterCode[next]
 	case v.syntax == shellSyntax:
-		return next == ',' || next == ')' || namesCredential && isCompound
+		return next == ',' && !upper[word[0]] || next == ')' || namesCredential && isCompound
 	case v.syntax == argumentSyntax:
 		return !lower.any(word) || proseWords.has(word) || namesCredential && isCompound || continuesAsProse(after)
 	case afterCode[next], namesCredential && (isCompound || sharesWords(v.name, word) || v.syntax == spacedSyntax):

@@ -8,6 +8,7 @@ const (
 	keyName             // mostly harmless, so the value must look generated
 	cookieName          // the value is a list of cookies
 	weakName            // has harmless uses too, so the value must look like a secret
+	passName            // is short for password but has other uses, so the value must be more than a plain word
 	strongName          // the value is a secret
 	phraseName          // the value is a secret that may have spaces
 	headerName          // the value is a secret, perhaps after a scheme such as Basic
@@ -39,11 +40,11 @@ var credentialWords = [...]credentialWord{
 	{word: "key", kind: keyName, strongAfter: secretKeyKinds, plainAfter: harmlessKeyKinds},
 	{word: "keys", kind: plainName, strongAfter: "api"},
 	{word: "token", kind: weakName, strongAfter: secretTokenKinds, plainAfter: harmlessTokenKinds},
-	{word: "pass", kind: weakName, alone: true, strongAfter: passOwners},
+	{word: "pass", kind: passName, alone: true, strongAfter: passOwners},
 	{word: "_pwd", kind: strongName},
-	{word: "pwd", kind: weakName, strongAfter: passOwners},
-	{word: "pw", kind: weakName, alone: true, strongAfter: passOwners},
-	{word: "psk", kind: weakName, alone: true},
+	{word: "pwd", kind: passName, strongAfter: passOwners},
+	{word: "pw", kind: passName, alone: true, strongAfter: passOwners},
+	{word: "psk", kind: passName, alone: true},
 	{word: "pat", kind: keyName, alone: true},
 	{word: "auth", kind: weakName, alone: true, strongAfter: "master rediscli"},
 	{word: "cookie", kind: cookieName},
@@ -56,6 +57,12 @@ var credentialWords = [...]credentialWord{
 	{word: "sessid", kind: weakName},
 	{word: "jsessionid", kind: weakName},
 	{word: ".sid", kind: weakName},
+	{word: "?sid", kind: weakName},
+	{word: "&sid", kind: weakName},
+	{word: "?session", kind: weakName},
+	{word: "&session", kind: weakName},
+	{word: "?code", kind: weakName}, // OAuth's, and an Azure function's key
+	{word: "&code", kind: weakName},
 	{word: "signature", kind: keyName, plainAfter: "thinking thought"},
 	{word: "sig", kind: keyName, alone: true},
 	{word: "hmac", kind: keyName},
@@ -71,7 +78,7 @@ const (
 	secretTokenKinds wordList = "access refresh auth oauth api bearer session security secret private bootstrap bot id"
 	// harmlessTokenKinds mark a place in a list, or make a request safe to repeat.
 	harmlessTokenKinds wordList = "page next continuation pagination sync resume cancel cancellation idempotency key"
-	passOwners         wordList = "db database mysql pg postgres redis mongo smtp mail email ftp ssh admin root user " +
+	passOwners         wordList = "db database auth mysql pg postgres redis mongo smtp mail email ftp ssh admin root user " +
 		"store key keystore require proxy bind sudo become login rabbitmq vnc wifi"
 	// verbs make a name more often that of a switch or a message: hasPassword.
 	verbs wordList = "is has have no needs need use uses show hide ask prompt forgot invalid missing wrong incorrect"

@@ -87,8 +87,7 @@ func publicIDEnd(s []byte, start, end int) (idEnd int, ok bool) {
 // isSortableID reports whether the tag s[start:end] starts an id such as wrkspc_01…, whose first digits are a time's.
 func isSortableID(s []byte, start, end int) bool {
 	tag := s[start:end]
-	return hasAt(s, end, "_01") && len(tag) >= 3 && lower.all(tag) && !keyTags.has(tag) && startsWord(s, start) &&
-		alnum.skip(s, end+1) <= end+1+26
+	return hasAt(s, end, "_01") && len(tag) >= 3 && lower.all(tag) && !keyTags.has(tag) && startsWord(s, start)
 }
 
 func isUUIDAt(s []byte, i int) bool {

@@ -74,6 +74,10 @@ func (sc *scanner) match(c *cue, start, end int) {
 		sc.namedValue(start, end)
 	case programCue:
 		sc.commandLine(c.command, start, end)
+	case callCue:
+		sc.loginCall(c.call, end+1)
+	case markCue:
+		sc.vendorKeys(start-1, start, false)
 	case urlCue:
 		sc.urlPassword(start)
 	case armourCue:

@@ -108,7 +108,7 @@ var (
 func readArgv(words []word, s []byte, i int) (_ []word, end int) {
 	for len(words) < maxWords {
 		i = argvGap.skip(s, i)
-		i = argvGap.skip(s, skipAny(s, i, `"args":`, "args:"))
+		i = argvGap.skip(s, skipAny(s, i, `"args":`, "args:", "Some("))
 		mark, isString := quoteAt(s, i)
 		if isString {
 			end = quotedEnd(s, mark, mark-i)

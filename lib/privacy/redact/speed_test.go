@@ -3,9 +3,9 @@ package redact
 import (
 	"fmt"
 	"strings"
-"syscall"
-"time"
+	"syscall"
 	"testing"
+	"time"
 )
 
 // hostileUnits, repeated, start matches that never finish.

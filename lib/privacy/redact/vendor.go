@@ -15,14 +15,14 @@ type keyFormat struct {
 type markedFormat struct {
 	head    *byteSet
 	minHead int
-	mark    string
+	marks   string // with a space between each two
 	body    *byteSet
 	minBody int
 }
 
 const (
 	// maxDottedPrefix is how far before a run of token bytes a key may start.
-	maxDottedPrefix = len("dp.st.production.")
+	maxDottedPrefix = len("dp.st.some_long_name.")
 	maxKeyOverlap   = len("github")
 	// maxHead bounds the part of a key before its mark.
 	maxHead = 96
@@ -54,7 +54,9 @@ func (x *vendorIndex) build() {
 		}
 	}
 	for i := range markedFormats {
-		x.add(vendorEntry{text: markedFormats[i].mark, marked: &markedFormats[i]})
+		for mark := range strings.FieldsSeq(markedFormats[i].marks) {
+			x.add(vendorEntry{text: mark, marked: &markedFormats[i]})
+		}
 	}
 }
 
@@ -177,14 +179,18 @@ func (sc *scanner) taggedKey(start, end int) {
 	s := sc.text
 	start += escapeTail(s, start)
 	isFile := at(s, end) == '.' && letter[at(s, end+1)]
-	if isFile || !letter[s[start]] || !base64URL.all(s[start:end]) {
+	if isFile || !base64URL.all(s[start:end]) {
+		return
+	}
+	if isTwoLetterKey(s, start, end) {
+		sc.add(start, end, OtherVendorKey)
 		return
 	}
 	body := alnum.skipBack(s, end)
 	if end-uuidLength > start && isUUIDAt(s, end-uuidLength) {
 		body = end - uuidLength
 	}
-	if body <= start+2 || body-start > maxTag || end-body < 16 || !looksGenerated(s[body:end]) {
+	if !letter[s[start]] || body <= start+2 || body-start > maxTag || end-body < 16 || !looksGenerated(s[body:end]) {
 		return
 	}
 	tag := s[start : body-1]
@@ -199,6 +205,14 @@ func (sc *scanner) taggedKey(start, end int) {
 		isShort && keyTags.has(first[:len(first)-1]) && !isHex || isAbbreviation(tag, s[body-1:end]) {
 		sc.add(start, end, OtherVendorKey)
 	}
+}
+
+// isTwoLetterKey knows the keys whose prefixes are too short for the table: Twilio's, and Vault's older tokens.
+func isTwoLetterKey(s []byte, start, end int) bool {
+	run := s[start:end]
+	isTwilio := len(run) == 34 && hasAt(run, 0, "SK") && hexDigit.all(run[2:])
+	isVault := len(run) == 24 && hasAt(s, start-2, "s.") && startsWord(s, start-2) && digit.any(run) && looksRandom(run)
+	return isTwilio || isVault
 }
 
 // isAbbreviation reports whether a tag is no word but a vendor's initials, and the body with its joiner is long hex.

@@ -44,29 +44,30 @@ var keyFormats = [...]keyFormat{
 
 	// Code hosts, CI and registries
 	{OtherVendorKey, "glpat- gldt- glrt- glcbt- glptt- glft- glffct- glimt- glagent- gloas- glsoat-", &dotted, 20},
-	{OtherVendorKey, "GR1348941", &base64URL, 20},                        // GitLab runners
-	{OtherVendorKey, "ATATT3 ATCTT3 BBDC-", &anyBase64, 32},              // Atlassian
-	{OtherVendorKey, "npm_", &alnum, 36},                                 // npm
-	{OtherVendorKey, "pypi-Ag", &base64URL, 32},                          // PyPI
-	{OtherVendorKey, "rubygems_ CLOJARS_ csa_", &alnum, 36},              // RubyGems, Clojars, Cloudsmith
-	{OtherVendorKey, "oy2", &alnum, 43},                                  // NuGet
-	{OtherVendorKey, "cio", &alnum, 32},                                  // crates.io
-	{OtherVendorKey, "AKCp cmVmdGtu", &alnum, 50},                        // Artifactory
-	{OtherVendorKey, "dckr_pat_ dckr_oat_", &base64URL, 20},              // Docker Hub
-	{OtherVendorKey, "SWMTKN-1- SWMKEY-1-", &anyBase64, 40},              // Docker Swarm
-	{OtherVendorKey, "bkua_ bkaa_ bkar_ bkct_ bkpt_", &base64URL, 40},    // Buildkite
-	{OtherVendorKey, "CCIPAT_ CCDB1_", &identifier, 40},                  // CircleCI, CockroachDB
-	{OtherVendorKey, "squ_ sqp_ sqa_ sqco_", &alnum, 40},                 // Sonar
-	{OtherVendorKey, "sgp_ slk_", &identifier, 40},                       // Sourcegraph, Segment
-	{OtherVendorKey, "API-", &upperAlnum, 26},                            // Octopus Deploy
-	{OtherVendorKey, "pat. sat.", &dotted, 66},                           // Harness
-	{OtherVendorKey, "AIK_CI_ AIK_SECRET_ odt_ ico- ddp_", &alnum, 20},   // Aikido, Dependency-Track, Infracost, Deno
-	{OtherVendorKey, "mergify_application_key_ vtwn_ tss_", &dotted, 20}, // Mergify, Val Town, Thunderstore
+	{OtherVendorKey, "GR1348941", &base64URL, 20},                           // GitLab runners
+	{OtherVendorKey, "ATATT3 ATCTT3 BBDC-", &anyBase64, 32},                 // Atlassian
+	{OtherVendorKey, "npm_", &alnum, 36},                                    // npm
+	{OtherVendorKey, "pypi-Ag", &base64URL, 32},                             // PyPI
+	{OtherVendorKey, "rubygems_ CLOJARS_ csa_", &alnum, 36},                 // RubyGems, Clojars, Cloudsmith
+	{OtherVendorKey, "oy2", &alnum, 43},                                     // NuGet
+	{OtherVendorKey, "cio", &alnum, 32},                                     // crates.io
+	{OtherVendorKey, "AKCp cmVmdGtu", &alnum, 50},                           // Artifactory
+	{OtherVendorKey, "dckr_pat_ dckr_oat_", &base64URL, 20},                 // Docker Hub
+	{OtherVendorKey, "SWMTKN-1- SWMKEY-1-", &anyBase64, 40},                 // Docker Swarm
+	{OtherVendorKey, "bkua_ bkaa_ bkaj_ bkar_ bkct_ bkpt_", &base64URL, 40}, // Buildkite
+	{OtherVendorKey, "CCIPAT_ CCDB1_", &identifier, 40},                     // CircleCI, CockroachDB
+	{OtherVendorKey, "squ_ sqp_ sqa_ sqco_", &alnum, 40},                    // Sonar
+	{OtherVendorKey, "sgp_ slk_", &identifier, 40},                          // Sourcegraph, Segment
+	{OtherVendorKey, "API-", &upperAlnum, 26},                               // Octopus Deploy
+	{OtherVendorKey, "pat. sat.", &dotted, 66},                              // Harness
+	{OtherVendorKey, "AIK_CI_ AIK_SECRET_ odt_ ico- ddp_", &alnum, 20},      // Aikido, Dependency-Track, Infracost, Deno
+	{OtherVendorKey, "mergify_application_key_ vtwn_ tss_", &dotted, 20},    // Mergify, Val Town, Thunderstore
 
 	// Clouds and databases
 	{OtherVendorKey, "dop_v1_ doo_v1_ dor_v1_", &hexDigit, 64},            // DigitalOcean
 	{OtherVendorKey, "LTAI", &alnum, 16},                                  // Alibaba
 	{OtherVendorKey, "AQVN", &base64URL, 35},                              // Yandex
+	{OtherVendorKey, "t1.", &anyDotted, 90},                               // Yandex
 	{OtherVendorKey, "v1.0-", &hexOrDash, 100},                            // Cloudflare
 	{OtherVendorKey, "cfut_ cfat_ cfk_", &alnum, 40},                      // Cloudflare
 	{OtherVendorKey, "HRKU- tk-us- fo1_", &base64URL, 36},                 // Heroku, Scalingo, Fly.io
@@ -89,7 +90,7 @@ var keyFormats = [...]keyFormat{
 	{OtherVendorKey, "dp.pt. dp.st. dp.ct. dp.sa. dp.scim. dp.audit.", &dotted, 40}, // Doppler
 	{OtherVendorKey, "ops_eyJ", &anyBase64, 40},                                     // 1Password
 	{OtherVendorKey, "A3-", &upperOrDash, 36},                                       // 1Password
-	{OtherVendorKey, "scauth_ authress_", &anyDotted, 50},                           // Authress
+	{OtherVendorKey, "endr+", &base64URL, 16},                                       // Endor Labs
 
 	// Monitoring
 	{OtherVendorKey, "glc_ glsa_ eyJrIjoi", &anyBase64, 32},           // Grafana
@@ -110,7 +111,7 @@ var keyFormats = [...]keyFormat{
 	// Payments and shops
 	{OtherVendorKey, "shpat_ shpca_ shppa_ shpss_ shippo_live_ shippo_test_", &hexDigit, 32},    // Shopify, Shippo
 	{OtherVendorKey, "sq0atp- sq0csp-", &base64URL, 22},                                         // Square
-	{OtherVendorKey, "EAAA", &base64URL, 56},                                                    // Square
+	{OtherVendorKey, "EAAA", &base64URL, 22},                                                    // Square
 	{OtherVendorKey, "EZAK EZTK", &alnum, 54},                                                   // EasyPost
 	{OtherVendorKey, "FLWSECK_TEST- FLWSECK-", &alnum, 12},                                      // Flutterwave
 	{OtherVendorKey, "duffel_test_ duffel_live_ shltm_", &base64URL, 40},                        // Duffel, Flexport
@@ -123,12 +124,16 @@ var keyFormats = [...]keyFormat{
 	{OtherVendorKey, "figd_ figp_ CFPAT- fio-u- cnvca", &base64URL, 38}, // Figma, Contentful, Frame.io, Canva
 	{OtherVendorKey, "PMAK- s-s4t2ud- s-s4t2af-", &hexOrDash, 58},       // Postman, 42
 	{OtherVendorKey, "p8e- aio_ samsara_api_ BBFF-", &alnum, 26},        // Adobe, Adafruit, Samsara, Ubidots
-	{OtherVendorKey, "tfp_ pina_", &dotted, 40},                         // Typeform, Pinterest
+	{OtherVendorKey, "tfp_ pina_", &dotted, 20},                         // Typeform, Pinterest
 	{OtherVendorKey, "lip_ dvc_server_", &alnum, 16},                    // Lichess, DevCycle
+	{OtherVendorKey, "pat", &dotted, 79},                                // Airtable
+	{OtherVendorKey, "BSA prf_ gcntfy-", &base64URL, 20},                // Brave, Proof, GC Notify
+	{OtherVendorKey, "bb_pr_ bb_ma_ PRD-", &hexOrDash, 30},              // Bannerbear, eBay
+	{OtherVendorKey, "Mid-server- salad_cloud_", &base64URL, 16},        // Midtrans, Salad
 	{OtherVendorKey, "sl.", &dotted, 130},                               // Dropbox
-	{OtherVendorKey, "5AEP861", &dotted, 60},                            // Salesforce
+	{OtherVendorKey, "5AEP861 3MVG9", &dotted, 60},                      // Salesforce
 	{OtherVendorKey, "1000.", &dottedHex, 65},                           // Zoho
-	{OtherVendorKey, "sk.eyJ", &dotted, 60},                             // Mapbox
+	{OtherVendorKey, "sk.eyJ pk.eyJ", &dotted, 60},                      // Mapbox
 
 	// Shapes that were checked against no rule set
 	{AWSKey, "IQoJb3JpZ2lu FwoGZXIvYXdz FQoGZXIvYXdz", &base64Std, 60},   // session tokens
@@ -141,17 +146,21 @@ var keyFormats = [...]keyFormat{
 	{OtherVendorKey, "pat-na1- pat-eu1-", &hexOrDash, 36},                // HubSpot
 	{OtherVendorKey, "re_", &identifier, 33},                             // Resend
 
+	{OtherVendorKey, "ZXlK", &anyBase64, 48}, // a JWT in base64
 	{JWT, "eyJ", &dotted, 24},
 }
 
 var upperOrDash = setOf(uppercase + numerals + "-")
 
 var markedFormats = [...]markedFormat{
-	{&alnum, 14, ".atlasv1.", &base64URL, 60},  // Terraform Cloud
-	{&azureSecret, 3, "7Q~", &azureSecret, 31}, // Microsoft Entra
-	{&azureSecret, 3, "8Q~", &azureSecret, 31},
-	{&digit, 5, ":AA", &base64URL, 32},       // Telegram
-	{&hexDigit, 32, "-us", &digit, 1},        // Mailchimp
-	{&identifier, 36, "_mmk", &alnum, 0},     // MaxMind
-	{&base64URL, 11, ":APA91b", &dotted, 80}, // Firebase Cloud Messaging
+	{&alnum, 14, ".atlasv1.", &base64URL, 60},                                      // Terraform Cloud
+	{&azureSecret, 3, "0Q~ 1Q~ 2Q~ 3Q~ 4Q~ 5Q~ 6Q~ 7Q~ 8Q~ 9Q~", &azureSecret, 31}, // Microsoft Entra
+	{&alnum, 15, "!AQ !AR", &dotted, 78},                                           // Salesforce
+	{&identifier, 27, "_secret_", &alnum, 25},                                      // Stripe's payment intents
+	{&alnum, 40, "-NRMA", &alnum, 0},                                               // New Relic
+	{&dotted, 10, ".acc- .acc_", &anyDotted, 40},                                   // Authress
+	{&digit, 5, ":AA", &base64URL, 32},                                             // Telegram
+	{&hexDigit, 32, "-us", &digit, 1},                                              // Mailchimp
+	{&identifier, 36, "_mmk", &alnum, 0},                                           // MaxMind
+	{&base64URL, 11, ":APA91b", &dotted, 80},                                       // Firebase Cloud Messaging
 }

@@ -1,0 +1,149 @@
+// Command redaction measures what hypkit's redaction finds, beside gitleaks. It prints the tables of
+// docs/redaction.md.
+//
+//	go run ./scripts/redaction [-gitleaks PATH] [-v] [CORPUS...]
+//
+// Recall is measured on made-up secrets. Each CORPUS is a directory, or an NDJSON file of rows, in which the masks are
+// counted.
+package main
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"hypkit/lib/privacy/redact"
+)
+
+// A bench holds the two scanners.
+type bench struct {
+	masker   *redact.Masker
+	gitleaks string
+	verbose  bool
+}
+
+func main() {
+	log.SetFlags(0)
+	var b bench
+	flag.StringVar(&b.gitleaks, "gitleaks", "gitleaks", "the gitleaks program")
+	flag.BoolVar(&b.verbose, "v", false, "print each made-up secret that hypkit misses")
+	flag.Parse()
+	if err := b.run(flag.Args()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (b *bench) run(corpora []string) error {
+	redactor, err := redact.New(nil)
+	if err != nil {
+		return err
+	}
+	b.masker = redactor.Masker()
+	fmt.Print("| Secrets | Kinds | Cases | hypkit | gitleaks |\n|---|---|---|---|---|\n")
+	for _, g := range generate() {
+		if err := b.printRecall(g); err != nil {
+			return err
+		}
+	}
+	fmt.Print("\n| Text | MB | hypkit's masks | Per MB | gitleaks' findings | Per MB |\n|---|---|---|---|---|---|\n")
+	for _, path := range corpora {
+		if err := b.printMasks(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// printRecall credits hypkit only if the secret is gone, and gitleaks for any finding in the case's text.
+func (b *bench) printRecall(g group) error {
+	var texts [][]byte
+	masked := 0
+	for _, c := range g.cases {
+		texts = append(texts, []byte(c.text))
+		out, _, err := b.masker.Text([]byte(c.text))
+		if err != nil {
+			return err
+		}
+		if !leaks(string(out), c.secret) {
+			masked++
+		} else if b.verbose {
+			log.Printf("missed: %q", out)
+		}
+	}
+	files, err := runGitleaks(b.gitleaks, texts)
+	if err != nil {
+		return err
+	}
+	slices.Sort(files)
+	found := len(slices.Compact(files))
+	percent := 100 / float64(len(g.cases))
+	fmt.Printf("| %s | %d | %d | %.1f%% | %.1f%% |\n",
+		g.name, g.kinds, len(g.cases), float64(masked)*percent, float64(found)*percent)
+	return nil
+}
+
+// leaks reports whether any eight bytes in a row of the secret are left.
+func leaks(out, secret string) bool {
+	width := min(8, len(secret))
+	for i := range len(secret) - width + 1 {
+		if strings.Contains(out, secret[i:i+width]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *bench) printMasks(path string) error {
+	texts, err := readCorpus(path)
+	if err != nil {
+		return err
+	}
+	masks, size := 0, 0
+	for _, text := range texts {
+		_, hits, err := b.masker.Text(text)
+		if err != nil {
+			return err
+		}
+		masks += len(hits)
+		size += len(text)
+	}
+	files, err := runGitleaks(b.gitleaks, texts)
+	if err != nil {
+		return err
+	}
+	megabytes := float64(size) / 1e6
+	fmt.Printf("| %s | %.1f | %d | %.2f | %d | %.2f |\n",
+		filepath.Base(path), megabytes, masks, float64(masks)/megabytes, len(files), float64(len(files))/megabytes)
+	return nil
+}
+
+// readCorpus returns the files below a directory, or the text and tool arguments of an NDJSON file's rows.
+func readCorpus(root string) (texts [][]byte, err error) {
+	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		if path != root {
+			texts = append(texts, text)
+			return err
+		}
+		for row := range bytes.Lines(text) {
+			for _, value := range gjson.GetManyBytes(row, "content_text", "tool_args") {
+				if value.String() != "" {
+					texts = append(texts, []byte(value.String()))
+				}
+			}
+		}
+		return err
+	})
+	return texts, err
+}
