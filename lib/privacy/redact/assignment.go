@@ -115,9 +115,9 @@ func (sc *scanner) assignedValue(n name, i int) {
 		sc.shellDefault(n, i)
 		return
 	}
-	end := skipAny(s, i, "===", "!==", "== ", "!=", `=="`, `=='`)
+	end := skipAny(s, i, "===", "!==", "!=", "== ", `=="`, "=='", "==`")
 	if end > i {
-		v := n.valueAt(s, skipSpacing(s, i+len(bytes.TrimRight(s[i:end], `"'`))))
+		v := n.valueAt(s, skipSpacing(s, i+len(bytes.TrimRight(s[i:end], "\"'`"))))
 		v.kind = min(v.kind, weakName)
 		v.syntax = literalOnly
 		sc.maskValue(v)
@@ -144,8 +144,8 @@ func (sc *scanner) assignedValue(n name, i int) {
 
 // isOtherColon reports whether the colon at i, after a name, introduces no value.
 func isOtherColon(s []byte, n name, i int) bool {
-	isScope := at(s, i+1) == ':'                           // Secret::new
-	isPath := at(s, n.start-1) == '/' && blank[at(s, i+1)] // /etc/passwd: no such file
+	isScope := at(s, i+1) == ':' || at(s, n.start-1) == ':' && !blank[at(s, i+1)] // Secret::new, or an ARN
+	isPath := at(s, n.start-1) == '/' && blank[at(s, i+1)]                        // /etc/passwd: no such file
 	isTestResult := string(n.text(s)) == "PASS" && hasFoldAt(s, i, ": test") || hasAt(s, n.start-4, "--- PASS")
 	isTernary := i > n.closed && (hasAt(s, n.start-2, "? ") || hasAt(s, n.start-3, "? "))
 	return isScope || isPath && at(s, n.start-2) != '/' || isTestResult || isTernary
@@ -223,6 +223,7 @@ func (sc *scanner) nextArgument(n name, i int) {
 	if !isQuoteAt(s, n.end) {
 		return
 	}
+	isOnNextLine := endsLine(s, i)
 	i = whitespace.skip(s, i)
 	v := n.valueAt(s, skipAny(s, i, "default=", "default: ", "fallback=", "value="))
 	v.syntax = literalOnly
@@ -230,7 +231,11 @@ func (sc *scanner) nextArgument(n name, i int) {
 	opening := whitespace.skipBack(near, argumentOpener.skipBack(near, len(near)))
 	isAccessor := at(near, opening-1) == '(' && accessors.hasWordOf(wordBefore(near, opening-1))
 	isFlag := at(s, n.start) == '-' && at(near, opening-1) != '(' && at(s, v.start+1) != '-'
-	if !isAccessor && !isFlag {
+	switch {
+	case isAccessor || isFlag:
+	case isOnNextLine:
+		v.kind = keyName
+	default:
 		v.kind = min(v.kind, weakName) // it may be a list of names
 	}
 	sc.maskValue(v)
@@ -388,6 +393,12 @@ func (sc *scanner) spacedValue(n name, i int) {
 
 // isSetting reports whether the name follows a word that sets it, or is the password of a netrc entry.
 func isSetting(s []byte, n name) bool {
+	if at(s, n.end) == '`' {
+		return false // Markdown
+	}
+	if hasAt(s, n.start, "set-") || hasAt(s, n.start, "reset-") {
+		return true // a subcommand
+	}
 	near := before(s, n.start, 2*maxName)
 	end := argumentOpener.skipBack(near, len(near))
 	if string(n.text(s)) == "password" {
@@ -430,7 +441,7 @@ func afterPlainSpace(s []byte, n name, v value) value {
 	switch {
 	case v.kind < passName && string(n.text(s)) != "AUTH", equalFold(n.text(s), "pass"):
 		v.kind = keyName
-	case isQuoteAt(s, v.start) && s[v.start] != '`':
+	case isQuoteAt(s, v.start) && s[v.start] != '`', equalFold(link, "is") && hasFoldAt(s, n.end-4, "word"):
 		v.kind = min(v.kind, passName)
 	default:
 		v.kind = weakName

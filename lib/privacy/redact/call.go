@@ -9,7 +9,7 @@ type loginCall struct {
 }
 
 var loginCalls = [...]loginCall{
-	{"login auth authenticate credential credentials userpassword wifi.begin", 2},
+	{"login auth authenticate credential credentials credentialsprovider userpassword newstaticv4 wifi.begin", 2},
 	{"getconnection mysqli_connect mysqli pdo sequelize plainauth", 3},
 }
 

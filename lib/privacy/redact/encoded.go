@@ -81,7 +81,7 @@ func isLabelledData(s []byte, start int) bool {
 			return true
 		}
 	}
-	return skipAny(s, start, dataStarts...) > start
+	return skipAny(s, start, dataStarts...) > start || hasAt(s, start-1, "#code/") // TypeScript's playground
 }
 
 // isPrivateKeyData knows a private key without its markers by how its DER or OpenSSH encoding starts.

@@ -71,13 +71,35 @@ func looksGenerated(text []byte) bool {
 	if len(text) < 16 || !generated.all(text) || isLocation(text) || isAlphabet(text) {
 		return false
 	}
-	if hexOrDash.all(text) {
-		return digitBoundaries(text) >= 4
+	body := text[tagLength(text):]
+	if len(body) < 12 || len(text)-len(body) > maxTag {
+		return false
 	}
-	tag := text[:hexDigit.skipBack(text, len(text))]
-	hasHexEnd := len(text)-len(tag) >= 24 && len(tag) <= 12 && !slashes.any(tag)
-	return hasHexEnd || longestPiece(text) >= 10 && evidence(text) > len(text)/2
+	if hexOrDash.all(body) {
+		return len(body) >= minHexKey && digitBoundaries(body) >= 4
+	}
+	isVaried := alnum.skip(body, 0) >= 7 && digitBoundaries(body) >= 8 &&
+		(longestPiece(body) >= minHexKey || evidence(body) > 0)
+	return isVaried && !slashes.any(text) || longestPiece(body) >= 8 && evidence(body) > len(body)/2
 }
+
+// minHexKey is the least length of a key in hex. Shorter hex is an id.
+const minHexKey = 20
+
+// tagLength returns how much of a text is the short words that start a key, with their joiners: acme_live_.
+func tagLength(text []byte) (length int) {
+	for {
+		end := alnum.skip(text, length)
+		piece := text[length:end]
+		isWord := len(piece) <= 12 && (lower.all(piece) || upper.all(piece)) && (len(piece) < 4 || !hexDigit.all(piece))
+		if len(piece) == 0 || !isWord && !technicalNumbers.has(piece) || !tagJoiner[at(text, end)] {
+			return length
+		}
+		length = end + 1
+	}
+}
+
+var tagJoiner = setOf("_-.")
 
 // isSecretLiteral judges a value that is text for certain, such as a quoted one.
 func (v value) isSecretLiteral(text []byte) bool {
@@ -89,10 +111,32 @@ func (v value) isSecretLiteral(text []byte) bool {
 		return false // OAuth's authorization endpoint
 	}
 	if digit.any(text) && !whitespace.any(text) {
-		return true
+		return !variableByte.all(text) || !credentialParts.hasPartOf(text) || !readsAsWords(text) || v.kind >= strongName
+	}
+	if v.syntax != shellSyntax && v.syntax != argumentSyntax && isDummy(text) {
+		return false
 	}
 	isPunctuation := !alnum.any(text) && len(text) < 8
 	return !isPunctuation && !v.isLabel(text) && !isSentence(text)
+}
+
+// dummyWords make up the passwords of examples in code.
+const dummyWords wordList = "foo bar baz foobar abc xyz test example sample dummy fake mock my new old some pass " +
+	"password passphrase secret key token mypassword mysecret testsecret"
+
+// isDummy reports whether a text has only dummyWords.
+func isDummy(text []byte) bool {
+	if !labelByte.all(text) {
+		return false
+	}
+	for end := len(text); letter.any(text[:end]); {
+		var word []byte
+		word, end = lastWord(text, end)
+		if !dummyWords.has(word) {
+			return false
+		}
+	}
+	return true
 }
 
 // isEscapes reports whether a text is one character, or starts with a character's code: "\n", "\u3299".
@@ -105,7 +149,7 @@ func (v value) isLabel(text []byte) bool {
 	if typeNames.has(text) || isLocation(text) && readsAsWords(text) {
 		return true
 	}
-	if v.namesIssuedKey() && labelByte.all(text) && readsAsWords(text) && credentialParts.hasPartOf(text) {
+	if v.namesIssuedKey() && labelByte.all(text) && readsAsWords(text) && unissuedWords.hasWordOf(text) {
 		return true // "test-key" is nothing that a service would issue
 	}
 	_, wordStart := lastWord(text, len(text))
@@ -118,6 +162,8 @@ func (v value) isLabel(text []byte) bool {
 	}
 	return sharesWords(v.name, text) || !lower.any(text) && credentialParts.hasPartOf(text)
 }
+
+const unissuedWords wordList = "key token secret test fake dummy mock sample example disabled unused unset"
 
 // namesIssuedKey reports whether the value would be made by a service, and not chosen by a person.
 func (v value) namesIssuedKey() bool {
@@ -167,7 +213,7 @@ func isExample(text []byte) bool {
 	if len(text) >= 3 && filler.all(text) || bytes.Contains(text, []byte(Mask)) && len(text) < 2*len(Mask) {
 		return true
 	}
-	isCut := bytes.HasSuffix(text, []byte("...")) || bytes.HasSuffix(text, []byte("…")) ||
+	isCut := bytes.HasSuffix(text, []byte("_")) && len(text) <= 6 || bytes.HasSuffix(text, []byte("...")) || bytes.HasSuffix(text, []byte("…")) ||
 		bytes.HasSuffix(text, []byte("xxx")) || bytes.HasSuffix(text, []byte("***"))
 	if isCut && len(bytes.TrimRight(text, ".…x*")) <= 14 {
 		return true
@@ -198,13 +244,19 @@ func isPlaceholder(text []byte) bool {
 	case '#':
 		return text[1] == '{' && isTemplateField(text[2:])
 	case '<':
-		return text[1] == '%' || labelByte.all(bytes.Trim(text, "<>")) && readsAsWords(text)
+		return text[1] == '%' || isAnglePlaceholder(bytes.Trim(text, "<>"))
 	case '[':
 		return text[len(text)-1] == ']' && labelByte.all(text[1:len(text)-1]) && readsAsWords(text)
 	case '%':
 		return isFormatVerb(rest)
 	}
 	return hasAt(text, 0, "op://") || hasAt(text, 0, "ENC[") || hasTemplateInside(text)
+}
+
+// isAnglePlaceholder judges what stands between < and >.
+func isAnglePlaceholder(text []byte) bool {
+	text = bytes.Map(withoutDigits, text)
+	return labelByte.all(text) && readsAsWords(text)
 }
 
 // isShellExpansion judges what follows a dollar sign.
@@ -214,7 +266,8 @@ func isShellExpansion(text []byte) bool {
 	case text[0] == '(':
 		return letter[at(text, 1)] && readsAsWords(text[:whitespace.find(text, 0)])
 	case text[0] == '{':
-		return at(text, 1) == '{' || isTemplateField(text[1:])
+		isSelector := at(text, selectorByte.skip(text, 1)) == '}'
+		return at(text, 1) == '{' || isSelector || isTemplateField(text[1:])
 	case len(variable) == 0 || digit[text[0]]:
 		return len(text) == 1
 	case variableByte.all(variable):
@@ -253,7 +306,7 @@ func isFormatVerb(text []byte) bool {
 // isSecretWord judges the unquoted value s[start:end].
 func (v value) isSecretWord(s []byte, start, end int) bool {
 	word := s[start:end]
-	if !v.kind.covers(word) || isPlaceholder(word) || isExample(word) || !lower.any(word) && v.isLabel(word) {
+	if !v.kind.covers(word) || isPlaceholder(word) || isExample(word) || v.isBareLabel(word) {
 		return false
 	}
 	if !alnum.any(word) && len(word) < 6 || hasAt(word, 0, "(") && len(word) < 4 || startsWithKeyword(word) {
@@ -281,13 +334,28 @@ func (v value) isSecretWord(s []byte, start, end int) bool {
 	return !isLocation(word) || !readsAsWords(word)
 }
 
+// isBareLabel is isLabel for an unquoted word, which is more often meant as it stands.
+func (v value) isBareLabel(word []byte) bool {
+	return (!lower.any(word) || v.namesIssuedKey()) && v.isLabel(word)
+}
+
 var listPunctuation = setOf(",;)}|")
 
 // startsWithKeyword reports whether a word is a type or a keyword, alone or with more code after it: None):
 func startsWithKeyword(word []byte) bool {
 	first := bytes.Trim(word[:listPunctuation.find(word, 0)], ".&*[]?")
-	isMinified := len(first) == 1 && skipAny(word, 1, "})", "};", "},", "),", ");") > 1
-	return typeNames.has(first) || keywords.has(word) || isMinified
+	return typeNames.has(first) || keywords.has(word) || isMinified(word)
+}
+
+// isMinified reports whether a word is a variable of one or two bytes and then more members: t,email:n or e}).
+func isMinified(word []byte) bool {
+	end := listPunctuation.find(word, 0)
+	if end > 2 || end == 0 {
+		return false
+	}
+	next := identifier.skip(word, end+1)
+	isMember := at(word, end) == ',' && at(word, next) == ':' && next > end+2 && readsAsWords(word[end:next])
+	return isMember || skipAny(word, end, "})", "};", "},", "}}", "}=", "),", ");") > end
 }
 
 // isCredentialCode knows the code that has numbers in its names, or no spaces, by what it mentions or calls:
@@ -299,7 +367,7 @@ func isCredentialCode(word []byte) bool {
 	if len(path) < 4 || digit[path[0]] || !readsAsWords(bytes.Map(withoutDigits, path)) {
 		return false
 	}
-	isCall := at(word, start+len(path)) == '(' && expressionByte.all(word)
+	isCall := bracket[at(word, start+len(path))] && expressionByte.all(word)
 	last, _ := lastWord(path, len(path))
 	isMember := fullStop.any(path) || bytes.IndexByte(path, '$') > 0
 	return isCall && (isMember || len(path) >= 8) || isMember && credentialParts.hasPartOf(last) && !upper[path[0]]
@@ -320,7 +388,8 @@ func looksLikePassword(word []byte) bool {
 	if operator := bytes.IndexAny(word, "=:"); operator >= 0 && operator < len(word)-2 {
 		return false
 	}
-	return !isExpression(word) && !bracket.any(word) || looksGenerated(word)
+	isName := !digit.any(word) && credentialParts.hasPartOf(word)
+	return !isExpression(word) && !bracket.any(word) && !isName || looksGenerated(word)
 }
 
 func isSmallNumber(word []byte) bool {
@@ -383,8 +452,11 @@ func (v value) isVariableOrProse(word, after []byte) bool {
 	case !endsLine(after, 0) && !quote[next] && next != '#' && next != '\\':
 		return isCompound && !upper[word[0]] || !isCompound || !letter[next]
 	}
-	return len(word) <= 3 && !quote[next] && next != '\\' || commonVariables.has(word) || isCompound && v.syntax == spacedSyntax
+	return len(word) <= 3 && !quote[next] && next != '\\' || commonVariables.has(word) ||
+		isCompound && v.syntax == spacedSyntax && !isTitleCase(word)
 }
+
+func isTitleCase(word []byte) bool { return upper[word[0]] && lower[at(word, 1)] }
 
 // isNumberedVariable reports whether a word is in camelCase and has at most one digit: defaultToConfig2.
 func isNumberedVariable(word []byte) bool {

@@ -1,5 +1,7 @@
 package redact
 
+import "bytes"
+
 // A nameKind is what a name says about its value. The later kinds say more.
 type nameKind uint8
 
@@ -40,7 +42,7 @@ var credentialWords = [...]credentialWord{
 	{word: "key", kind: keyName, strongAfter: secretKeyKinds, plainAfter: harmlessKeyKinds},
 	{word: "keys", kind: plainName, strongAfter: "api"},
 	{word: "token", kind: weakName, strongAfter: secretTokenKinds, plainAfter: harmlessTokenKinds},
-	{word: "pass", kind: passName, alone: true, strongAfter: passOwners},
+	{word: "pass", kind: passName, alone: true, strongAfter: passOwners, plainAfter: passSubjects},
 	{word: "_pwd", kind: strongName},
 	{word: "pwd", kind: passName, strongAfter: passOwners},
 	{word: "pw", kind: passName, alone: true, strongAfter: passOwners},
@@ -80,6 +82,7 @@ const (
 	harmlessTokenKinds wordList = "page next continuation pagination sync resume cancel cancellation idempotency key"
 	passOwners         wordList = "db database auth mysql pg postgres redis mongo smtp mail email ftp ssh admin root user " +
 		"store key keystore require proxy bind sudo become login rabbitmq vnc wifi"
+	passSubjects wordList = "tests checks all should must to will first second last next one single render by"
 	// verbs make a name more often that of a switch or a message: hasPassword.
 	verbs wordList = "is has have no needs need use uses show hide ask prompt forgot invalid missing wrong incorrect"
 
@@ -107,6 +110,9 @@ var (
 
 // kindOfName judges the name s[start:end]. The word before a credential's word may lie before start: "API key".
 func kindOfName(s []byte, start, end int) nameKind {
+	if hasAt(s, start-2, "::") || bytes.Contains(s[start:end], []byte("::")) {
+		return plainName // a type's: AWS::KMS::Key
+	}
 	limit := headerName
 	for range maxLaterWords + 1 {
 		end = start + nameSuffix.skipBack(s[start:end], end-start)

@@ -104,7 +104,7 @@ func TestOnlyTheValueOfAnAssignmentIsMasked(t *testing.T) {
 		"/cb?access_token=«hunter»&state=1",
 		"Server=db;Password=«hunter»;Database=x",
 		"login(user=me, password=«hunter2»)",
-		"password=«a,api_key:» «hunter»",
+		"password=«abc,api_key:» «hunter»",
 		"passphrase: «correct horse battery»\nnext",
 		"password: |\n  «one\n  two»\nnext: 1",
 		"mysql --password «hunter2hunter» db",

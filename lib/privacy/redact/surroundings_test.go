@@ -116,6 +116,7 @@ func TestGeneratedValuesAreMaskedUnderWeakNames(t *testing.T) {
 	expectMarked(t, newMasker(t),
 		"?sv=1&sig=«"+madeUp(dice, alphanumeric, 12)+"%2B"+madeUp(dice, alphanumeric, 28)+"%3D»&se=2",
 		"use «acme_live_"+hex+"» or «qrx_"+hex+"» or «key-"+hex+"»",
+		"«sk-acme-"+hex[:7]+"-x7k2mq9-w3z8vj4» «qrx_live_"+madeUp(dice, alphanumeric, 14)+"»",
 		"«"+madeUp(dice, alphanumeric, 24)+"."+"GhX9_q"+"."+madeUp(dice, alphanumeric, 27)+"»",
 		"cache_key="+hex, "commit_"+hex, "tmp_"+hex, "resp_"+hex, "PUBLIC_KEY="+hex, "secret_hash: "+hex,
 	)
@@ -154,6 +155,8 @@ func TestCodeAndProseAboutCredentialsAreUntouched(t *testing.T) {
 		"the item identified by its name", "use the login -p option to", "set the password in the config",
 		"usage: login --password PASSWORD", "kind: ConfigMap\ndata:\n  a: b", "image:v1.2.3@sha256:0123",
 		"sk-ant-your-api-key-goes-here", "re_compile_pattern_with_a_very_long_name", "secretName: db-credentials",
+		"f({password:r,options:i})", "All tests pass: TestLoginWorks", "SECRET=<base64_32_char_secret>",
+		"`Bearer ${r.jwt}`", "API_KEY=test_key", `password: "foobar"`, "arn:aws:secretsmanager:r:1:secret:db",
 	)
 }
 

@@ -66,7 +66,7 @@ func (sc *scanner) maskLiteral(v value, end int) {
 // secret.
 func (v value) bounds(s []byte) (start, end int) {
 	opening := v.start
-	if stringPrefix[s[opening]] && isQuoteAt(s, opening+1) && (v.syntax != shellSyntax || s[opening] == '$') {
+	if stringPrefix[s[opening]] && isQuoteAt(s, opening+1) && (!v.isEnvironment() || s[opening] == '$') {
 		opening++
 	}
 	if mark, ok := quoteAt(s, opening); ok {

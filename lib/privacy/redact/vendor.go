@@ -135,7 +135,10 @@ func isJWT(s []byte, header int) bool {
 
 // isGluedByChance reports whether a prefix in the middle of a word is likelier part of that word than a key's.
 func isGluedByChance(prefix string, body []byte) bool {
-	return len(prefix) < 6 && (hexDigit.all(body) || len(body) < 20 && prefix != "AKIA")
+	if alnum.all([]byte(prefix)) {
+		return prefix != "AKIA" && prefix != "AIza"
+	}
+	return len(prefix) < 6 && (hexDigit.all(body) || len(body) < 20)
 }
 
 // isWords reports whether a key's body is an identifier, or words such as your-api-key.
@@ -165,12 +168,13 @@ func keyEnd(s []byte, body int, set *byteSet) int {
 
 const (
 	// keyTags are the words that vendors put in a key's prefix.
-	keyTags wordList = "key apikey api pat sk ak rk pk token tok tkn secret sec live test prod production sandbox " +
-		"development sdk pri priv private access auth"
+	keyTags         wordList = "key apikey api pat sk ak rk pk token tok tkn secret sec sdk pri priv private access auth"
+	environmentTags wordList = "live test prod production sandbox development"
 	// idTags are short words that are put before a digest or an id.
-	idTags wordList = "sha sha1 sha256 md5 tmp img src pkg cmd ref obj uid txn blk idx cfg pvc svc ctx tbl fn tx"
+	idTags wordList = "sha sha1 sha256 md5 tmp img src pkg cmd ref obj uid txn blk idx cfg pvc svc ctx tbl fn tx id db"
 
-	maxTag = 32
+	// maxTag bounds the words before a key's body.
+	maxTag = 20
 )
 
 // taggedKey masks a run that has the shape of a key from a vendor that the table doesn't know: a short tag, and then
@@ -186,25 +190,32 @@ func (sc *scanner) taggedKey(start, end int) {
 		sc.add(start, end, OtherVendorKey)
 		return
 	}
-	body := alnum.skipBack(s, end)
-	if end-uuidLength > start && isUUIDAt(s, end-uuidLength) {
-		body = end - uuidLength
-	}
-	if !letter[s[start]] || body <= start+2 || body-start > maxTag || end-body < 16 || !looksGenerated(s[body:end]) {
+	run := s[start:end]
+	tag, body := run[:tagLength(run)], run[tagLength(run):]
+	if len(tag) < 3 || len(tag) > maxTag || len(body) < 14 {
 		return
 	}
-	tag := s[start : body-1]
-	first := s[start : alnum.skip(s, start)+1]
-	isHex := hexOrDash.all(s[body:end])
-	if providerIDPrefixes.hasExactly(first) || isHex && end-body < 24 || harmlessKeyKinds.hasWordOf(tag) {
+	isRandom := !hexOrDash.all(body) && lower.any(body) && digitBoundaries(body) >= 2 && evidence(body) > 0
+	if !isRandom && !looksGenerated(run) {
 		return
 	}
-	last, _ := lastWord(tag, len(tag))
-	isShort := len(first) > len(tag) || len(first) <= 4
-	if keyTags.has(last) && (!isHex || !equalFold(last, "test") || end-body != 40) ||
-		isShort && keyTags.has(first[:len(first)-1]) && !isHex || isAbbreviation(tag, s[body-1:end]) {
+	isID := providerIDPrefixes.hasExactly(tag[:alnum.skip(tag, 0)+1]) || harmlessKeyKinds.hasWordOf(tag)
+	if !isID && (isKeyTag(tag, body) || isAbbreviation(tag, body)) {
 		sc.add(start, end, OtherVendorKey)
 	}
+}
+
+// isKeyTag reports whether a tag says that its body is a key.
+func isKeyTag(tag, body []byte) bool {
+	first := tag[:alnum.skip(tag, 0)]
+	last, _ := lastWord(tag, len(tag))
+	if hexOrDash.all(body) {
+		isCommit := len(body) == 40 && environmentTags.has(last)
+		return len(body) >= 24 && (keyTags.has(last) || environmentTags.has(last) && !isCommit)
+	}
+	// Stripe's prod_… is a product, so the name of an environment counts only after another word.
+	return keyTags.has(first) || keyTags.has(last) || environmentTags.has(last) && len(first)+1 < len(tag) ||
+		wordList("secret token").hasPartOf(first)
 }
 
 // isTwoLetterKey knows the keys whose prefixes are too short for the table: Twilio's, and Vault's older tokens.
@@ -215,11 +226,15 @@ func isTwoLetterKey(s []byte, start, end int) bool {
 	return isTwilio || isVault
 }
 
-// isAbbreviation reports whether a tag is no word but a vendor's initials, and the body with its joiner is long hex.
+// isAbbreviation reports whether a tag is no word but a vendor's initials, and the body starts with long hex.
 func isAbbreviation(tag, body []byte) bool {
 	initials := tag[:alnum.skip(tag, 0)]
-	if body[0] != '_' || len(body) <= 32 || !hexDigit.all(body[1:]) || len(initials) < 3 || len(initials) > 6 {
+	hex := hexDigit.skip(body, 0)
+	if hex < 32 || !lower.all(initials) || idTags.has(initials) || len(tag) > 10 {
 		return false
 	}
-	return lower.all(initials) && !idTags.has(initials) && evidence(initials) > -5*(len(initials)-1) && len(tag) <= 10
+	// Builds and hosts are named with a dash and a digest, but nothing comes after that.
+	isJoinedAsKey := tag[len(tag)-1] == '_' || len(body)-hex > 12 && evidence(body[hex:]) > 0
+	isWord := evidence(initials) <= -5*(len(initials)-1) && vowel.any(initials)
+	return isJoinedAsKey && !isWord
 }

@@ -101,12 +101,11 @@ var keyFormats = [...]keyFormat{
 	{OtherVendorKey, "hawk.", &dotted, 41},                            // StackHawk
 
 	// Mail and messages
-	{OtherVendorKey, "SG.", &dotted, 66},                        // SendGrid
-	{OtherVendorKey, "xkeysib- mlsn.", &alnum, 30},              // Brevo, MailerSend
-	{OtherVendorKey, "os_v2_app_ os_v2_org_", &alnum, 60},       // OneSignal
-	{OtherVendorKey, "com/webhookb2/", &urlPath, 36},            // Microsoft Teams
-	{OtherVendorKey, "EAAM EAAC", &alnum, 80},                   // Facebook
-	{OtherVendorKey, "AAAAAAAAAAAAAAAAAAAAA", &percentText, 80}, // Twitter
+	{OtherVendorKey, "SG.", &dotted, 66},                  // SendGrid
+	{OtherVendorKey, "xkeysib- mlsn.", &alnum, 30},        // Brevo, MailerSend
+	{OtherVendorKey, "os_v2_app_ os_v2_org_", &alnum, 60}, // OneSignal
+	{OtherVendorKey, "com/webhookb2/", &urlPath, 36},      // Microsoft Teams
+	{OtherVendorKey, "EAAM EAAC", &alnum, 80},             // Facebook
 
 	// Payments and shops
 	{OtherVendorKey, "shpat_ shpca_ shppa_ shpss_ shippo_live_ shippo_test_", &hexDigit, 32},    // Shopify, Shippo
@@ -139,6 +138,8 @@ var keyFormats = [...]keyFormat{
 	{AWSKey, "IQoJb3JpZ2lu FwoGZXIvYXdz FQoGZXIvYXdz", &base64Std, 60},   // session tokens
 	{GoogleKey, "1//0", &base64URL, 40},                                  // refresh tokens
 	{OtherVendorKey, "com/api/webhooks/", &urlPath, 60},                  // Discord
+	{OtherVendorKey, "ATBB", &alnum, 32},                                 // Bitbucket
+	{OtherVendorKey, "xsmtpsib-", &hexDigit, 64},                         // Brevo
 	{OtherVendorKey, "AKID", &alnum, 32},                                 // Tencent
 	{OtherVendorKey, "AVNS_", &base64URL, 16},                            // Aiven
 	{OtherVendorKey, "tvly- tvly-dev- tvly-prod- jina_ fw_", &alnum, 22}, // Tavily, Jina, Fireworks
