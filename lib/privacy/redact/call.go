@@ -2,6 +2,81 @@ package redact
 
 import "bytes"
 
+// This file finds the secrets among the arguments of functions and of SQL's INSERT.
+
+// accessors are the functions whose first argument is a name, and whose second is its value or default.
+const accessors wordList = "set put add env getenv setenv putenv environ get define fetch header property fill " +
+	"default setdefault config variable append"
+
+// nextArgument masks the string that follows a quoted name and a comma, as in getenv("NAME", "default").
+func (sc *scanner) nextArgument(n name, i int) {
+	s := sc.text
+	if !isQuoteAt(s, n.end) {
+		return
+	}
+	isOnNextLine := endsLine(s, i)
+	i = whitespace.skip(s, i)
+	v := n.valueAt(s, skipAny(s, i, "default=", "default: ", "fallback=", "value="))
+	v.syntax = literalOnly
+	near := before(s, n.start, maxName)
+	opening := whitespace.skipBack(near, argumentOpener.skipBack(near, len(near)))
+	isAccessor := at(near, opening-1) == '(' && accessors.hasWordOf(wordBefore(near, opening-1))
+	isFlag := at(s, n.start) == '-' && at(near, opening-1) != '(' && at(s, v.start+1) != '-'
+	switch {
+	case isAccessor || isFlag:
+	case isOnNextLine:
+		v.kind = keyName
+	default:
+		v.kind = min(v.kind, weakName) // it may be a list of names
+	}
+	sc.maskValue(v)
+}
+
+var argumentOpener = setOf("\"'`\\#")
+
+// calledWith masks the argument at i of a function that is named for a credential: setPassword("…").
+func (sc *scanner) calledWith(n name, i int) {
+	s := sc.text
+	v := n.valueAt(s, whitespace.skip(s, i))
+	v.syntax = literalOnly
+	function := s[identifier.skipBack(s[:n.end], n.end):n.end]
+	isSetter := hasFoldAt(function, 0, "set") || hasFoldAt(function, 0, "with") || equalFold(function, "password")
+	if !isSetter {
+		v.kind = min(v.kind, weakName)
+	}
+	if _, isPair := secondOfPair(s, v.start); !isPair || !loginWords.hasWordOf(function) {
+		sc.maskValue(v)
+	}
+}
+
+// loginWords name what takes a user and then a password.
+const loginWords wordList = "auth credential credentials creds"
+
+// secondOfPair returns where the second argument starts, if the list at i has one.
+func secondOfPair(s []byte, i int) (start int, ok bool) {
+	near := upTo(s, i+maxJudged)
+	comma := argumentEnd.find(near, i)
+	return whitespace.skip(near, comma+1), at(near, comma) == ','
+}
+
+var argumentEnd = setOf(",()[]{}\n")
+
+// fallbackEnd returns the position after the operator at i that introduces a default, or i.
+func fallbackEnd(s []byte, i int) int {
+	return skipAny(s, i, "||", "??", "?:", "or ", ".unwrap_or(", ".orElse(", ".unwrap_or_else(|_|", ".getOrElse(")
+}
+
+// fallback masks the default in env.NAME || "default", whose operator may be at i.
+func (sc *scanner) fallback(n name, i int) {
+	s := sc.text
+	i = blank.skip(s, i)
+	if end := fallbackEnd(s, i); end > i && at(s, n.end) != '`' && (s[i] != 'o' || afterCode[s[i-2]]) {
+		v := n.valueAt(s, blank.skip(s, end))
+		v.syntax = literalOnly
+		sc.maskValue(v)
+	}
+}
+
 // A loginCall says which argument of some functions is a password. It counts from 1.
 type loginCall struct {
 	endings  string // of the functions' names, in lower case
@@ -45,43 +120,3 @@ func (sc *scanner) insertedValue(n name) {
 }
 
 var columnList = setOf(alphanumeric + "_, \t\r\n\"`")
-
-// maxNearby is how far after a credential's name a word is taken for its value by its looks.
-const maxNearby = 56
-
-// nearbyValue is the last resort for a name that no syntax joins to a value. It masks a word soon after it on its line
-// that looks much like a secret, and is either quoted or the last after a colon:
-//
-//	getByLabel("Password").fill("…")        Secret Access Key [None]: …
-func (sc *scanner) nearbyValue(n name) {
-	s := upTo(sc.text, n.end+maxNearby+maxJudged)
-	limit := lineEnd(upTo(s, n.end+maxNearby), n.end)
-	for start := n.closed + 1; start < limit; start++ {
-		opener := s[start-1]
-		isQuoted := opener == '"' || opener == '\''
-		if !isQuoted && !hasAt(s, start-2, ": ") {
-			continue
-		}
-		end := nearbyStop.find(s, start)
-		closing, isClosed := quoteAt(s, end)
-		isWhole := isQuoted && isClosed && s[closing] == opener || !isQuoted && endsLine(sc.text, end)
-		if isWhole && looksChosen(s[start:end]) {
-			sc.add(start, end, CredentialAssignment)
-			return
-		}
-	}
-}
-
-var (
-	nearbyStop = setOf(" \t\r\n\"'`\\")
-	chosenByte = setOf(alphanumeric + "!@#$%^&*+?-_")
-)
-
-// looksChosen reports whether a word looks more like a password or a key than like anything else.
-func looksChosen(word []byte) bool {
-	if !looksSecret(word) || !chosenByte.all(word) || isExample(word) || isUUIDAt(word, 0) {
-		return false
-	}
-	isMixed := lower.any(word) && upper.any(word)
-	return looksGenerated(word) || isMixed && (hasLongNumber(word) || evidence(word) > len(word))
-}

@@ -88,10 +88,10 @@ func isFlag(s []byte, w word) bool {
 // flagValue reports whether a flag takes the secret, and where in it that starts. If that is at its end, the secret is
 // the next word.
 func (c *command) flagValue(flag []byte) (valueStart int, takesSecret bool) {
-	nameEnd := indexFrom(flag, 0, '=')
+	equals := indexFrom(flag, 0, '=')
 	switch {
-	case c.flags.hasExactly(flag[:nameEnd]):
-		return min(nameEnd+1, len(flag)), true
+	case c.flags.hasExactly(flag[:equals]):
+		return min(equals+1, len(flag)), true
 	case len(flag) <= 2 || flag[1] == '-':
 		return 0, false
 	case c.joined.hasExactly(flag[:2]):

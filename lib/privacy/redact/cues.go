@@ -63,7 +63,7 @@ var fixedCues = []cue{
 
 const (
 	// afterCredentialWord may follow a credential's word in a name, or end the name. A zero is the end of the text.
-	afterCredentialWord = uppercase + numerals + "_-:=\"'`\\ \t\r\n*([]<>?\x00"
+	afterCredentialWord = uppercase + numerals + "_-.:=\"'`\\ \t\r\n*([]<>?\x00"
 	afterProgram        = " \"'\\."
 )
 

@@ -80,8 +80,8 @@ const (
 	secretTokenKinds wordList = "access refresh auth oauth api bearer session security secret private bootstrap bot id"
 	// harmlessTokenKinds mark a place in a list, or make a request safe to repeat.
 	harmlessTokenKinds wordList = "page next continuation pagination sync resume cancel cancellation idempotency key"
-	passOwners         wordList = "db database auth mysql pg postgres redis mongo smtp mail email ftp ssh admin root user " +
-		"store key keystore require proxy bind sudo become login rabbitmq vnc wifi"
+	passOwners         wordList = "db database auth mysql pg postgres redis mongo smtp mail email ftp ssh admin root " +
+		"user store key keystore require proxy bind sudo become login rabbitmq vnc wifi"
 	passSubjects wordList = "tests checks all should must to will first second last next one single render by"
 	// verbs make a name more often that of a switch or a message: hasPassword.
 	verbs wordList = "is has have no needs need use uses show hide ask prompt forgot invalid missing wrong incorrect"

@@ -23,14 +23,19 @@ func TestMain(m *testing.M) {
 
 // fragments are what the matchers care about.
 var fragments = []string{
-	"password", "token", "Authorization", "passphrase", "--secret ", "Bearer ", "Basic ", "https://", "me:", "@", "/", "=", ":", ": ", " = ",
-	`"`, `'`, `\`, `\n`, `\"`, `\u00`, "\n", "  ", " ", ",", "&", "(", ")", "{", "}", "[", "]", "|", "$", ".", "-", "é", "\xff", "x", "hunter2hunter", "12", Mask,
+	"password", "token", "Authorization", "passphrase", "--secret ", "Bearer ",
+	"Basic ", "https://", "me:", "@", "/", "=", ":", ": ", " = ",
+	`"`, `'`, `\`, `\n`, `\"`, `\u00`, "\n", "  ", " ", ",", "&", "(", ")", "{", "}", "[", "]",
+	"|", "$", ".", "-", "é", "\xff", "x", "hunter2hunter", "12", Mask,
 	"curl", "-u", " -u ", "mysql", "-p", "echo ", " | sudo -S", "kind", "Secret", "data", "name", "value", "Cookie", ";",
 	"<", ">", "</", "%3D", "%2", "&quot;", "\x1b[1m", "[0m", "auth", "${", " for ", "<<<", "identified by ", "+", "- ",
-	"ghp_", "eyJ", "AKIA", "toolu_", madeUp(newDice(), alphanumeric, 36), marker("BEGIN", "PRIVATE KEY"), marker("END", "PRIVATE KEY"),
+	"ghp_", "eyJ", "AKIA", "toolu_", madeUp(newDice(), alphanumeric, 36),
+	marker("BEGIN", "PRIVATE KEY"), marker("END", "PRIVATE KEY"),
 }
 
-var anyText = rapid.Map(rapid.SliceOfN(rapid.SampledFrom(fragments), 0, 12), func(parts []string) string { return strings.Join(parts, "") })
+var anyText = rapid.Map(rapid.SliceOfN(rapid.SampledFrom(fragments), 0, 12), func(parts []string) string {
+	return strings.Join(parts, "")
+})
 
 func drawJSON(t *rapid.T, depth int) string {
 	switch rapid.IntRange(0, 1+3*min(depth, 1)).Draw(t, "shape") {
@@ -96,7 +101,8 @@ func TestMaskingIsIdempotent(t *testing.T) {
 }
 
 func TestNoSurroundingsHideAKey(t *testing.T) {
-	m, secret := newMasker(t), madeUp(newDice(), lowercase, 36)
+	m := newMasker(t)
+	secret := madeUp(newDice(), lowercase, 36)
 	rapid.Check(t, func(t *rapid.T) {
 		in := anyText.Draw(t, "before") + "ghp_" + secret + anyText.Draw(t, "after")
 		if out, _, _ := m.Text([]byte(in)); leaks(string(out), secret) {
@@ -114,7 +120,9 @@ func knownForms() []string {
 
 // Tools cut their output off anywhere.
 func TestPiecesOfKnownFormsAreHandled(t *testing.T) {
-	m, dice, forms := newMasker(t), newDice(), knownForms()
+	m := newMasker(t)
+	dice := newDice()
+	forms := knownForms()
 	for range 20 * *trials {
 		var text []byte
 		for range 1 + dice.IntN(4) {

@@ -15,30 +15,37 @@ var commonAfter = [26]string{
 // pairEvidence says how much likelier b is to follow a in random base64 than in
 // a long identifier, in half bits.
 func pairEvidence(a, b byte) int {
-	common := letter[a] && strings.IndexByte(commonAfter[toLower(a)-'a'], b) >= 0
+	isCommon := letter[a] && strings.IndexByte(commonAfter[toLower(a)-'a'], b) >= 0
 	switch {
-	case a == b && !common:
-		return -1
-	case lower[a] && lower[b] && common:
+	case isCommon && lower[a]:
 		return -5
-	case upper[a] && lower[b] && common:
+	case isCommon:
 		return -2
-	case letter[a] && lower[b]:
-		return 6
-	case lower[a] && upper[b]:
-		return 3
-	case lower[a] && digit[b], digit[a] && lower[b]:
-		return 4
-	case upper[a] && digit[b], digit[a] && upper[b]:
-		return 2
-	case upper[a]:
+	case a == b:
 		return -1
-	case digit[a]:
-		return -4
-	case !alnum[a] && !alnum[b]:
-		return -5
 	}
-	return 0
+	return classEvidence[classOf(a)][classOf(b)]
+}
+
+// classEvidence is the evidence of the other pairs, by the classOf each byte.
+var classEvidence = [4][4]int{
+	// Before a small letter, a capital, a digit, and anything else:
+	{6, 3, 4, 0},   // a small letter
+	{6, -1, 2, -1}, // a capital
+	{4, 2, -4, -4}, // a digit
+	{0, 0, 0, -5},  // anything else
+}
+
+func classOf(c byte) int {
+	switch {
+	case lower[c]:
+		return 0
+	case upper[c]:
+		return 1
+	case digit[c]:
+		return 2
+	}
+	return 3
 }
 
 // plainlyRandom is the evidence at which a part decides for the whole, however
@@ -160,44 +167,4 @@ func hasLongNumber(s []byte) bool {
 		i = digit.find(s, end)
 	}
 	return false
-}
-
-// overlongWord is a length that few words have.
-const overlongWord = 16
-
-// The bits of runTraits.
-const (
-	inRun = 1 << iota
-	digitTrait
-	capitalTrait
-	// keepsCounting is a mask for the length of a word, which only a small letter lets grow.
-	keepsCounting = (2*overlongWord - 1) << 3
-)
-
-var runTraits = func() (traits [256]uint8) {
-	give := func(members string, bits uint8) {
-		for i := range len(members) {
-			traits[members[i]] |= bits
-		}
-	}
-	give(tokenBytes, inRun)
-	give(numerals, digitTrait)
-	give(uppercase, capitalTrait)
-	give(lowercase, keepsCounting)
-	return traits
-}()
-
-// readRun returns the end of the run of token bytes at start, and whether it is plainly a path or an identifier: it
-// has no digit, no two capitals together and no overlong word. Most runs are, and this spares them the other rules.
-// It avoids branches, which a processor would fail to predict.
-func readRun(s []byte, start int) (end int, plain bool) {
-	var previous, oddities, wordLength, wordLengths uint8
-	for end = start; end < len(s) && runTraits[s[end]] != 0; end++ {
-		traits := runTraits[s[end]]
-		oddities |= traits & (previous | digitTrait)
-		previous = traits
-		wordLength = (wordLength + 1) & (traits >> 3)
-		wordLengths |= wordLength
-	}
-	return end, oddities&(digitTrait|capitalTrait) == 0 && wordLengths < overlongWord
 }

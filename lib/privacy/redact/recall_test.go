@@ -30,7 +30,9 @@ const (
 	passwordBytes = urlSafe + "!@#$%^&*()+=[]{}<>,.;:?/|~"
 )
 
-var credentialKeys = []string{"password", "DB_PASSWORD", "api_key", "apiKey", "access_token", "client-secret", "SECRET_KEY", "Authorization"}
+var credentialKeys = []string{
+	"password", "DB_PASSWORD", "api_key", "apiKey", "access_token", "client-secret", "SECRET_KEY", "Authorization",
+}
 
 var trials = flag.Int("trials", 2000, "secrets to generate of each kind in each context")
 
@@ -52,7 +54,8 @@ var secretKinds = []secretKind{
 	keyKind("random 40 upper case and digits", RandomToken, uppercase+numerals, 40, ""),
 	{"private key", PrivateKey, func(d *rand.Rand) (_, _, _ string) {
 		label := pick(d, "", "RSA ", "EC ", "OPENSSH ") + "PRIVATE KEY"
-		return marker("BEGIN", label) + "\n", madeUp(d, alphanumeric+"+/", 64) + "\n" + madeUp(d, alphanumeric, 12), "\n" + marker("END", label)
+		lines := madeUp(d, alphanumeric+"+/", 64) + "\n" + madeUp(d, alphanumeric, 12)
+		return marker("BEGIN", label) + "\n", lines, "\n" + marker("END", label)
 	}},
 	{"jwt", JWT, func(d *rand.Rand) (_, _, _ string) {
 		part := func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte(s)) + "." }
@@ -62,10 +65,12 @@ var secretKinds = []secretKind{
 		return pick(d, "Bearer ", "bearer "), madeUp(d, urlSafe+".~", 12+d.IntN(30)), ""
 	}},
 	{"url password", URLPassword, func(d *rand.Rand) (_, _, _ string) {
-		return pick(d, "https", "postgres", "mongodb+srv") + "://app:", madeUp(d, urlSafe+"!$%&*+/=@#", 8+d.IntN(16)), "@db.example.com/x"
+		scheme := pick(d, "https", "postgres", "mongodb+srv")
+		return scheme + "://app:", madeUp(d, urlSafe+"!$%&*+/=@#", 8+d.IntN(16)), "@db.example.com/x"
 	}},
 	{"git remote", URLPassword, func(d *rand.Rand) (_, _, _ string) {
-		return "https://" + pick(d, "", "oauth2:", "x-access-token:"), madeUp(d, "0123456789abcdef", 40), "@git.example.com/acme/api.git"
+		user := pick(d, "", "oauth2:", "x-access-token:")
+		return "https://" + user, madeUp(d, "0123456789abcdef", 40), "@git.example.com/acme/api.git"
 	}},
 	{"named member", CredentialAssignment, func(d *rand.Rand) (_, _, _ string) {
 		return `body {"` + pick(d, credentialKeys...) + `": "`, madeUp(d, passwordBytes+" ", 8+d.IntN(16)), `"}`
@@ -95,11 +100,13 @@ func leaks(out, secret string) bool {
 }
 
 func TestGeneratedSecretsAreMasked(t *testing.T) {
-	m, trials := newMasker(t), *trials
+	m := newMasker(t)
+	trials := *trials
 	for _, kind := range secretKinds {
 		worst := trials
 		for place, surround := range surroundings {
-			dice, masked := newDice(), 0
+			dice := newDice()
+			masked := 0
 			for range trials {
 				before, secret, after := kind.make(dice)
 				in := []byte(surround(before + secret + after))
@@ -111,7 +118,8 @@ func TestGeneratedSecretsAreMasked(t *testing.T) {
 					t.Fatalf("%s became %s", in, out)
 				}
 			}
-			if worst = min(worst, masked); masked*100 < trials*99 {
+			worst = min(worst, masked)
+			if masked*100 < trials*99 {
 				t.Errorf("%s, %s: masked %d of %d", kind.name, place, masked, trials)
 			}
 		}
@@ -120,9 +128,11 @@ func TestGeneratedSecretsAreMasked(t *testing.T) {
 }
 
 func TestGeneratedCredentialFieldsAreMasked(t *testing.T) {
-	m, dice := newMasker(t), newDice()
+	m := newMasker(t)
+	dice := newDice()
 	for range *trials {
-		in, want := unmark(`{"a":[{"` + pick(dice, credentialKeys...) + `":"«` + madeUp(dice, passwordBytes+" ", 1+dice.IntN(24)) + `»"}]}`)
+		secret := madeUp(dice, passwordBytes+" ", 1+dice.IntN(24))
+		in, want := unmark(`{"a":[{"` + pick(dice, credentialKeys...) + `":"«` + secret + `»"}]}`)
 		expect(t, m.JSON, in, want)
 		expect(t, m.JSON, quoted(in), quoted(want))
 	}

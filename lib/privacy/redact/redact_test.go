@@ -48,7 +48,8 @@ func unmark(marked string) (in, want string) {
 		}
 		var secret string
 		secret, marked, _ = strings.Cut(rest, "»")
-		in, want = in+before+secret, want+before+Mask
+		in += before + secret
+		want += before + Mask
 	}
 }
 
@@ -124,6 +125,7 @@ func TestOnlyTheValueOfAnAssignmentIsMasked(t *testing.T) {
 		"const apiKey =\n  \"«hunter»\";",
 		"password:\r\n  «hunter2hunter»\r\nnext: 1",
 		"API_KEY_PROD=«hunter» secretValue: «hunter»",
+		"client.secret.value=«hunter»",
 		"- name: DB_PASSWORD\n  value: «hunter»\n- name: PORT\n  value: eighty",
 		`see - name: DB_PASSWORD\n  value: «hunter»\n`,
 		`<add key="password" value="«hunter»"/>`,
@@ -150,7 +152,8 @@ func TestOnlyTheCredentialsOfAURLOrHeaderAreMasked(t *testing.T) {
 }
 
 func TestPrivateKeysAreMaskedWholeOrCutOff(t *testing.T) {
-	m, line := newMasker(t), madeUp(newDice(), lowercase, 26)
+	m := newMasker(t)
+	line := madeUp(newDice(), lowercase, 26)
 	for _, label := range []string{"PRIVATE KEY", "RSA PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"} {
 		begin, end := marker("BEGIN", label), marker("END", label)
 		expectMarked(t, m,
@@ -174,15 +177,22 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 		"toolu_"+random(24), "msg_"+random(32), "chatcmpl-"+random(29), "/tmp/out/call_"+random(24)+".txt",
 		"h1:"+random(43)+"=", "sha512-"+random(40)+"+"+random(45)+"==", "data:image/png;base64,iVBORw0KGgo"+random(200),
 		marker("BEGIN", "CERTIFICATE")+"\n"+random(64)+"\n"+marker("END", "CERTIFICATE"),
-		tokenBytes, "TestReplayLeavesTheCursorWhereItWas2", "OpAMD64VCVTTPD2UDQXMasked256load", "ETHTOOL_LINK_MODE_10000baseKX4_Full_BIT",
-		"/home/dev/src/main/java/com/acme/XMLHttpRequestFactoryImpl.java", "task-runner-for-the-disk-cleanup-job", "monkeyJumpsOverTheLazyDogAgainAndAgain",
-		"max_tokens: 4096", "token = lexer.next()", "token: IDENT", "--- PASS: TestX (0.01s)", "PWD=/home/dev2/work", "password_hint: pet",
-		"password: str", "password = None", "Password: password,", "password = cfg.Password", "password := read()", "if password == other {",
-		`password = os.getenv("X")`, `apiKey = env["X"]`, "apiKey: process.env.API_KEY,", `input("Password: ")`, `password = ""`, "Password:\nnext",
-		"password=$DB_PASS", `password="${pass}"`, "password: ${{ secrets.X }}", "password=$(cat f)", "api_key=<your-key>", "password=%s",
+		tokenBytes, "TestReplayLeavesTheCursorWhereItWas2",
+		"OpAMD64VCVTTPD2UDQXMasked256load", "ETHTOOL_LINK_MODE_10000baseKX4_Full_BIT",
+		"/home/dev/src/main/java/com/acme/XMLHttpRequestFactoryImpl.java",
+		"task-runner-for-the-disk-cleanup-job", "monkeyJumpsOverTheLazyDogAgainAndAgain",
+		"max_tokens: 4096", "token = lexer.next()", "token: IDENT",
+		"--- PASS: TestX (0.01s)", "PWD=/home/dev2/work", "password_hint: pet",
+		"password: str", "password = None", "Password: password,",
+		"password = cfg.Password", "password := read()", "if password == other {",
+		`password = os.getenv("X")`, `apiKey = env["X"]`, "apiKey: process.env.API_KEY,",
+		`input("Password: ")`, `password = ""`, "Password:\nnext",
+		"password=$DB_PASS", `password="${pass}"`, "password: ${{ secrets.X }}",
+		"password=$(cat f)", "api_key=<your-key>", "password=%s",
 		"if not password:\n    return", "password:\n  \"type\": x", "value: 12", "NODE_PROD=1",
 		"Authorization: Bearer $TOKEN", "cat: /etc/passwd: denied", "Secret::new()",
-		"https://example.com:8443/a@b", "ssh://git@example.com:22/acme/api.git", "git@example.com:acme/api.git", "postgres://app:${PASS}@db/x",
+		"https://example.com:8443/a@b", "ssh://git@example.com:22/acme/api.git",
+		"git@example.com:acme/api.git", "postgres://app:${PASS}@db/x",
 		"http://[::1]:80/@me", "https://example.com/a:b@c",
 	)
 }
@@ -202,19 +212,20 @@ func TestRandomTokensAreMaskedWithoutTheirSurroundings(t *testing.T) {
 func TestCredentialFieldsAreMaskedWhateverTheyHold(t *testing.T) {
 	m := newMasker(t)
 	for in, want := range map[string]string{
-		`{"Client-Secret":"a b","n":1}`:                                `{"Client-Secret":"#","n":1}`,
-		`{"a":[{"password" : -1.5e3 }]}`:                               `{"a":[{"password" : "#" }]}`,
-		`{"apiKey":{"v":["}",1]},"b":"c"}`:                             `{"apiKey":"#","b":"c"}`,
-		`{"p\u0061ssword":"x"}`:                                        `{"p\u0061ssword":"#"}`,
-		`["\ud83d\ude00\u00e9\ud800 p\u0061ssword=\u0078y z"]`:         `["\ud83d\ude00\u00e9\ud800 p\u0061ssword=# z"]`,
-		`{"password=x":1}`:                                             `{"password=#":1}`,
-		`{"name":"DB_PASSWORD","value":"x"}`:                           `{"name":"DB_PASSWORD","value":"#"}`,
-		`{"user[password]":"x","SecretString":"x"}`:                    `{"user[password]":"#","SecretString":"#"}`,
-		`{"token":"hunter2hunter"}`:                                    `{"token":"#"}`,
-		`["{\"secret\":12}"]`:                                          `["{\"secret\":\"#\"}"]`,
-		`[{"name":"password"},{"value":"x"}]`:                          ``,
-		`{"password":null,"secret":true,"api_key":"","passwd":[ ]}`:    ``,
-		`{"token":"the","input_tokens":5,"required":["password","x"]}`: ``,
+		`{"Client-Secret":"a b","n":1}`:                             `{"Client-Secret":"#","n":1}`,
+		`{"a":[{"password" : -1.5e3 }]}`:                            `{"a":[{"password" : "#" }]}`,
+		`{"apiKey":{"v":["}",1]},"b":"c"}`:                          `{"apiKey":"#","b":"c"}`,
+		`{"p\u0061ssword":"x"}`:                                     `{"p\u0061ssword":"#"}`,
+		`["\ud83d\ude00\ud800 p\u0061ssword=\u0078y z"]`:            `["\ud83d\ude00\ud800 p\u0061ssword=# z"]`,
+		`{"password=x":1}`:                                          `{"password=#":1}`,
+		`{"name":"DB_PASSWORD","value":"x"}`:                        `{"name":"DB_PASSWORD","value":"#"}`,
+		`{"user[password]":"x","SecretString":"x"}`:                 `{"user[password]":"#","SecretString":"#"}`,
+		`{"token":"hunter2hunter"}`:                                 `{"token":"#"}`,
+		`["{\"secret\":12}"]`:                                       `["{\"secret\":\"#\"}"]`,
+		`[{"name":"password"},{"value":"x"}]`:                       ``,
+		`{"password":null,"secret":true,"api_key":"","passwd":[ ]}`: ``,
+		`{"token":"the","input_tokens":5}`:                          ``,
+		`{"required":["password","x"]}`:                             ``,
 	} {
 		if want == "" {
 			want = in
@@ -245,7 +256,8 @@ func TestMalformedJSONIsStillRead(t *testing.T) {
 }
 
 func TestFieldsSparesOnlyExemptStringsOfTheRow(t *testing.T) {
-	in, want := unmark(`{"cwd":"/password=x","note":"password=«x»","a":{"cwd":"/password=«x»"},"model":["password=«x»"],"order_id":"password=x"}`)
+	in, want := unmark(`{"cwd":"/password=x","note":"password=«x»","a":{"cwd":"/password=«x»"},` +
+		`"model":["password=«x»"],"order_id":"password=x"}`)
 	expect(t, newMasker(t).Fields, in, want)
 }
 
@@ -267,7 +279,8 @@ func TestColumnNames(t *testing.T) {
 }
 
 func TestEachMaskIsCountedOnceUnderItsMostSpecificRule(t *testing.T) {
-	_, hits, _ := newMasker(t).Text([]byte("Authorization: Bearer ghp_" + madeUp(newDice(), alphanumeric, 36) + " password=x"))
+	text := "Authorization: Bearer ghp_" + madeUp(newDice(), alphanumeric, 36) + " password=x"
+	_, hits, _ := newMasker(t).Text([]byte(text))
 	if want := []Rule{GitHubToken, CredentialAssignment}; !slices.Equal(hits, want) {
 		t.Errorf("got %v, want %v", hits, want)
 	}
@@ -284,7 +297,8 @@ func TestRulesHaveDistinctNames(t *testing.T) {
 }
 
 func TestCleanInputIsReturnedWithoutAllocating(t *testing.T) {
-	m, in := newMasker(t), []byte(`{"command":"ls \"a\"\ncat /home/dev/work/api/internal/Handler2.go","usage":{"input_tokens":5}}`)
+	m := newMasker(t)
+	in := []byte(`{"command":"ls \"a\"\ncat /home/dev/work/api/internal/Handler2.go","usage":{"input_tokens":5}}`)
 	allocs := testing.AllocsPerRun(10, func() {
 		for _, mask := range []maskFunc{m.Text, m.JSON, m.Fields} {
 			if out, hits, err := mask(in); &out[0] != &in[0] || len(out) != len(in) || hits != nil || err != nil {

@@ -9,9 +9,9 @@ const maxWords = 128
 // readCommand appends the words of the command that starts at i, and returns where it ends. The command is a shell's,
 // or a list of strings if the first is followed by a quote and a comma.
 func readCommand(words []word, s []byte, i int) (_ []word, end int) {
-	nameEnd := pathName.skip(upTo(s, i+maxName), i)
-	if mark, ok := quoteAt(s, nameEnd); ok && at(s, mark+1) == ',' {
-		return readArgv(append(words, word{i, nameEnd}), s, mark+1)
+	programEnd := pathName.skip(upTo(s, i+maxName), i)
+	if mark, ok := quoteAt(s, programEnd); ok && at(s, mark+1) == ',' {
+		return readArgv(append(words, word{i, programEnd}), s, mark+1)
 	}
 	for len(words) < maxWords && !endsCommand(s, i) {
 		end = shellWordEnd(s, i)

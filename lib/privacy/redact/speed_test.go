@@ -11,10 +11,12 @@ import (
 // hostileUnits, repeated, start matches that never finish.
 var hostileUnits = []string{
 	"a", "-", " ", `\`, `"`, `\"`, "[", "{", ":", "@", "a/", "a.", "0", "aB3", "Qk7xZ2pL9vW4mN8rT5yH.", "\x1b[", "[0m",
-	"eyJ-", "eyJ", "sk-", "AKIA", "toolu_", "sha1-", "ya29.", "abc_01", "-us1", "re_a_", "a7Q~", "a:b@c:1", "%3D", "%253D",
+	"eyJ-", "eyJ", "sk-", "AKIA", "toolu_", "sha1-", "ya29.", "abc_01",
+	"-us1", "re_a_", "a7Q~", "a:b@c:1", "%3D", "%253D",
 	"&quot;", "password", "password=", "password=a(", "password: '", `token="`, `token=\"`, "token=a,", `"secret":[`,
 	`x "secret":{`, `"secret":{"type":`, "password: |\n ", "password=$", "password:\n ", "token='a''", "value:",
-	"passphrase: a ", "<password>", "name=token ", "auth=(", "secret=Some(", "Cookie: a=b; ", "cookie=", "cookie:a=cookie:",
+	"passphrase: a ", "<password>", "name=token ", "auth=(", "secret=Some(",
+	"Cookie: a=b; ", "cookie=", "cookie:a=cookie:",
 	"Authorization: Basic ", "Bearer ", "bearer%20", "Bearer a:", "--token ", "identified by ", "${token:-",
 	"://", "://a:", "://a:1/", "://a:b@", `:\\`, "/.ssh", ".ssh/a.pub/", `\n.a`, `\.env.md`,
 	"curl ", `curl "`, "curl a", `"curl",`, "echo a|", "<<<", "mysql -p", `["a","b",`, `"a"]`,

@@ -173,7 +173,8 @@ func randomBase64(dice *rand.Rand, size, width int) string {
 }
 
 func TestEncodedDataIsUntouched(t *testing.T) {
-	m, dice := newMasker(t), newDice()
+	m := newMasker(t)
+	dice := newDice()
 	for range 50 {
 		wrapped := randomBase64(dice, 200+dice.IntN(2000), 76)
 		expectMarked(t, m,
@@ -198,7 +199,8 @@ func TestPiecesOfAPrivateKeyAreMasked(t *testing.T) {
 }
 
 func TestMaskingKeepsKeysApart(t *testing.T) {
-	m, dice := newMasker(t), newDice()
+	m := newMasker(t)
+	dice := newDice()
 	key := func() string { return "ghp_" + madeUp(dice, alphanumeric, 36) }
 	in := `{"` + key() + `":1,"a":{"` + key() + `":2},"` + key() + `":3,"# 3":4,"` + key() + `":5,"#":6}`
 	want := `{"#":1,"a":{"#":2},"# 2":3,"# 3":4,"# 4":5,"# 5":6}`

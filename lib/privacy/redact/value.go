@@ -211,9 +211,9 @@ func bareEnd(s []byte, start int) int {
 func endsBareValue(s []byte, i int) bool {
 	switch s[i] {
 	case '&', ';', ',':
-		nameEnd := nameByte.skip(upTo(s, i+32), i+1)
-		isName := nameEnd > i+2 || s[i] == '&' && lower[at(s, i+1)]
-		return isName && at(s, nameEnd) == '=' || hasAt(s, i, "&& ")
+		next := nameByte.skip(upTo(s, i+32), i+1)
+		isName := next > i+2 || s[i] == '&' && lower[at(s, i+1)]
+		return isName && at(s, next) == '=' || hasAt(s, i, "&& ")
 	case '\\':
 		after := backslash.skip(upTo(s, i+maxQuoteEscapes), i)
 		next := at(s, after)

@@ -1,0 +1,205 @@
+package redact
+
+import "bytes"
+
+// This file tells an unquoted secret from a variable, a type, an expression or a sentence.
+
+// isSecretWord judges the unquoted value s[start:end].
+func (v value) isSecretWord(s []byte, start, end int) bool {
+	word := s[start:end]
+	if !v.kind.covers(word) || isPlaceholder(word) || isExample(word) || v.isBareLabel(word) || v.isPlainCode(word) {
+		return false
+	}
+	switch v.syntax {
+	case proseSyntax:
+		return looksLikePassword(word)
+	case codeSyntax: // or a Makefile, or what PHP prints
+		return looksChosen(word) && !credentialParts.hasPartOf(word)
+	}
+	if isExpression(word) {
+		return v.isEnvironment() && !bracket.any(word) && !credentialParts.hasPartOf(word)
+	}
+	lone := bytes.TrimSuffix(bytes.TrimRight(word, ".:!?"), []byte("'s"))
+	if len(lone) > 0 && identifier.all(lone) && !digit[lone[0]] {
+		return !v.isVariableOrProse(lone, s[end:])
+	}
+	return !isLocation(word) || !readsAsWords(word)
+}
+
+// isPlainCode reports whether a word is an operator, a keyword, a constant, or an expression about a credential.
+func (v value) isPlainCode(word []byte) bool {
+	isOperator := !alnum.any(word) && len(word) < 6 || hasAt(word, 0, "(") && len(word) < 4
+	isConstant := v.syntax != shellSyntax && v.syntax != argumentSyntax && isSmallNumber(word)
+	return isOperator || isConstant || startsWithKeyword(word) || !v.isEnvironment() && isCredentialCode(word)
+}
+
+// isBareLabel is isLabel for an unquoted word, which is more often meant as it stands.
+func (v value) isBareLabel(word []byte) bool {
+	return (!lower.any(word) || v.namesIssuedKey()) && v.isLabel(word)
+}
+
+var listPunctuation = setOf(",;)}|")
+
+// startsWithKeyword reports whether a word is a type or a keyword, alone or with more code after it: None):
+func startsWithKeyword(word []byte) bool {
+	first := bytes.Trim(word[:listPunctuation.find(word, 0)], ".&*[]?")
+	return typeNames.has(first) || keywords.has(word) || isMinified(word)
+}
+
+// isMinified reports whether a word is a variable of one or two bytes and then more members: t,email:n or e}).
+func isMinified(word []byte) bool {
+	end := listPunctuation.find(word, 0)
+	if end > 2 || end == 0 {
+		return false
+	}
+	next := identifier.skip(word, end+1)
+	isMember := at(word, end) == ',' && at(word, next) == ':' && next > end+2 && readsAsWords(word[end:next])
+	return isMember || skipAny(word, end, "})", "};", "},", "}}", "}=", "),", ");") > end
+}
+
+// isCredentialCode knows the code that has numbers in its names, or no spaces, by what it mentions or calls:
+// tls13.EarlySecret, b64encode(x), a.password,b=c.
+func isCredentialCode(word []byte) bool {
+	word = word[:listPunctuation.find(word, 0)]
+	start := prefixOperator.skip(word, 0)
+	path := word[start:selectorByte.skip(word, start)]
+	if len(path) < 4 || digit[path[0]] || !readsAsWords(bytes.Map(withoutDigits, path)) {
+		return false
+	}
+	isCall := bracket[at(word, start+len(path))] && expressionByte.all(word)
+	last, _ := lastWord(path, len(path))
+	isMember := fullStop.any(path) || bytes.IndexByte(path, '$') > 0
+	return isCall && (isMember || len(path) >= 8) || isMember && credentialParts.hasPartOf(last) && !upper[path[0]]
+}
+
+func withoutDigits(r rune) rune {
+	if r >= '0' && r <= '9' {
+		return '_'
+	}
+	return r
+}
+
+// isEnvironment reports whether the value is a shell variable's, and so no code.
+func (v value) isEnvironment() bool { return v.syntax == shellSyntax && !lower.any(v.name) }
+
+// looksLikePassword is the stricter test for a word that only a space joins to its name.
+func looksLikePassword(word []byte) bool {
+	if operator := bytes.IndexAny(word, "=:"); operator >= 0 && operator < len(word)-2 {
+		return false
+	}
+	isName := !digit.any(word) && credentialParts.hasPartOf(word)
+	return !isExpression(word) && !bracket.any(word) && !isName || looksGenerated(word)
+}
+
+func isSmallNumber(word []byte) bool {
+	word = bytes.TrimPrefix(word, []byte("-"))
+	return len(word) < 4 && digit.all(word) || hasAt(word, 0, "0x") && len(word) <= 10
+}
+
+var (
+	prefixOperator = setOf("!&*-+([{<@:.$~")
+	expressionByte = setOf(alphanumeric + "_$.?!:&*|-+()[]{}<>,=/;")
+	selectorByte   = setOf(alphanumeric + "_$.")
+	afterCode      = setOf(",;)}]")
+)
+
+// isExpression reports whether a word is code that is more than a name: a.b, f(x), a[0], !x or T<U>.
+func isExpression(word []byte) bool {
+	start := prefixOperator.skip(word, 0)
+	end := identifier.skip(word, start)
+	if !expressionByte.all(word) || digit[at(word, start)] {
+		return false
+	}
+	rest := skipAny(word, end, "?.", "!.", "->", "::", ".", "(", "[", "<", "||", "&&")
+	isJoined := rest > end && (rest < len(word) || bracket[word[end]])
+	if !isJoined && (start == 0 || digit.any(word)) {
+		return false
+	}
+	if codeOwners.has(word[start:end]) {
+		return true
+	}
+	startsPlainly := evidence(word) < 0 || len(word) < 8 || lower.all(word[start:end])
+	return startsPlainly && isWordsOnly(word)
+}
+
+// isVariableOrProse judges a value that is one identifier, by its name and by the text after it.
+func (v value) isVariableOrProse(word, after []byte) bool {
+	if v.syntax != shellSyntax && afterCode[at(after, 0)] && isNumberedVariable(word) {
+		return true
+	}
+	isScheme := v.kind == headerName && at(after, 0) == ' ' && looksSecret(after[1:])
+	if isScheme || !hasOnlyTechnicalNumbers(word) {
+		return false
+	}
+	if v.syntax == shellSyntax || v.syntax == argumentSyntax {
+		return v.isVariableInCommand(word, after)
+	}
+	if afterCode[nextByte(after)] || v.namesOtherCredential(word) {
+		return true
+	}
+	if isLastOnLine(after) {
+		return v.isLoneVariable(word, after)
+	}
+	if v.kind == phraseName && letter[nextByte(after)] {
+		return proseWords.has(word) || proseWords.hasWordOf(after[:lineEnd(after, 0)])
+	}
+	// More words make it a sentence, unless it is written like CorrectHorse.
+	return !letter[nextByte(after)] || !isCompound(word) || !upper[word[0]]
+}
+
+// isVariableInCommand is isVariableOrProse for name=word and --name word.
+func (v value) isVariableInCommand(word, after []byte) bool {
+	next := nextByte(after)
+	namesCredential := credentialParts.hasPartOf(word)
+	switch {
+	case v.isEnvironment():
+		return namesCredential && !lower.any(word) && afterCode[next]
+	case namesCredential && isCompound(word):
+		return true
+	case v.syntax == shellSyntax: // a keyword argument
+		return next == ',' && !upper[word[0]] || next == ')'
+	}
+	return !lower.any(word) || proseWords.has(word) || continuesAsProse(after)
+}
+
+// namesOtherCredential reports whether a word is a variable such as new_password.
+func (v value) namesOtherCredential(word []byte) bool {
+	return credentialParts.hasPartOf(word) && (isCompound(word) || sharesWords(v.name, word) || v.syntax == spacedSyntax)
+}
+
+// isLoneVariable judges a word that ends its line, as it would in YAML and in Python alike.
+func (v value) isLoneVariable(word, after []byte) bool {
+	endsString := quote[nextByte(after)] || nextByte(after) == '\\'
+	isShort := len(word) <= 3 && !endsString
+	return isShort || commonVariables.has(word) || v.syntax == spacedSyntax && isCompound(word) && !isTitleCase(word)
+}
+
+// isLastOnLine reports whether a text starts with the end of a line or of a string, or with a comment.
+func isLastOnLine(after []byte) bool {
+	next := nextByte(after)
+	return endsLine(after, 0) || quote[next] || next == '#' || next == '\\'
+}
+
+// nextByte returns the first byte that is no blank.
+func nextByte(s []byte) byte { return at(s, blank.skip(s, 0)) }
+
+// isCompound reports whether an identifier has several words.
+func isCompound(word []byte) bool {
+	_, lastWordStart := lastWord(word, len(word))
+	return lastWordStart > 0
+}
+
+func isTitleCase(word []byte) bool { return upper[word[0]] && lower[at(word, 1)] }
+
+// isNumberedVariable reports whether a word is in camelCase and has at most one digit: defaultToConfig2.
+func isNumberedVariable(word []byte) bool {
+	return lower[word[0]] && upper.any(word) && !hasLongNumber(word) && readsAsWords(word)
+}
+
+// continuesAsProse reports whether the next few words are those of a sentence.
+func continuesAsProse(after []byte) bool {
+	end := proseOrSpace.skip(upTo(after, 32), 0)
+	return proseWords.hasWordOf(after[:end]) || at(after, 0) == ','
+}
+
+var proseOrSpace = setOf(lowercase + " ")

@@ -1,0 +1,17 @@
+package redact_test
+
+import (
+	"fmt"
+
+	"hypkit/lib/privacy/redact"
+)
+
+func Example() {
+	redactor, _ := redact.New(nil)
+	out, hits, _ := redactor.Masker().Text([]byte("mysql -pHunter2 shop; export API_KEY=abc123"))
+	fmt.Printf("%s\n", out)
+	fmt.Println(hits)
+	// Output:
+	// mysql -p[REDACTED] shop; export API_KEY=[REDACTED]
+	// [command_password credential_assignment]
+}

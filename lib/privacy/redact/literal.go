@@ -1,0 +1,109 @@
+package redact
+
+import "bytes"
+
+// This file tells a secret from the other strings that a credential's name is given: labels, messages and dummies.
+
+// isSecretLiteral judges a value that is text for certain, such as a quoted one.
+func (v value) isSecretLiteral(text []byte) bool {
+	text = upTo(text, maxJudged)
+	if !v.kind.covers(text) || isPlaceholder(text) || isExample(text) || isEscapes(text) {
+		return false
+	}
+	if v.kind == headerName && isLocation(text) {
+		return false // OAuth's authorization endpoint
+	}
+	if digit.any(text) && !whitespace.any(text) {
+		return !variableByte.all(text) || !credentialParts.hasPartOf(text) || !readsAsWords(text) || v.kind >= strongName
+	}
+	if v.syntax != shellSyntax && v.syntax != argumentSyntax && isDummy(text) {
+		return false
+	}
+	isPunctuation := !alnum.any(text) && len(text) < 8
+	return !isPunctuation && !v.isLabel(text) && !isSentence(text)
+}
+
+// dummyWords make up the passwords of examples in code.
+const dummyWords wordList = "foo bar baz foobar abc xyz test example sample dummy fake mock my new old some pass " +
+	"password passphrase secret key token mypassword mysecret testsecret"
+
+// isDummy reports whether a text has only dummyWords.
+func isDummy(text []byte) bool {
+	if !labelByte.all(text) {
+		return false
+	}
+	for end := len(text); letter.any(text[:end]); {
+		var word []byte
+		word, end = lastWord(text, end)
+		if !dummyWords.has(word) {
+			return false
+		}
+	}
+	return true
+}
+
+// isEscapes reports whether a text is one character, or starts with a character's code: "\n", "\u3299".
+func isEscapes(text []byte) bool {
+	return len(text) == 1 || at(text, 0) == '\\' && (escapeTail(text, 1) > 1 || len(text) == 2 || hasAt(text, 1, "U000"))
+}
+
+// isLabel reports whether a text only names a credential, as in ACCESS_TOKEN = "access_token".
+func (v value) isLabel(text []byte) bool {
+	if typeNames.has(text) || isLocation(text) && readsAsWords(text) {
+		return true
+	}
+	if v.namesIssuedKey() && labelByte.all(text) && readsAsWords(text) && unissuedWords.hasWordOf(text) {
+		return true // "test-key" is nothing that a service would issue
+	}
+	_, wordStart := lastWord(text, len(text))
+	if wordStart == 0 {
+		// A password may well be "password", but hardly "Password" under the same name.
+		return !lower.all(text) && credentialParts.hasPartOf(text) && sharesWords(v.name, text)
+	}
+	if !labelByte.all(text) || !readsAsWords(text) {
+		return false
+	}
+	return sharesWords(v.name, text) || !lower.any(text) && credentialParts.hasPartOf(text)
+}
+
+const unissuedWords wordList = "key token secret test fake dummy mock sample example disabled unused unset"
+
+// namesIssuedKey reports whether the value would be made by a service, and not chosen by a person.
+func (v value) namesIssuedKey() bool {
+	return wordList("api access token authorization").hasPartOf(v.name) && !wordList("pass secret").hasPartOf(v.name)
+}
+
+var labelByte = setOf(lowercase + uppercase + "_-.:/ ")
+
+// sharesWords reports whether the letters of one text end the other's.
+func sharesWords(a, b []byte) bool {
+	i, k := letter.findBack(a, len(a)), letter.findBack(b, len(b))
+	for i > 0 && k > 0 {
+		if toLower(a[i-1]) != toLower(b[k-1]) {
+			return false
+		}
+		i = letter.findBack(a, i-1)
+		k = letter.findBack(b, k-1)
+	}
+	// "password" ends "my-real-password" too, so the text may not be the longer by much.
+	return len(a) > 0 && (k == 0 || len(a) > len("password"))
+}
+
+const (
+	typeNames wordList = "null nil none undefined true false string str bytes bool boolean int integer number any " +
+		"object unknown never void required optional"
+	keywords wordList = "await new func function lambda async typeof not if yield this self yes no read write"
+	// proseWords are the words that sentences can't do without, and those that follow a flag in them.
+	proseWords wordList = "a an the is are was be to of for in on or and with not must should can that this it if " +
+		"from by as you your please enter invalid required missing when will flag option options argument parameter value"
+	// commonVariables are what a credential is often assigned from.
+	commonVariables wordList = "value val input data arg args param result user text raw line answer response other " +
+		"hash hashed default config options current encoded decoded encrypted decrypted rest split"
+	credentialParts wordList = "pass pwd secret key token auth cred cookie bearer jwt private"
+)
+
+// isSentence reports whether a text is prose. The words of a passphrase are seldom proseWords.
+func isSentence(text []byte) bool {
+	return bytes.IndexByte(text, ' ') >= 0 && evidence(text) < 0 &&
+		(proseWords.hasWordOf(text) || credentialParts.hasPartOf(text) && !digit.any(text))
+}

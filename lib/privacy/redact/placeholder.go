@@ -1,0 +1,114 @@
+package redact
+
+import "bytes"
+
+// This file knows what stands in for a secret in templates and documentation.
+
+const exampleWords wordList = "your yours placeholder redacted here insert replace"
+
+var filler = setOf("xX*.•…#-_")
+
+// isExample reports whether a text is what documentation writes instead of a secret: YOUR_KEY, xxxx or sk-....
+func isExample(text []byte) bool {
+	isFiller := len(text) >= 3 && filler.all(text)
+	isMask := bytes.Contains(text, []byte(Mask)) && len(text) < 2*len(Mask)
+	isInstruction := !digit.any(text) && exampleWords.hasWordOf(text) && readsAsWords(text)
+	return isFiller || isMask || isInstruction || isBarePrefix(text)
+}
+
+// isBarePrefix reports whether a text is the start of a key, with the rest left out.
+func isBarePrefix(text []byte) bool {
+	const longestPrefix = 14
+	if len(text) <= len("whsec_") && bytes.HasSuffix(text, []byte("_")) {
+		return true
+	}
+	isCut := skipAny(text, len(text)-3, "...", "…", "xxx", "***") == len(text)
+	return isCut && len(bytes.TrimRight(text, ".…x*")) <= longestPrefix
+}
+
+var (
+	variableByte = setOf(uppercase + numerals + "_")
+	templateByte = setOf(alphanumeric + "_.-:[]()'\"?!|, /$")
+)
+
+// isPlaceholder reports whether a text only says where the secret will come from: $TOKEN, ${a.b}, $(cmd),
+// {{ token }}, <token>, %TOKEN% or %s.
+func isPlaceholder(text []byte) bool {
+	if len(text) < 2 {
+		return false
+	}
+	rest := text[1:]
+	switch text[0] {
+	case '\\':
+		return text[1] == '$' && isPlaceholder(rest)
+	case '$':
+		return isShellExpansion(rest)
+	case '{':
+		return isBracePlaceholder(text)
+	case '#':
+		return text[1] == '{' && isTemplateField(text[2:])
+	case '<':
+		return text[1] == '%' || isAnglePlaceholder(bytes.Trim(text, "<>"))
+	case '[':
+		return text[len(text)-1] == ']' && labelByte.all(text[1:len(text)-1]) && readsAsWords(text)
+	case '%':
+		return isFormatVerb(rest)
+	}
+	return hasAt(text, 0, "op://") || hasAt(text, 0, "ENC[") || hasTemplateInside(text)
+}
+
+// isBracePlaceholder knows {}, {name}, {{name}}, {{ name }} and {% tag %}.
+func isBracePlaceholder(text []byte) bool {
+	isTag := (text[1] == '{' || text[1] == '%') && (len(text) <= 3 || blank.any(upTo(text, 4)))
+	return isTag || string(text) == "{}" || isTemplateField(bytes.TrimPrefix(text[1:], []byte("{")))
+}
+
+// isAnglePlaceholder judges what stands between < and >.
+func isAnglePlaceholder(text []byte) bool {
+	text = bytes.Map(withoutDigits, text)
+	return labelByte.all(text) && readsAsWords(text)
+}
+
+// isShellExpansion judges what follows a dollar sign.
+func isShellExpansion(text []byte) bool {
+	variable := text[:identifier.skip(text, 0)]
+	switch {
+	case text[0] == '(':
+		return letter[at(text, 1)] && readsAsWords(text[:whitespace.find(text, 0)])
+	case text[0] == '{':
+		isSelector := at(text, selectorByte.skip(text, 1)) == '}'
+		return at(text, 1) == '{' || isSelector || isTemplateField(text[1:])
+	case len(variable) == 0 || digit[text[0]]:
+		return len(text) == 1
+	case variableByte.all(variable):
+		return len(variable) == len(text) || len(variable) > 3 && readsAsWords(text)
+	}
+	rest := text[len(variable):]
+	return !digit.any(variable) && readsAsWords(text) && (len(rest) == 0 || len(variable) > 2 && expressionByte.all(rest))
+}
+
+// isTemplateField reports whether a text starts with the a.b} of ${a.b}. An unquoted one may be cut off at a space.
+func isTemplateField(text []byte) bool {
+	field := text[:indexFrom(text, 0, '}')]
+	isAll := len(field) >= len(text)-2 || len(field) > 3
+	return len(field) > 0 && isAll && templateByte.all(field) && (variableByte.all(field) || isWordsOnly(field))
+}
+
+func isWordsOnly(text []byte) bool { return readsAsWords(text) && !hasLongNumber(text) }
+
+// hasTemplateInside reports whether a text is words around a placeholder, as in "user:${password}".
+func hasTemplateInside(text []byte) bool {
+	i := indexFrom(text, 0, '{')
+	return i < len(text) && at(text, len(text)-1) == '}' && !digit.any(text[:i]) && readsAsWords(text[:i]) &&
+		isPlaceholder(text[i:])
+}
+
+// isFormatVerb judges what follows a percent sign: %s, %(name)s or %NAME%.
+func isFormatVerb(text []byte) bool {
+	verb := text[:alnum.skip(text, 0)]
+	if len(verb) == 1 && !digit.any(text) && len(text) <= 5 {
+		return true
+	}
+	isEnclosed := text[0] == '(' || text[0] == '{' || text[len(text)-1] == '%'
+	return isEnclosed && !digit.any(text) && readsAsWords(text)
+}

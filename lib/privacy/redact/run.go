@@ -1,0 +1,41 @@
+package redact
+
+// overlongWord is a length that few words have.
+const overlongWord = 16
+
+// The bits of runTraits.
+const (
+	inRun = 1 << iota
+	digitTrait
+	capitalTrait
+	// keepsCounting is a mask for the length of a word, which only a small letter lets grow.
+	keepsCounting = (2*overlongWord - 1) << 3
+)
+
+var runTraits = func() (traits [256]uint8) {
+	give := func(members string, bits uint8) {
+		for i := range len(members) {
+			traits[members[i]] |= bits
+		}
+	}
+	give(tokenBytes, inRun)
+	give(numerals, digitTrait)
+	give(uppercase, capitalTrait)
+	give(lowercase, keepsCounting)
+	return traits
+}()
+
+// readRun returns the end of the run of token bytes at start, and whether it is plainly a path or an identifier: it
+// has no digit, no two capitals together and no overlong word. Most runs are, and this spares them the other rules.
+// It avoids branches, which a processor would fail to predict.
+func readRun(s []byte, start int) (end int, plain bool) {
+	var previous, oddities, wordLength, wordLengths uint8
+	for end = start; end < len(s) && runTraits[s[end]] != 0; end++ {
+		traits := runTraits[s[end]]
+		oddities |= traits & (previous | digitTrait)
+		previous = traits
+		wordLength = (wordLength + 1) & (traits >> 3)
+		wordLengths |= wordLength
+	}
+	return end, oddities&(digitTrait|capitalTrait) == 0 && wordLengths < overlongWord
+}
