@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/cache/imports"
@@ -147,6 +148,9 @@ func (o *addOptions) additions(words []string) ([]transcript.Addition, error) {
 		addition.Roots, addition.RootsChosen, err = o.roots(addition.ID)
 		if err != nil {
 			return nil, err
+		}
+		if !utf8.ValidString(strings.Join(addition.Roots, "")) { // it could not be saved as it is
+			return nil, fault.New(fault.BadInput, "the directory of %s has a name that is not UTF-8", addition.ID)
 		}
 		repeated := slices.ContainsFunc(additions, func(a transcript.Addition) bool { return a.ID == addition.ID })
 		if !repeated && (!o.all || imports.FoundIn(addition.ID, addition.Roots)) {

@@ -56,6 +56,9 @@ func warn(env *cli.Env, result *transcript.Result) {
 			env.Note("Damaged lines in %s, which --json names.", cli.Count(more, "more file"))
 		}
 	}
+	if result.NeedsReview && result.DryRun {
+		env.Note("This machine has a destination, so the review window would open first.")
+	}
 	if result.ReviewUntil != nil {
 		env.Note("This machine has a destination, so nothing is sent until the review window ends at %s. "+
 			"See what would leave with `hyp-status projects`, choose with `hyp-policy scope`, "+

@@ -191,6 +191,7 @@ func (r *round) commit(ctx context.Context) error {
 	for id, count := range counts {
 		r.result.client(id).add(count)
 	}
+	r.result.NeedsReview = r.result.NeedsReview || r.needsReview(counts)
 	r.result.Rows += committed.Rows
 	r.result.Warnings = append(r.result.Warnings, committed.Warnings...)
 	return nil
@@ -207,12 +208,16 @@ func (r *run) readAs(client string) string {
 	return catalog.Desktop
 }
 
-// openReview opens the review window if a newly added client's history is about to enter the cache.
-func (r *run) openReview(ctx context.Context, counts map[string]*Counts) error {
-	foundHistory := slices.ContainsFunc(r.clients, func(client imports.Client) bool {
+// needsReview reports whether the counts are of a newly added client's history, which could leave.
+func (r *run) needsReview(counts map[string]*Counts) bool {
+	return r.policy.HasDestination() && slices.ContainsFunc(r.clients, func(client imports.Client) bool {
 		return client.AwaitsReview && counts[client.ID].Rows+counts[client.ID].Waiting > 0
 	})
-	if !foundHistory || r.result.ReviewUntil != nil || !r.policy.HasDestination() {
+}
+
+// openReview opens the review window before such history enters the cache.
+func (r *run) openReview(ctx context.Context, counts map[string]*Counts) error {
+	if r.result.ReviewUntil != nil || !r.needsReview(counts) {
 		return nil
 	}
 	until, err := r.policy.OpenReviewWindow(ctx)

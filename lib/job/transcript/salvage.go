@@ -60,8 +60,8 @@ func (f *fileReader) sawFragment(text []byte) {
 	}
 	for _, cwd := range valuesOf(text, `"cwd":`) {
 		for _, session := range sessions {
-			if reader.IsDirectory(cwd) {
-				f.Saw(session, reader.Place{Cwd: cwd}, 0)
+			if dir := reader.Directory(cwd); dir != "" {
+				f.Saw(session, reader.Place{Cwd: dir}, 0)
 			}
 		}
 	}

@@ -53,6 +53,7 @@ type Result struct {
 	Clients     []*ClientResult `json:"clients"`
 	Rows        int64           `json:"rows"`
 	ReviewUntil *time.Time      `json:"review_until"` // if this run opened the review window
+	NeedsReview bool            `json:"needs_review"` // it opened the window, or would have but for a dry run
 	DryRun      bool            `json:"dry_run"`
 	Warnings    []string        `json:"-"` // trouble that cost no row
 }

@@ -3,6 +3,7 @@ package transcript
 import (
 	"context"
 
+	"hypkit/lib/cache"
 	"hypkit/lib/cache/segment"
 	"hypkit/lib/format/rowfile"
 	"hypkit/lib/privacy/sessions"
@@ -15,6 +16,7 @@ type worker struct {
 	row          row
 	group        *segment.Group
 	groupBytes   int
+	groupLimit   int // with many workers it is lower, so that their memory together stays the same
 	notes        sessions.Notes
 	staged       map[string]stagedSession
 	repositories map[string][2]string // by directory: its checkout's top level and origin
@@ -24,7 +26,8 @@ type worker struct {
 func newWorker(r *round) *worker {
 	return &worker{
 		round: r, buffer: make([]byte, readBytes), row: newRow(), group: r.batch.NewGroup(),
-		staged: map[string]stagedSession{}, repositories: map[string][2]string{},
+		groupLimit: 2 * rowfile.GroupBytes / max(cache.Workers(), 2),
+		staged:     map[string]stagedSession{}, repositories: map[string][2]string{},
 	}
 }
 
@@ -50,7 +53,7 @@ func (w *worker) addRow() {
 	for _, value := range w.row.values {
 		w.groupBytes += len(value) + 1
 	}
-	if w.groupBytes >= rowfile.GroupBytes {
+	if w.groupBytes >= w.groupLimit {
 		w.flush()
 	}
 }

@@ -81,7 +81,7 @@ func (r *claude) Apply() {
 	r.enterSession(name(l.session, r.state.Session.ID))
 	session := &r.state.Session
 	micros := timeOf(l.timestamp)
-	if cwd := l.cwd.TextLike(session.Cwd); IsDirectory(cwd) {
+	if cwd := Directory(l.cwd.TextLike(session.Cwd)); cwd != "" {
 		if cwd != session.Cwd || cwd != r.placed {
 			session.Place = r.log.placeAt(cwd)
 			r.placed = cwd

@@ -99,7 +99,7 @@ func (r *codex) Apply() {
 	case codexItem:
 		r.applyItem(micros)
 	default:
-		r.sawElsewhere(l.cwd, micros)
+		r.sawElsewhere(l.cwd.Text(), micros)
 	}
 }
 
@@ -150,7 +150,7 @@ func (r *codex) applyLaterHeader(micros int64) {
 		r.moveTo(l.cwd.Text(), micros)
 		return
 	}
-	r.sawElsewhere(l.cwd, micros)
+	r.sawElsewhere(l.cwd.Text(), micros)
 	r.beginCopy(thread)
 }
 
@@ -168,7 +168,7 @@ func (r *codex) linkRelatives(header jsonscan.Value) {
 
 func (r *codex) applySettings(cwd, model, sandbox jsonscan.Value, micros int64) {
 	if r.state.Fork.Copying {
-		r.sawElsewhere(cwd, micros)
+		r.sawElsewhere(cwd.Text(), micros)
 		return
 	}
 	update(&r.state.Model, model)
@@ -180,7 +180,8 @@ func (r *codex) applySettings(cwd, model, sandbox jsonscan.Value, micros int64) 
 // the thread began, and a row from elsewhere must not pass for one of that repository's.
 func (r *codex) moveTo(cwd string, micros int64) {
 	s := &r.state
-	if !IsDirectory(cwd) {
+	cwd = Directory(cwd)
+	if cwd == "" {
 		return
 	}
 	if s.Header.Cwd == "" {
@@ -207,8 +208,8 @@ func (r *codex) placeAt(cwd string) Place {
 }
 
 // sawElsewhere notes a directory that counts toward the session, though no row is made there.
-func (r *codex) sawElsewhere(cwd jsonscan.Value, micros int64) {
-	if dir := cwd.Text(); IsDirectory(dir) {
+func (r *codex) sawElsewhere(cwd string, micros int64) {
+	if dir := Directory(cwd); dir != "" {
 		r.log.Saw(r.state.Session, r.placeAt(dir), micros)
 	}
 }
@@ -283,14 +284,14 @@ func (r *codex) readEnvironment(blocks []Block, replayed bool, micros int64) {
 		if cwd == "" {
 			cwd = between(text, "Current working directory:", "\n")
 		}
-		if !replayed {
+		if replayed {
+			r.sawElsewhere(cwd, micros)
+		} else {
 			r.moveTo(cwd, micros)
-		} else if IsDirectory(cwd) {
-			r.log.Saw(r.state.Session, r.placeAt(cwd), micros)
 		}
 		// Some versions escape the path as XML and some don't, so both readings count.
-		if plain := html.UnescapeString(cwd); plain != cwd && IsDirectory(plain) {
-			r.log.Saw(r.state.Session, r.placeAt(plain), micros)
+		if plain := html.UnescapeString(cwd); plain != cwd {
+			r.sawElsewhere(plain, micros)
 		}
 	}
 }

@@ -100,8 +100,8 @@ func (r *copilot) Apply() {
 }
 
 func (r *copilot) moveTo(context jsonscan.Value, micros int64) {
-	cwd := context.Get("cwd").Text()
-	if !IsDirectory(cwd) {
+	cwd := Directory(context.Get("cwd").Text())
+	if cwd == "" {
 		return
 	}
 	place := r.log.placeAt(cwd)

@@ -80,7 +80,7 @@ func (r *gemini) Apply() {
 	}
 	r.place(0)
 	for dir := range header.Get("directories").Elements() { // those that the user added to the workspace
-		if cwd := dir.Text(); IsDirectory(cwd) && s.Session != "" {
+		if cwd := Directory(dir.Text()); cwd != "" && s.Session != "" {
 			r.log.Saw(s.Session, r.log.placeAt(cwd), 0)
 		}
 	}
@@ -98,7 +98,7 @@ func (r *gemini) place(micros int64) {
 	if !r.placed {
 		r.placed = true
 		at := strings.LastIndex(r.path, "/chats/")
-		if cwd := geminiProjectRoot(r.path[:max(at, 0)]); IsDirectory(cwd) {
+		if cwd := Directory(geminiProjectRoot(r.path[:max(at, 0)])); cwd != "" {
 			s.Place = r.log.placeAt(cwd)
 		}
 		if parent := filepath.Base(filepath.Dir(r.path)); parent != "chats" {

@@ -93,14 +93,18 @@ func restore(saved []byte, state any) error {
 // maxJudgedBytes is the limit on a value that policy judges.
 const maxJudgedBytes = 4 << 10
 
-// IsDirectory reports whether a cwd says where a line was made. A relative one doesn't.
-func IsDirectory(cwd string) bool {
-	cwd = strings.TrimSpace(cwd)
-	if cwd == "" || len(cwd) > maxJudgedBytes {
-		return false
+// Directory returns a cwd if it says where a line was made, and else "". A relative one doesn't. One
+// that is too long to judge stands for the part of it that is not.
+func Directory(cwd string) string {
+	path := strings.TrimSpace(cwd)
+	onDrive := len(path) > 2 && path[1] == ':' && (path[2] == '\\' || path[2] == '/')
+	if !onDrive && !strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "~") && !strings.HasPrefix(path, "file://") {
+		return ""
 	}
-	onDrive := len(cwd) > 2 && cwd[1] == ':' && (cwd[2] == '\\' || cwd[2] == '/')
-	return cwd[0] == '/' || cwd[0] == '~' || strings.HasPrefix(cwd, "file://") || onDrive
+	if len(cwd) > maxJudgedBytes {
+		return strings.Clone(path[:strings.LastIndexByte(path[:min(len(path), maxJudgedBytes)], '/')+1])
+	}
+	return cwd
 }
 
 // name returns the text of an id or a label, or "" if it is too long to be one. likely saves a copy.

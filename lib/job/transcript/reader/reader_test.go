@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -25,6 +26,17 @@ func TestRemotesLoseTheirCredentials(t *testing.T) {
 	} {
 		if got := WithoutCredentials(remote); got != want {
 			t.Errorf("%s: got %s", remote, got)
+		}
+	}
+}
+
+func TestOnlyAnAbsoluteCwdIsADirectory(t *testing.T) {
+	for cwd, want := range map[string]string{
+		"/work": "/work", " ~/work": " ~/work", `C:\work`: `C:\work`, "work": "", "": "",
+		"/private/" + strings.Repeat("x", maxJudgedBytes): "/private/",
+	} {
+		if got := Directory(cwd); got != want {
+			t.Errorf("%.40q: got %.40q", cwd, got)
 		}
 	}
 }
