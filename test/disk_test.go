@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -37,26 +36,91 @@ func TestFullDiskLosesNothing(t *testing.T) {
 	}
 }
 
+// handOver gives the machine's files to an ordinary user, as whom asUser runs commands. Root heeds no file mode.
+func (m *machine) handOver() {
+	check(m.t, filepath.WalkDir(filepath.Dir(m.home), func(path string, _ fs.DirEntry, _ error) error {
+		_ = os.Lchown(path, 65534, -1) // only root can, and only root needs to
+		return nil
+	}))
+}
+
+func (m *machine) asUser(line string) (said string, err error) {
+	command := m.command("", strings.Fields(line)...)
+	command.Env = append(command.Env, "TEST_UID=65534")
+	output, err := command.CombinedOutput()
+	return string(output), err
+}
+
+func (m *machine) succeedAsUser(line string) {
+	said, err := m.asUser(line)
+	if err != nil {
+		m.t.Fatalf("%s: %v: %s", line, err, said)
+	}
+}
+
+func (m *machine) failAsUser(line, saying string) {
+	said, err := m.asUser(line)
+	if err == nil || !strings.Contains(said, saying) || strings.Contains(said, "damaged") {
+		m.t.Fatalf("%s: %v: %s", line, err, said)
+	}
+}
+
 func TestReadOnlyStateSendsNothing(t *testing.T) {
 	m := newMachine(t)
 	eligible := m.ingest("row", "claude", 3, 10)
+	m.handOver()
 	chmod := func(dirs, files fs.FileMode) {
-		check(t, filepath.WalkDir(filepath.Dir(m.home), func(path string, entry fs.DirEntry, _ error) error {
+		check(t, filepath.WalkDir(m.home, func(path string, entry fs.DirEntry, _ error) error {
 			return os.Chmod(path, map[bool]fs.FileMode{true: dirs, false: files}[entry.IsDir()])
 		}))
 	}
 	chmod(0o555, 0o444)
-	for line, works := range map[string]bool{"hyp-export": false, "hyp-policy client codex local-only": false, "hyp-status": true, "hyp-export --dry-run": true} {
-		command := m.command("", strings.Fields(line)...)
-		command.Env = append(command.Env, "TEST_UID=65534")
-		if said, err := command.CombinedOutput(); works != (err == nil) || !works && !strings.Contains(string(said), "permission denied") {
-			t.Errorf("%s: %v: %s", line, err, said)
-		}
-	}
+	m.failAsUser("hyp-export", "permission denied")
+	m.failAsUser("hyp-policy client codex local-only", "permission denied")
+	m.succeedAsUser("hyp-status")
+	m.succeedAsUser("hyp-export --dry-run")
 	chmod(0o700, 0o600)
 	holdsOnce(t, "the server", m.server.lines(""), nil)
-	succeed(t, m.state, "", "hyp-export")
+	m.succeedAsUser("hyp-export")
 	holdsOnce(t, "the server", m.server.lines(""), eligible)
+}
+
+func TestDeniedPermissionIsNotDamage(t *testing.T) {
+	m := newMachine(t)
+	sent := m.ingest("sent", "claude", 3, 10)
+	succeed(t, m.state, "", "hyp-export")
+	pending := m.ingest("pending", "claude", 3, 10)
+	m.handOver()
+	cursors, _ := filepath.Glob(m.state + "/hypkit/cursors/*.json")
+	for _, path := range append(cursors, m.state+"/hypkit/history.json", m.state+"/usage-policy/client-sync.json") {
+		check(t, os.Chmod(path, 0))
+		m.failAsUser("hyp-export", path+" can't be read")
+		m.failAsUser("hyp-policy repair", path+" can't be read")
+		check(t, os.Chmod(path, 0o600))
+	}
+	m.succeedAsUser("hyp-export")
+	holdsOnce(t, "the server", m.server.lines(""), append(sent, pending...))
+}
+
+func TestRootWritesNothingInAUsersState(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("skipped: it takes root to be another user")
+	}
+	m := newMachine(t)
+	m.ingest("row", "claude", 3, 10)
+	m.handOver()
+	before := filesUnder(t, m.home)
+	for _, state := range []string{m.state, m.home + "/not/made/yet"} {
+		for _, line := range []string{"hyp-export", "hyp-ingest", "hyp-policy repair", "hyp-policy leave"} {
+			code, _, said := inProcess(state, `{"part_id":"more"}`, strings.Fields(line)...)
+			if code != fault.ExitFailed || !strings.Contains(said, "belongs to another user") {
+				t.Errorf("%s: exit %d: %s", line, code, said)
+			}
+		}
+	}
+	if !maps.Equal(before, filesUnder(t, m.home)) || exists(m.home+"/not") {
+		t.Error("files changed")
+	}
 }
 
 // A directory that can't be searched might hold a .hypignore, so its rows neither leave nor are passed.
@@ -65,59 +129,42 @@ func TestUnsearchableDirectoryLeavesRowsPending(t *testing.T) {
 	text, ids := m.rows("row", "claude", m.home+"/shut/src", 2, 10)
 	succeed(t, m.state, text, "hyp-ingest")
 	check(t, os.Mkdir(m.home+"/shut", 0))
-	check(t, filepath.WalkDir(filepath.Dir(m.home), func(path string, _ fs.DirEntry, _ error) error {
-		_ = os.Chown(path, 65534, -1) // only root can, and only root needs to
-		return nil
-	}))
-	command := m.command("", "hyp-export")
-	command.Env = append(command.Env, "TEST_UID=65534")
-	if said, err := command.CombinedOutput(); err == nil || !strings.Contains(string(said), "can't be searched") {
-		t.Errorf("%v: %s", err, said)
-	}
+	m.handOver()
+	m.failAsUser("hyp-export", "can't be searched")
 	holdsOnce(t, "the server", m.server.lines(""), nil)
 	check(t, os.Chmod(m.home+"/shut", 0o700))
-	succeed(t, m.state, "", "hyp-export")
+	m.succeedAsUser("hyp-export")
 	holdsOnce(t, "the server", m.server.lines(""), ids)
+}
+
+var damages = map[string]func(string) string{
+	"emptied": func(string) string { return "" },
+	"cut":     func(s string) string { return s[:len(s)/2] },
+	"null":    func(string) string { return "null" },
+	"hollow":  func(string) string { return "{}" },
+	"newer":   strings.NewReplacer(`"version": `, `"version": 9`, `"version":`, `"version":9`, `"jwt"`, `"x"`).Replace,
 }
 
 // Whichever file is damaged, and however, an export stops and names it or else does right, and after
 // a repair no row has leaked, gone missing or been repeated.
 func TestAnyDamagedFileIsRepaired(t *testing.T) {
 	m := newMachine(t)
-	succeed(t, m.state, "", "hyp-policy", "dest", "add", "lake", "file://"+m.home+"/lake")
-	succeed(t, m.state, "", "hyp-policy", "dir", "/private", "local-only")
-	succeed(t, m.state, "", "hyp-policy", "client", "hermes", "local-only")
-	m.ingest("sent", "claude", 2, 10)
-	m.ingest("withheld", "hermes", 2, 10)
-	succeed(t, m.state, "", "hyp-export")
-	succeed(t, m.state, "", "hyp-replay", "claude", "--yes")
-	m.ingest("held", "codex", 2, 10)
-	succeed(t, m.state, "", "hyp-policy", "client", "codex", "local-only")
-	succeed(t, m.state, "", "hyp-policy", "client", "codex", "sync")
-	m.ingest("local", "hermes", 2, 10)
-	pending, whole := m.ingest("pending", "claude", 2, 10), m.home+"/whole"
+	pending := m.makeEveryKindOfState()
+	whole := m.home + "/whole"
 	check(t, os.CopyFS(whole, os.DirFS(m.state)))
-	for _, path := range slices.Sorted(maps.Keys(filesUnder(t, m.state))) {
+	for path, content := range filesUnder(t, m.state) {
 		if strings.Contains(path, "/cache/") {
 			continue
 		}
-		for kind, damage := range map[string]func(string) string{
-			"emptied": func(string) string { return "" }, "cut": func(s string) string { return s[:len(s)/2] },
-			"null": func(string) string { return "null" }, "hollow": func(string) string { return "{}" },
-			"newer": func(s string) string {
-				return strings.NewReplacer(`"version": `, `"version": 9`, `"version":`, `"version":9`, `"jwt"`, `"x"`).Replace(s)
-			},
-		} {
+		for kind, damage := range damages {
 			check(t, os.RemoveAll(m.state))
 			check(t, os.CopyFS(m.state, os.DirFS(whole)))
-			m.server.locked(func() { clear(m.server.stored) })
-			data, _ := os.ReadFile(path)
-			check(t, os.WriteFile(path, []byte(damage(string(data))), 0o600))
-			if code, _, said := inProcess(m.state, "", "hyp-export"); code != fault.ExitOK {
-				now, _ := os.ReadFile(path)
-				if code != fault.ExitFailed || !strings.Contains(said, path) || !strings.Contains(said, "hyp-policy repair") || string(now) != damage(string(data)) {
-					t.Fatalf("%s %s: exit %d: %s", kind, path, code, said)
-				}
+			m.server.reset()
+			writeFile(t, path, damage(content))
+			code, _, said := inProcess(m.state, "", "hyp-export")
+			isNamed := code == fault.ExitFailed && strings.Contains(said, path) && strings.Contains(said, "hyp-policy repair")
+			if code != fault.ExitOK && (!isNamed || filesUnder(t, m.state)[path] != damage(content)) {
+				t.Fatalf("%s %s: exit %d: %s", kind, path, code, said)
 			}
 			succeed(t, m.state, "", "hyp-status")
 			succeed(t, m.state, "", "hyp-policy", "repair")
@@ -125,4 +172,23 @@ func TestAnyDamagedFileIsRepaired(t *testing.T) {
 			holdsOnce(t, kind+" "+path, m.server.lines(""), pending)
 		}
 	}
+}
+
+func (m *machine) makeEveryKindOfState() (pending []string) {
+	run := func(line string) { succeed(m.t, m.state, "", strings.Fields(line)...) }
+	run("hyp-policy dest add lake file://" + m.home + "/lake")
+	run("hyp-policy dir /private local-only")
+	run("hyp-policy client hermes local-only")
+	m.ingest("sent", "claude", 2, 10)
+	m.ingest("withheld", "hermes", 400, 10) // enough for the index to have a file of facts
+	run("hyp-export")
+	run("hyp-replay claude --yes")
+	m.ingest("held", "codex", 2, 10)
+	run("hyp-policy client codex local-only")
+	run("hyp-policy client codex sync")
+	succeed(m.t, m.state, `{"part_id":"marked","session_id":"marked"}
+		{"part_id":"inside","session_id":"moved","cwd":"/private"}
+		{"part_id":"outside","session_id":"moved","cwd":"/work"}`, "hyp-ingest")
+	run("hyp-policy session marked local-only")
+	return m.ingest("pending", "claude", 2, 10)
 }

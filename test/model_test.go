@@ -2,206 +2,174 @@ package test
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strings"
 )
 
-// The model knows a row's fate from SPEC's rules alone. Where those leave room, it says "unsure",
-// and the row may arrive or not.
-
-type sureness int
-
-const (
-	no sureness = iota
-	unsure
-	yes
-)
+// The model knows a row's fate from SPEC's rules alone, by brute force: it keeps every policy that a
+// writing command has seen, whole, and judges each row by all of them. Time is a counter.
 
 const (
 	toOrg = iota
 	toLake
 )
 
-// Rows' dates are the index of the ingest at whose moment they lie, or one of these.
+// A row's date is a tick of the model's clock, or one of these.
 const (
 	longAgo = -1
-	farOff  = 1 << 30
+	farOff  = math.MaxInt - 1
+	undated = math.MaxInt
 )
 
-type modelRow struct {
-	id, client, cwd string
-	date            int
-	poison          bool // the org's server refuses it until cured
-	gone            bool // from the cache
+// The directories, under the scratch home. worktree is a linked worktree of repo, and c can be renamed to d.
+var (
+	markable = []string{"/a", "/a/b", "/c", "/d", "/repo"}
+	cwds     = []string{"/elsewhere", "/a/x", "/a/b", "/c", "/d", "/repo", "/worktree"}
+)
 
-	held       sureness    // from every export
-	earlierOrg bool        // held from the org
-	passed     [2]sureness // withheld by an export to that destination
-	withheld   sureness    // by an export to any, which no lost cursor forgets
-	arrivals   [2]int      // by export
-	inDoubt    bool        // stored by the org, though the machine may not know
-	mayRepeat  [2]bool
+const repoName = "git.test/acme/repo"
+
+type modelRow struct {
+	id, client, cwd, session, remote string
+	dataset                          string
+	date                             int
+	poison                           bool // the org's server may refuse it
+
+	firstSeen int  // by a writing command; undated until then
+	captured  bool // in HypAware's table, and not in a segment
+	gone      bool // from the cache
+	mayBeGone bool // a prune was free to take it
+	arrivals  [2]int
+	mayRepeat [2]bool
 }
 
-type modelPeriod struct {
-	client     string
-	start, end int
+// modelPolicy is all that can withhold a row.
+type modelPolicy struct {
+	clients, sessions, dotfiles map[string]bool
+	dirs                        map[string]string
+	repoLists                   [][]string
+}
+
+type endedPolicy struct {
+	modelPolicy
+	at int
 }
 
 type model struct {
-	rows    []*modelRow
-	moments []map[string]string // the directory list at each ingest
+	clock int
+	rows  []*modelRow
 
-	stored, managed map[string]bool
-	dirs            map[string]string
-	since           map[string]int // clients in force when a writing command last looked
-	periods         []modelPeriod
-	orgSince        int // rows dated before this are an earlier org's
-	rebuilt         bool
-	everMarked      bool
+	stored, managed, sessions, dotfiles map[string]bool
+	dirs                                map[string]string
+	orgRepos, ownRepos                  []string
+
+	seen        modelPolicy // by the last writing command
+	ended       []endedPolicy
+	orgSince    int                 // rows up to this are history for the org
+	sessionDirs map[string][]string // as far as a writing command has seen
 }
 
 func newModel() *model {
 	return &model{
-		stored: map[string]bool{}, managed: map[string]bool{}, dirs: map[string]string{},
-		since: map[string]int{}, orgSince: longAgo,
+		stored: map[string]bool{}, managed: map[string]bool{}, sessions: map[string]bool{}, dotfiles: map[string]bool{},
+		dirs: map[string]string{}, orgSince: longAgo - 1, sessionDirs: map[string][]string{},
 	}
 }
 
-func under(cwd, dir string) bool { return strings.HasPrefix(cwd+"/", dir+"/") }
+func under(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }
 
-// judgeDir returns whether the deepest mark withholds the directory, and whether any mark would.
-func judgeDir(dirs map[string]string, cwd string) (withheld, covered bool) {
+// classOf returns what the deepest entry of the list says of a directory.
+func classOf(dirs map[string]string, cwd string) (class string) {
 	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
 		if under(cwd, dir) {
-			withheld = dirs[dir] == "local-only"
-			covered = covered || withheld
+			class = dirs[dir]
 		}
 	}
-	return withheld, covered
+	return class
 }
 
-func (m *model) withholds(row *modelRow) bool {
-	byDir, _ := judgeDir(m.dirs, row.cwd)
-	return byDir || m.stored[row.client] && !m.managed[row.client]
-}
+func withholding(class string) bool { return class == "local-only" || class == "ignore" }
 
-// owed says whether an export to the destination must send the row, may, or must not.
-func (m *model) owed(row *modelRow, destination int) sureness {
-	if m.withholds(row) || destination == toOrg && row.earlierOrg {
-		return no
+func (p *modelPolicy) marks(cwd string) bool {
+	if cwd == "/worktree" {
+		cwd = "/repo"
 	}
-	return yes - max(row.held, row.passed[destination])
-}
-
-// look is a writing command's sight of the client store. made says that it made the change itself.
-func (m *model) look(made bool) {
-	now := len(m.moments)
-	for client, start := range m.since {
-		switch {
-		case !m.stored[client]:
-			m.periods = append(m.periods, modelPeriod{client, start, now})
-			m.hold(func(row *modelRow) bool { return row.client == client })
-		case m.managed[client]:
-			for _, row := range m.rows {
-				if row.client == client {
-					row.held = max(row.held, row.withheld)
-				}
-			}
-		default:
-			continue
+	for dir, marked := range p.dotfiles {
+		if marked && under(cwd, dir) {
+			return true
 		}
-		delete(m.since, client)
 	}
+	return withholding(classOf(p.dirs, cwd))
+}
+
+func (m *model) covers(p *modelPolicy, row *modelRow) bool {
+	isOutside := func(list []string) bool {
+		return list != nil && !slices.ContainsFunc(list, func(entry string) bool { return under(row.remote, entry) })
+	}
+	return p.clients[row.client] || p.sessions[row.session] ||
+		p.marks(row.cwd) || slices.ContainsFunc(m.sessionDirs[row.session], p.marks) ||
+		slices.ContainsFunc(p.repoLists, isOutside) && classOf(p.dirs, row.cwd) != "sync"
+}
+
+func (m *model) present() modelPolicy {
+	clients := map[string]bool{}
 	for client, stored := range m.stored {
-		if _, known := m.since[client]; stored && !m.managed[client] && !known {
-			if m.since[client] = longAgo; made {
-				m.since[client] = now
-			}
-		}
+		clients[client] = stored && !m.managed[client]
+	}
+	return modelPolicy{
+		clients, maps.Clone(m.sessions), maps.Clone(m.dotfiles), maps.Clone(m.dirs), [][]string{m.orgRepos, m.ownRepos},
 	}
 }
 
-func (m *model) hold(covers func(*modelRow) bool) {
+// withholds is rules 1 to 7, which bind a replay too.
+func (m *model) withholds(row *modelRow) bool { return m.covers(&m.seen, row) }
+
+// owes says whether an export to the destination must send the row. If not, it must not.
+func (m *model) owes(row *modelRow, destination int) bool {
+	date := min(row.date, row.firstSeen)
+	if m.withholds(row) || destination == toOrg && date <= m.orgSince {
+		return false
+	}
+	return !slices.ContainsFunc(m.ended, func(p endedPolicy) bool { return date <= p.at && m.covers(&p.modelPolicy, row) })
+}
+
+// look is a writing command's sight of the cache and the policy.
+func (m *model) look() {
+	m.clock++
 	for _, row := range m.rows {
-		if covers(row) {
-			row.held = yes
+		if !row.gone && row.firstSeen == undated {
+			m.see(row)
 		}
 	}
+	m.ended = append(m.ended, endedPolicy{m.seen, m.clock})
+	m.seen = m.present()
+	m.clock++
 }
 
-func (m *model) setDir(dir, class string) {
-	before := maps.Clone(m.dirs)
-	if m.dirs[dir], m.everMarked = class, true; class == "unset" {
-		delete(m.dirs, dir)
-	}
-	m.hold(func(row *modelRow) bool {
-		was, _ := judgeDir(before, row.cwd)
-		is, _ := judgeDir(m.dirs, row.cwd)
-		return was && !is
-	})
-}
-
-// add takes in a row that has just reached the cache.
-func (m *model) add(row *modelRow) {
-	m.rows, row.earlierOrg = append(m.rows, row), row.date < m.orgSince
-	for _, period := range m.periods {
-		if period.client == row.client && period.start <= row.date && row.date < period.end {
-			row.held = yes
-		} else if period.client == row.client && row.date < period.end && m.rebuilt {
-			row.held = max(row.held, unsure)
-		}
-	}
-	if row.date != longAgo && row.date != farOff {
-		if withheld, covered := judgeDir(m.moments[row.date], row.cwd); withheld {
-			row.held = yes
-		} else if covered {
-			row.held = max(row.held, unsure)
-		}
-	}
-	if m.rebuilt && m.everMarked && row.date < len(m.moments)-1 {
-		row.held = max(row.held, unsure)
+func (m *model) see(row *modelRow) {
+	row.firstSeen = min(row.firstSeen, m.clock)
+	if row.session != "" {
+		m.sessionDirs[row.session] = append(m.sessionDirs[row.session], row.cwd)
 	}
 }
 
-// pass records that an export has seen the cache.
-func (m *model) pass(destination int, sure sureness) {
-	for _, row := range m.rows {
-		if row.arrivals[destination] > 0 && !row.mayRepeat[destination] && (destination == toLake || !row.inDoubt) {
-			continue
-		}
-		if owed := m.owed(row, destination); owed != yes {
-			if row.arrivals[destination] > 0 {
-				owed = unsure
-			}
-			judged := yes - owed
-			if destination == toOrg && row.earlierOrg && row.passed[toOrg] != no {
-				judged = min(judged, unsure) // passed before this opt-out, like a row that was sent
-			}
-			row.passed[destination] = max(row.passed[destination], min(yes-owed, sure))
-			if m.withholds(row) {
-				row.withheld = max(row.withheld, min(judged, row.passed[destination]))
-			}
-		}
+// setDir follows the Directories paragraph. hasDotfile says whether there is one on disk now.
+func (m *model) setDir(dir, class string, hasDotfile bool) {
+	hadMark := withholding(m.dirs[dir])
+	delete(m.dirs, dir)
+	switch {
+	case class == "unset":
+		m.dotfiles[dir] = hasDotfile
+	case class != "sync" || !hadMark || withholding(classOf(m.dirs, dir)):
+		m.dirs[dir] = class
 	}
 }
 
-// disturb is a change of policy, after which a batch in doubt may be made up anew.
-func (m *model) disturb() {
-	for _, row := range m.rows {
-		row.mayRepeat[toOrg] = row.mayRepeat[toOrg] || row.inDoubt
-	}
-}
-
-func (m *model) moveOrg() {
-	m.orgSince = len(m.moments)
-	for _, row := range m.rows {
-		row.earlierOrg, row.passed[toOrg] = true, no
-	}
-}
-
-func (m *model) loseCursors() {
-	for _, row := range m.rows {
-		row.passed, row.mayRepeat = [2]sureness{}, [2]bool{true, true}
+// rename marks a directory's new name as its old one is.
+func (m *model) rename(from, to string) {
+	m.dotfiles[to] = m.dotfiles[to] || m.dotfiles[from]
+	if withholding(m.dirs[from]) && !withholding(m.dirs[to]) {
+		m.dirs[to] = m.dirs[from]
 	}
 }

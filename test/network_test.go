@@ -20,54 +20,47 @@ import (
 	"hypkit/scripts/fakehome"
 )
 
-// onPosts lets answer deal with each batch, or pass it on by returning false.
-func (m *machine) onPosts(answer func(w http.ResponseWriter, r *http.Request, p *post) bool) {
-	m.server.locked(func() {
-		m.server.intercept = func(w http.ResponseWriter, r *http.Request, p *post) bool {
-			return p != nil && answer != nil && answer(w, r, p)
-		}
-	})
-}
-
 // raw answers with bytes that never end, a pause apart.
-func raw(w http.ResponseWriter, head string, chunk []byte, pause time.Duration) {
-	conn, _, _ := http.NewResponseController(w).Hijack()
-	defer conn.Close() //nolint:errcheck // the client has gone
-	for _, err := io.WriteString(conn, head); err == nil; _, err = conn.Write(chunk) {
-		time.Sleep(pause)
+func raw(head, chunk string, pause time.Duration) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		defer conn.Close() //nolint:errcheck // the client has gone
+		_, err := io.WriteString(conn, head)
+		for err == nil {
+			time.Sleep(pause)
+			_, err = io.WriteString(conn, chunk)
+		}
 	}
 }
 
 func TestIllServerLosesNothing(t *testing.T) {
-	megabyte := []byte(strings.Repeat("x", 1<<20))
+	const accepted, slowly = "HTTP/1.1 202 Accepted\r\n", 10 * time.Millisecond
+	megabyte := strings.Repeat("x", 1<<20)
 	for name, ill := range map[string]struct {
-		answer func(w http.ResponseWriter, r *http.Request)
+		answer http.HandlerFunc
 		exit   fault.Exit
 	}{
-		"hangs":  {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, fault.ExitFailed},
-		"resets": {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, fault.ExitFailed},
-		"trickles its headers": {func(w http.ResponseWriter, _ *http.Request) {
-			raw(w, "HTTP/1.1 202 Accepted\r\nX: ", []byte("x"), 10*time.Millisecond)
-		}, fault.ExitFailed},
-		"trickles after acknowledging": {func(w http.ResponseWriter, _ *http.Request) {
-			raw(w, "HTTP/1.1 202 Accepted\r\nContent-Length: 99999\r\n\r\n", []byte("x"), 10*time.Millisecond)
-		}, fault.ExitOK},
-		"answers without end":   {func(w http.ResponseWriter, _ *http.Request) { raw(w, "HTTP/1.1 403 Forbidden\r\n\r\n", megabyte, 0) }, fault.ExitFailed},
-		"sends endless headers": {func(w http.ResponseWriter, _ *http.Request) { raw(w, "HTTP/1.1 202 Accepted\r\nX: ", megabyte, 0) }, fault.ExitFailed},
+		"hangs":                        {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, fault.ExitFailed},
+		"resets":                       {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, fault.ExitFailed},
+		"trickles its headers":         {raw(accepted+"X: ", "x", slowly), fault.ExitFailed},
+		"trickles after acknowledging": {raw(accepted+"Content-Length: 99999\r\n\r\n", "x", slowly), fault.ExitOK},
+		"answers without end":          {raw("HTTP/1.1 502 Bad Gateway\r\n\r\n", megabyte, 0), fault.ExitFailed},
+		"sends endless headers":        {raw(accepted+"X: ", megabyte, 0), fault.ExitFailed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			m := newMachine(t)
 			ids := m.ingest("row", "claude", 3, 10)
-			m.onPosts(func(w http.ResponseWriter, r *http.Request, p *post) bool {
+			m.server.onPosts(func(w http.ResponseWriter, r *http.Request, p *post) bool {
 				m.server.store(p)
 				ill.answer(w, r)
 				return true
 			})
-			if code, _, said := inProcess(m.state, "", "hyp-export", "--max-time", "3s"); code != ill.exit || len(said) > 1000 {
+			code, _, said := inProcess(m.state, "", "hyp-export", "--max-time", "3s")
+			if code != ill.exit || len(said) > 1000 {
 				t.Fatalf("exit %d: %.1000s", code, said)
 			}
-			m.onPosts(nil)
+			m.server.onPosts(nil)
 			succeed(t, m.state, "", "hyp-export")
 			holdsOnce(t, "the server", m.server.lines(""), ids)
 		})
@@ -92,7 +85,10 @@ func TestEarlyAcknowledgement(t *testing.T) {
 	m := &machine{t: t, state: t.TempDir(), server: fake}
 	succeed(t, m.state, "acme", "hyp-policy", "join", fake.URL, "--no-review")
 	ids := m.ingest("row", "claude", 200, 100_000)
-	m.onPosts(func(_ http.ResponseWriter, _ *http.Request, p *post) bool { fake.store(p); panic(http.ErrAbortHandler) })
+	m.server.onPosts(func(_ http.ResponseWriter, _ *http.Request, p *post) bool {
+		fake.store(p)
+		panic(http.ErrAbortHandler)
+	})
 	succeed(t, m.state, "", "hyp-export")
 	holdsOnce(t, "the server", fake.lines(""), ids)
 }
@@ -106,7 +102,8 @@ func TestEarlyRefusal(t *testing.T) {
 				next.ServeHTTP(w, r)
 				return
 			}
-			if _, again := refused.LoadOrStore(r.Header.Get("X-Hyp-Batch-Id"), true); again {
+			_, again := refused.LoadOrStore(r.Header.Get("X-Hyp-Batch-Id"), true)
+			if again {
 				t.Error("a refusal was missed")
 			}
 			conn, _, _ := http.NewResponseController(w).Hijack()
@@ -125,9 +122,10 @@ func TestEarlyRefusal(t *testing.T) {
 func TestSignalSavesProgress(t *testing.T) {
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
 		m := newMachine(t)
-		ids, stalled := m.ingest("row", "claude", 100, 100_000), make(chan bool, 10)
+		ids := m.ingest("row", "claude", 100, 100_000)
+		stalled := make(chan bool, 10)
 		var posts atomic.Int32
-		m.onPosts(func(_ http.ResponseWriter, r *http.Request, _ *post) bool {
+		m.server.onPosts(func(_ http.ResponseWriter, r *http.Request, _ *post) bool {
 			if posts.Add(1) == 1 {
 				return false
 			}
@@ -139,11 +137,12 @@ func TestSignalSavesProgress(t *testing.T) {
 		check(t, export.Start())
 		<-stalled
 		check(t, export.Process.Signal(signal))
-		if _ = export.Wait(); export.ProcessState.ExitCode() != int(fault.ExitFailed) {
+		_ = export.Wait() // its exit code is what counts
+		if export.ProcessState.ExitCode() != int(fault.ExitFailed) {
 			t.Fatalf("after %v: %v", signal, export.ProcessState)
 		}
 		acknowledged := m.server.lines("")[0]
-		m.onPosts(func(_ http.ResponseWriter, _ *http.Request, p *post) bool {
+		m.server.onPosts(func(_ http.ResponseWriter, _ *http.Request, p *post) bool {
 			if slices.Contains(p.lines(), acknowledged) {
 				t.Error("an acknowledged batch was sent again")
 			}
@@ -160,8 +159,9 @@ func TestBatchesOverlap(t *testing.T) {
 	var posts atomic.Int32
 	var three sync.WaitGroup
 	three.Add(3)
-	m.onPosts(func(http.ResponseWriter, *http.Request, *post) bool {
-		if n := posts.Add(1); n >= 2 && n <= 4 { // none is answered until all three have come
+	m.server.onPosts(func(http.ResponseWriter, *http.Request, *post) bool {
+		n := posts.Add(1)
+		if n >= 2 && n <= 4 { // none is answered until all three have come
 			three.Done()
 			three.Wait()
 		}
@@ -179,11 +179,12 @@ func TestCompactionDuringAnExport(t *testing.T) {
 	var ids []string
 	for seq := range 14 { // more batches than are made ahead
 		ids = append(ids, "row-"+strings.Repeat("i", seq))
-		all = append(all, fakehome.Row{fakehome.Seq: seq, "part_id": ids[seq], "content_text": strings.Repeat("text ", 900_000)})
+		text := strings.Repeat("text ", 900_000)
+		all = append(all, fakehome.Row{fakehome.Seq: seq, "part_id": ids[seq], "content_text": text})
 		check(t, table.Append(all[seq:]))
 	}
 	var once sync.Once
-	m.onPosts(func(http.ResponseWriter, *http.Request, *post) bool {
+	m.server.onPosts(func(http.ResponseWriter, *http.Request, *post) bool {
 		once.Do(func() {
 			expire := table.Clear()
 			if err := errors.Join(table.Append(all), expire()); err != nil {
@@ -199,11 +200,12 @@ func TestCompactionDuringAnExport(t *testing.T) {
 func TestOwnCA(t *testing.T) {
 	m := &machine{t: t, state: t.TempDir(), server: newFakeServer(httptest.NewTLSServer)}
 	defer m.server.Close()
-	if code, _, said := inProcess(m.state, "acme", "hyp-policy", "join", m.server.URL); code != fault.ExitFailed || !strings.Contains(said, "--ca-file") {
+	code, _, said := inProcess(m.state, "acme", "hyp-policy", "join", m.server.URL)
+	if code != fault.ExitFailed || !strings.Contains(said, "--ca-file") {
 		t.Fatalf("an unknown CA gave exit %d: %s", code, said)
 	}
 	ca := t.TempDir() + "/ca.pem"
-	check(t, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: m.server.Certificate().Raw}), 0o600))
+	writeFile(t, ca, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: m.server.Certificate().Raw})))
 	succeed(t, m.state, "acme", "hyp-policy", "join", m.server.URL, "--no-review", "--ca-file", ca)
 	ids := m.ingest("row", "claude", 2, 10)
 	succeed(t, m.state, "", "hyp-export")
@@ -214,11 +216,16 @@ func TestOwnCA(t *testing.T) {
 func TestProxyVariable(t *testing.T) {
 	m := newMachine(t)
 	succeed(t, m.state, "", "hyp-policy", "leave")
-	for _, line := range []string{"hyp-policy join http://hyp.example.invalid --allow-http --no-review", "hyp-ingest", "hyp-export"} {
-		command := m.command(map[bool]string{false: "acme", true: `{"part_id":"row"}`}[line == "hyp-ingest"], strings.Fields(line)...)
+	for _, step := range []struct{ line, stdin string }{
+		{"hyp-policy join http://hyp.example.invalid --allow-http --no-review", "acme"},
+		{"hyp-ingest", `{"part_id":"row"}`},
+		{"hyp-export", ""},
+	} {
+		command := m.command(step.stdin, strings.Fields(step.line)...)
 		command.Env = append(command.Env, "HTTP_PROXY="+m.server.URL)
-		if said, err := command.CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v: %s", line, err, said)
+		said, err := command.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s: %v: %s", step.line, err, said)
 		}
 	}
 	holdsOnce(t, "the proxy", m.server.lines(""), []string{"row"})

@@ -43,11 +43,27 @@ func TestScripts(t *testing.T) {
 			env.Defer(s.server.Close)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "join": join, "ingest": ingest, "capture": capture, "sample": sample, "write": write,
-			"server": server, "stored": stored, "same": same, "json": jsonIs, "snapshot": snapshot, "unchanged": unchanged,
-		},
+		Cmds: scriptCommands(),
 	})
+}
+
+type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string)
+
+// scriptCommands refuses a ! before any of ours, since it would otherwise be ignored and the line still pass.
+func scriptCommands() map[string]scriptCommand {
+	all := map[string]scriptCommand{}
+	for name, command := range map[string]func(*testscript.TestScript, []string){
+		"exits": exits, "join": join, "ingest": ingest, "capture": capture, "sample": sample, "write": write,
+		"server": server, "stored": stored, "same": same, "json": jsonIs, "snapshot": snapshot, "unchanged": unchanged,
+	} {
+		all[name] = func(ts *testscript.TestScript, negated bool, args []string) {
+			if negated {
+				ts.Fatalf("%s can't be negated", name)
+			}
+			command(ts, args)
+		}
+	}
+	return all
 }
 
 type scriptKey struct{}
@@ -62,10 +78,11 @@ type script struct {
 func scriptOf(ts *testscript.TestScript) *script { return ts.Value(scriptKey{}).(*script) }
 
 // exits CODE COMMAND... runs a command that must end with that exit code.
-func exits(ts *testscript.TestScript, _ bool, args []string) {
+func exits(ts *testscript.TestScript, args []string) {
 	code := 0
-	if err, exit := ts.Exec(args[1], args[2:]...), new(*exec.ExitError); errors.As(err, exit) {
-		code = (*exit).ExitCode()
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		code = exit.ExitCode()
 	} else {
 		ts.Check(err)
 	}
@@ -75,15 +92,15 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // join [FLAG...] joins the org acme at $URL, with no review window.
-func join(ts *testscript.TestScript, _ bool, args []string) {
-	write(ts, false, []string{"token", "acme"})
-	ts.Check(ts.Exec("hyp-policy", append([]string{"join", ts.Getenv("URL"), "--token-file", "token", "--no-review"}, args...)...))
+func join(ts *testscript.TestScript, args []string) {
+	write(ts, []string{"token", "acme"})
+	words := []string{"join", ts.Getenv("URL"), "--token-file", "token", "--no-review"}
+	ts.Check(ts.Exec("hyp-policy", append(words, args...)...))
 }
 
 // write FILE TEXT makes a file and its directory. $NAMES in the text are expanded.
-func write(ts *testscript.TestScript, _ bool, args []string) {
-	path := ts.MkAbs(args[0])
-	ts.Check(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(os.Expand(args[1], ts.Getenv)), 0o600)))
+func write(ts *testscript.TestScript, args []string) {
+	writeFile(ts, ts.MkAbs(args[0]), os.Expand(args[1], ts.Getenv))
 }
 
 // makeRows reads CLIENT LABEL COUNT [FIELD=TEXT | FIELD:=JSON]... The client - is none, and at= is the date.
@@ -91,7 +108,10 @@ func makeRows(ts *testscript.TestScript, args []string) (rows []fakehome.Row) {
 	count, err := strconv.Atoi(args[2])
 	ts.Check(err)
 	for i := range count {
-		row := fakehome.Row{"part_id": fmt.Sprintf("%s-%d", args[1], i), "session_id": args[1], "cwd": "/home/dev/work", "message_created_at": time.Now()}
+		row := fakehome.Row{
+			"part_id": fmt.Sprintf("%s-%d", args[1], i), "session_id": args[1],
+			"cwd": "/home/dev/work", "message_created_at": time.Now(),
+		}
 		if args[0] != "-" {
 			row["client_name"] = args[0]
 		}
@@ -122,17 +142,19 @@ func ndjson(rows []fakehome.Row) string {
 }
 
 // ingest CLIENT LABEL COUNT [FIELD]... gives rows to hyp-ingest.
-func ingest(ts *testscript.TestScript, _ bool, args []string) {
+func ingest(ts *testscript.TestScript, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs("ingested.ndjson"), []byte(ndjson(makeRows(ts, args))), 0o600))
 	ts.Check(ts.Exec("hyp-ingest", "ingested.ndjson"))
 }
 
 // capture CLIENT LABEL COUNT [FIELD]... commits rows to one of HypAware's tables, as HypAware would.
-// seq= gives the first number, or none; dataset= another dataset.
-func capture(ts *testscript.TestScript, _ bool, args []string) {
-	s, rows := scriptOf(ts), makeRows(ts, args)
+// seq= gives the first number, or none; dataset= another dataset; source= the partition.
+func capture(ts *testscript.TestScript, args []string) {
+	s := scriptOf(ts)
+	rows := makeRows(ts, args)
 	dataset, _ := rows[0]["dataset"].(string)
-	table, err := fakehome.Open(ts.Getenv("STATE"), cmp.Or(dataset, catalog.Messages), "source=all")
+	source, _ := rows[0]["source"].(string)
+	table, err := fakehome.Open(ts.Getenv("STATE"), cmp.Or(dataset, catalog.Messages), "source="+cmp.Or(source, "all"))
 	ts.Check(err)
 	first, _ := rows[0]["seq"].(string)
 	if seq, err := strconv.Atoi(first); err == nil {
@@ -148,15 +170,15 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // sample NAME replaces HypAware's tables with a sample home's.
-func sample(ts *testscript.TestScript, _ bool, args []string) {
+func sample(ts *testscript.TestScript, args []string) {
 	homes.Unpack(ts, args[0], ts.MkAbs(".hyp"))
 }
 
 // stored [LABEL:COUNT]... checks that the server holds just those rows, each once.
-func stored(ts *testscript.TestScript, _ bool, args []string) {
+func stored(ts *testscript.TestScript, args []string) {
 	var got, want []string
 	for _, line := range scriptOf(ts).server.lines("") {
-		got = append(got, partID(line))
+		got = append(got, rowID(line))
 	}
 	for _, arg := range args {
 		label, text, _ := strings.Cut(arg, ":")
@@ -165,14 +187,15 @@ func stored(ts *testscript.TestScript, _ bool, args []string) {
 			want = append(want, fmt.Sprintf("%s-%d", label, i))
 		}
 	}
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		ts.Fatalf("the server holds %d rows: %.300s", len(got), fmt.Sprint(got))
 	}
 }
 
 // same ROUTE FILE [QUERY] checks that the server holds the file's rows, or those that a gjson query
 // matches, and that each of their fields has the same value.
-func same(ts *testscript.TestScript, _ bool, args []string) {
+func same(ts *testscript.TestScript, args []string) {
 	var want []gjson.Result
 	names := map[string]bool{}
 	for line := range strings.Lines(ts.ReadFile(args[1])) {
@@ -182,6 +205,9 @@ func same(ts *testscript.TestScript, _ bool, args []string) {
 				names[name] = true
 			}
 		}
+	}
+	if len(want) == 0 {
+		ts.Fatalf("%s has no such row, so there is nothing to compare", args[1])
 	}
 	canonical := func(row gjson.Result) string {
 		fields := row.Value().(map[string]any)
@@ -197,20 +223,21 @@ func same(ts *testscript.TestScript, _ bool, args []string) {
 		balance[canonical(gjson.Parse(line))]++
 	}
 	for row, surplus := range balance {
-		if surplus != 0 || len(want) == 0 {
+		if surplus != 0 {
 			ts.Fatalf("%+d of %.600s", surplus, row)
 		}
 	}
 }
 
 // json PATH VALUE... checks the last command's JSON, by gjson paths.
-func jsonIs(ts *testscript.TestScript, _ bool, args []string) {
+func jsonIs(ts *testscript.TestScript, args []string) {
 	document := ts.ReadFile("stdout")
 	if !json.Valid([]byte(document)) {
 		ts.Fatalf("stdout is not one JSON document")
 	}
 	for pair := range slices.Chunk(args, 2) {
-		if got := gjson.Get(gjson.Get(document, "@ugly").Raw, pair[0]); cmp.Or(got.Str, got.Raw, "absent") != pair[1] {
+		got := gjson.Get(gjson.Get(document, "@ugly").Raw, pair[0])
+		if cmp.Or(got.Str, got.Raw, "absent") != pair[1] {
 			ts.Fatalf("%s is %s, want %s", pair[0], got.Raw, pair[1])
 		}
 	}
@@ -233,19 +260,21 @@ func filesUnder(t failer, dir string) map[string]string {
 }
 
 // snapshot notes the state's files and the number of requests.
-func snapshot(ts *testscript.TestScript, _ bool, _ []string) {
+func snapshot(ts *testscript.TestScript, _ []string) {
 	s := scriptOf(ts)
 	s.files = filesUnder(ts, ts.Getenv("STATE"))
 	s.server.locked(func() { s.requests = len(s.server.requests) })
 }
 
 // unchanged [files] checks that since the snapshot no file has changed and no request was made.
-func unchanged(ts *testscript.TestScript, _ bool, args []string) {
+func unchanged(ts *testscript.TestScript, args []string) {
 	s := scriptOf(ts)
 	files, requests := s.files, s.requests
-	if snapshot(ts, false, nil); !maps.Equal(files, s.files) {
+	snapshot(ts, nil)
+	if !maps.Equal(files, s.files) {
 		ts.Fatalf("files changed")
-	} else if requests != s.requests && len(args) == 0 {
+	}
+	if requests != s.requests && len(args) == 0 {
 		ts.Fatalf("requests were made: %s", s.server.requests[requests:])
 	}
 }

@@ -2,7 +2,9 @@ package test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -39,7 +41,10 @@ type post struct {
 
 func (p *post) lines() []string { return strings.Split(strings.TrimSuffix(string(p.body), "\n"), "\n") }
 
-func partID(line string) string { return gjson.Get(line, "part_id").Str }
+// rowID returns a row's part_id, or the note that stands for it in an open dataset.
+func rowID(line string) string {
+	return cmp.Or(gjson.Get(line, "part_id").Str, gjson.Get(line, "note").Str)
+}
 
 func newFakeServer(start func(http.Handler) *httptest.Server) *fakeServer {
 	s := &fakeServer{stored: map[string]*post{}, schemas: map[string]string{}}
@@ -97,6 +102,24 @@ func jwtFor(org string) string {
 	return "e30." + base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, `{"sub":"gateway","org":%q}`, org)) + ".c2ln"
 }
 
+// reset drops all rows and requests.
+func (s *fakeServer) reset() {
+	s.locked(func() {
+		s.requests = nil
+		s.posts = nil
+		clear(s.stored)
+	})
+}
+
+// onPosts lets answer deal with each batch, or pass it on by returning false. It may be nil.
+func (s *fakeServer) onPosts(answer func(w http.ResponseWriter, r *http.Request, p *post) bool) {
+	s.locked(func() {
+		s.intercept = func(w http.ResponseWriter, r *http.Request, p *post) bool {
+			return p != nil && answer != nil && answer(w, r, p)
+		}
+	})
+}
+
 func (s *fakeServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err == nil {
@@ -112,29 +135,30 @@ func (s *fakeServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p = &post{route, r.Header.Get("X-Hyp-Batch-Id"), r.Header.Get("Content-Encoding"), body}
 		s.posts = append(s.posts, p)
 	}
-	intercept, config, invite := s.intercept, s.config, s.invite
+	intercept := s.intercept
 	s.mu.Unlock()
-	if intercept != nil && intercept(w, r, p) {
-		return
+	if intercept == nil || !intercept(w, r, p) {
+		s.route(w, r, body, p)
 	}
+}
+
+func (s *fakeServer) route(w http.ResponseWriter, r *http.Request, body []byte, p *post) {
+	var config, invite string
+	s.locked(func() { config, invite = s.config, s.invite })
 	identity := func(jwt string) {
 		_, _ = fmt.Fprintf(w, `{"jwt":%q,"expires_at":%d}`, jwt, time.Now().AddDate(0, 1, 0).Unix())
 	}
 	jwt, authorized := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer e30.")
-	switch token := gjson.GetBytes(body, "bootstrap_token").Str; {
+	token := gjson.GetBytes(body, "bootstrap_token").Str
+	switch {
 	case r.URL.Path == "/v1/identity/bootstrap" && token != "wrong":
 		identity(jwtFor(token))
-	case !authorized:
+	case !authorized || token == "wrong":
 		w.WriteHeader(http.StatusUnauthorized)
 	case r.URL.Path == "/v1/identity/refresh":
 		identity("e30." + jwt)
 	case r.URL.Path == "/v1/config" && config != "":
-		etag := `"` + base64.RawURLEncoding.EncodeToString([]byte(config)) + `"`
-		if w.Header().Set("ETag", etag); r.Header.Get("If-None-Match") == etag {
-			w.WriteHeader(http.StatusNotModified)
-		} else {
-			_, _ = io.WriteString(w, config)
-		}
+		serveConfig(w, r, config)
 	case r.Method == http.MethodPut:
 		s.locked(func() { s.schemas[strings.TrimPrefix(r.URL.Path, "/v1/datasets/")] = string(body) })
 	case p != nil && len(p.id) == 32 && r.ContentLength > 0:
@@ -146,11 +170,26 @@ func (s *fakeServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// configManaging returns an org's config that names the sources' plugins.
-func configManaging(sources ...string) string {
-	plugins := []string{`{"name":"@hypaware/central"}`}
-	for _, source := range sources {
-		plugins = append(plugins, `{"name":"@hypaware/`+source+`"}`)
+func serveConfig(w http.ResponseWriter, r *http.Request, config string) {
+	etag := `"` + base64.RawURLEncoding.EncodeToString([]byte(config)) + `"`
+	w.Header().Set("ETag", etag)
+	if r.Header.Get("If-None-Match") == etag {
+		w.WriteHeader(http.StatusNotModified)
+		return
 	}
-	return `{"version":2,"plugins":[` + strings.Join(plugins, ",") + `]}`
+	_, _ = io.WriteString(w, config)
+}
+
+// configOf returns a config layer that names the sources' plugins, and has that sync_repos unless it is nil.
+func configOf(sources, repos []string) string {
+	plugins := []map[string]string{{"name": "@hypaware/central"}}
+	for _, source := range sources {
+		plugins = append(plugins, map[string]string{"name": "@hypaware/" + source})
+	}
+	layer := map[string]any{"version": 2, "plugins": plugins}
+	if repos != nil {
+		layer["sync_repos"] = repos
+	}
+	text, _ := json.Marshal(layer)
+	return string(text)
 }
