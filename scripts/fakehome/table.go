@@ -67,14 +67,16 @@ var (
 )
 
 // Open returns a partition that this package wrote, or a new one. A dataset whose columns the
-// catalog lacks gets those of ai_gateway_messages.
+// catalog lacks gets those of ai_gateway_messages, and the repo of github_events.
 func Open(state, dataset, partition string) (*Table, error) {
 	described, _ := catalog.Lookup(dataset)
-	if described.Columns == nil {
-		described, _ = catalog.Lookup(catalog.Messages)
+	columns := described.Columns
+	if columns == nil {
+		messages, _ := catalog.Lookup(catalog.Messages)
+		columns = append(slices.Clip(messages.Columns), catalog.Column{Name: "repo", Type: catalog.String})
 	}
 	t := &Table{Dir: filepath.Join(state, "cache", "datasets", dataset, partition, "table")}
-	t.columns = append(slices.Clip(described.Columns), catalog.Column{Name: cache.SeqColumn, Type: catalog.Int64})
+	t.columns = append(slices.Clip(columns), catalog.Column{Name: cache.SeqColumn, Type: catalog.Int64})
 	if err := errors.Join(os.MkdirAll(t.Dir+"/data", 0o700), os.MkdirAll(t.Dir+"/metadata", 0o700)); err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"hypkit/lib/deliver/ship"
 	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/policy"
+	"hypkit/lib/privacy/seam"
 	"hypkit/lib/privacy/snapshot"
 )
 
@@ -67,6 +68,9 @@ func (t *tick) drain(ctx context.Context, link *ship.Link, part *Part) error {
 func (t *tick) maySendTo(link *ship.Link) error {
 	if !link.IsIn(t.snap) {
 		return fault.New(fault.EnrolmentChanged, "it was left or changed during the run, so nothing more was sent")
+	}
+	if err := seam.CheckPatterns(t.snap); err != nil {
+		return err
 	}
 	return t.snap.RefuseInReview()
 }

@@ -80,8 +80,9 @@ type Machine struct {
 func recordPath(state statefile.Dir) string   { return state.HypkitPath("enrolment.json") }
 func identityPath(state statefile.Dir) string { return state.HypkitPath("identity.json") }
 
-func localLayerPath(state statefile.Dir) string {
-	return cmp.Or(os.Getenv("HYP_CONFIG"), filepath.Join(filepath.Dir(string(state)), "hypaware-config.json"))
+// LocalLayerPath returns where the owner's own config is, if there is one.
+func (m *Machine) LocalLayerPath() string {
+	return cmp.Or(os.Getenv("HYP_CONFIG"), filepath.Join(filepath.Dir(string(m.state)), "hypaware-config.json"))
 }
 
 // Load reads the machine's enrolment. With an error, it still returns what could be read.
@@ -101,7 +102,7 @@ func Load(state statefile.Dir, watch *statefile.Watch) (*Machine, error) {
 }
 
 func (m *Machine) loadLocal(watch *statefile.Watch) error {
-	path := localLayerPath(m.state)
+	path := m.LocalLayerPath()
 	found, err := watch.Read(path, &m.Local)
 	if !found && os.Getenv("HYP_CONFIG") != "" {
 		err := fmt.Errorf("HYP_CONFIG names %s, which doesn't exist", path)

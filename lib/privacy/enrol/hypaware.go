@@ -46,7 +46,7 @@ func (m *Machine) loadHypAware(watch *statefile.Watch) error {
 		m.layerTime = info.ModTime()
 	}
 	if centralSinkOf(&layer) == "" {
-		path, layer = localLayerPath(m.state), m.Local
+		path, layer = m.LocalLayerPath(), m.Local
 	}
 	if err := m.readSink(&layer); err != nil {
 		return notOursToRepair(&statefile.Damaged{Path: path, Cause: err})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"hypkit/lib/base/fault"
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/encode"
 	"hypkit/lib/privacy/redact"
@@ -48,14 +49,29 @@ func newMasking(snap *snapshot.Snapshot) (*masking, error) {
 }
 
 func newRedactor(snap *snapshot.Snapshot) (*redact.Redactor, error) {
+	if err := CheckPatterns(snap); err != nil {
+		return nil, err
+	}
 	machine := snap.Machine()
 	return redact.New(slices.Concat(machine.Central.Redaction.CustomPatterns, machine.Local.Redaction.CustomPatterns))
 }
 
+// CheckPatterns fails if a custom pattern can't be obeyed, and names its config layer. That stops
+// sending, but unlike other damage it holds up no capture and no opt-out.
+func CheckPatterns(snap *snapshot.Snapshot) error {
+	machine := snap.Machine()
+	if _, err := redact.New(machine.Local.Redaction.CustomPatterns); err != nil {
+		return fault.New(fault.Damaged, "%s is damaged: %w", machine.LocalLayerPath(), err)
+	}
+	if _, err := redact.New(machine.Central.Redaction.CustomPatterns); err != nil {
+		return fault.New(fault.Damaged, "the org's config can't be obeyed: %w", err)
+	}
+	return nil
+}
+
 // Verify finds the faults that would otherwise show only when a row is encoded or judged.
 func Verify(snap *snapshot.Snapshot) error {
-	_, err := newRedactor(snap)
-	return errors.Join(err, snap.Index().Verify())
+	return errors.Join(CheckPatterns(snap), snap.Index().Verify())
 }
 
 func (m *masking) secrecyOf(row *cache.Row) encode.Secrecy {
