@@ -31,7 +31,7 @@ lint:
 fuzz:
 	@set -e; for file in $$(grep -rl --include '*_test.go' '^func Fuzz' cmd lib scripts test); do \
 		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*/\1/p' $$file); do \
-			(set -x; go test ./$${file%/*} -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME)); \
+			(set -x; go test ./$${file%/*} -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s); \
 		done; \
 	done
 

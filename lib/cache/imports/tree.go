@@ -133,13 +133,17 @@ func (w *walker) read(dir string) (files []File, folders []string) {
 		}
 		var stat unix.Stat_t
 		err := unix.Fstatat(descriptor, name, &stat, 0)
-		switch kind := stat.Mode & unix.S_IFMT; {
+		kind := stat.Mode & unix.S_IFMT
+		switch {
 		case err != nil && isTranscript:
 			w.report(dir+name, err)
 		case kind == unix.S_IFREG && isTranscript:
 			files = append(files, File{dir + name, time.Unix(stat.Mtim.Unix()), stampOf(&stat)})
-		case kind == unix.S_IFDIR && w.followsLink(&stat):
-			folders = append(folders, name)
+		case kind == unix.S_IFDIR:
+			isFirst := w.noteLink(&stat)
+			if isFirst {
+				folders = append(folders, name)
+			}
 		}
 	}
 	return files, folders
@@ -154,8 +158,8 @@ func stampOf(stat *unix.Stat_t) uint64 {
 	return xxh3.Hash(facts[:]) | 1
 }
 
-// followsLink reports whether this is the first link to a directory.
-func (w *walker) followsLink(target *unix.Stat_t) bool {
+// noteLink notes a link to a directory, and reports whether it is the first.
+func (w *walker) noteLink(target *unix.Stat_t) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	id := [2]uint64{uint64(target.Dev), target.Ino} //nolint:unconvert // Dev is narrower on macOS

@@ -223,13 +223,16 @@ func (s *Scanner) skipNumber() {
 		return
 	}
 	s.skipEither('-', '-')
-	if !s.skipEither('0', '0') {
+	isZero := s.skipEither('0', '0')
+	if !isZero {
 		s.skipDigits()
 	}
-	if s.skipEither('.', '.') {
+	hasFraction := s.skipEither('.', '.')
+	if hasFraction {
 		s.skipDigits()
 	}
-	if s.skipEither('e', 'E') {
+	hasExponent := s.skipEither('e', 'E')
+	if hasExponent {
 		s.skipEither('+', '-')
 		s.skipDigits()
 	}

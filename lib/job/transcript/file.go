@@ -32,8 +32,10 @@ type outcome struct {
 
 // fileReader reads one file from its bookmark on.
 type fileReader struct {
-	*worker
-	*task
+	round  *round
+	worker *worker
+	task   *task
+
 	out     *outcome
 	lines   *lineReader
 	mark    bookmark
@@ -45,7 +47,7 @@ type fileReader struct {
 }
 
 func (w *worker) readFile(ctx context.Context, t *task) *outcome {
-	f := &fileReader{worker: w, task: t, out: &outcome{counts: map[string]*Counts{}}}
+	f := &fileReader{round: w.round, worker: w, task: t, out: &outcome{counts: map[string]*Counts{}}}
 	f.log.Host = f
 	f.host.pathHash = reader.ShortHash([]byte(t.Path))
 	lines, err := openLines(t.Path, w.buffer)
@@ -73,15 +75,16 @@ func (w *worker) readFile(ctx context.Context, t *task) *outcome {
 
 func (f *fileReader) start() error {
 	var saved []byte
-	if f.resume >= 0 {
-		saved = f.offsets.Place(&f.offsets.Entries[f.resume])
+	if f.task.resume >= 0 {
+		offsets := f.round.offsets
+		saved = offsets.Place(&offsets.Entries[f.task.resume])
 	}
 	mark, err := f.lines.resume(saved)
 	if err != nil {
 		return err
 	}
 	f.mark = mark
-	f.reader, err = reader.New(f.tree.Format, f.Path, mark.Reader, &f.log)
+	f.reader, err = reader.New(f.task.tree.Format, f.task.Path, mark.Reader, &f.log)
 	if err != nil {
 		return err
 	}
@@ -91,12 +94,12 @@ func (f *fileReader) start() error {
 
 func (f *fileReader) read(ctx context.Context) error {
 	documents, takesDocuments := f.reader.(reader.DocumentReader)
-	if takesDocuments && strings.HasSuffix(f.Path, ".json") {
+	if takesDocuments && strings.HasSuffix(f.task.Path, ".json") {
 		return f.readDocument(documents)
 	}
 	began := f.mark.Offset
-	for f.err == nil && ctx.Err() == nil {
-		if f.isFull() && f.mark.Offset > began {
+	for f.worker.err == nil && ctx.Err() == nil {
+		if f.round.isFull() && f.mark.Offset > began {
 			f.noteHeld()
 			return nil
 		}
@@ -110,7 +113,7 @@ func (f *fileReader) read(ctx context.Context) error {
 			f.noteHeld()
 			return err
 		}
-		if line.torn && !f.isWhole(line) {
+		if line.torn && !f.isWhole(line) { // the rest of it may still come
 			f.out.waiting = !f.isIdle()
 			f.finish(start)
 			return nil
@@ -221,7 +224,10 @@ func (f *fileReader) readDocument(documents reader.DocumentReader) error {
 		f.out.waiting = true
 		return nil
 	}
-	understood := s.Done() && f.applyRecords(documents.Records(value))
+	understood := false
+	if s.Done() {
+		understood = f.applyRecords(documents.Records(value))
+	}
 	f.count(f.mark.Counted, info.Size(), understood, !s.Done())
 	f.finish(position{})
 	f.mark = bookmark{Counted: f.mark.Counted, Client: f.mark.Client, Unplaced: f.mark.Unplaced}
@@ -254,7 +260,7 @@ func (f *fileReader) saveBookmark() {
 	}
 	f.out.bookmark, _ = json.Marshal(&f.mark)
 	client := f.client()
-	if _, taken := f.tree.taken[client]; !taken {
+	if _, taken := f.task.tree.taken[client]; !taken {
 		return
 	}
 	f.countsOf(client).add(&f.perFile)
@@ -269,7 +275,7 @@ func (f *fileReader) client() string {
 		return f.mark.Client
 	}
 	for _, id := range imports.IDs {
-		if _, taken := f.tree.taken[id]; taken {
+		if _, taken := f.task.tree.taken[id]; taken {
 			return id
 		}
 	}

@@ -23,13 +23,13 @@ func TestACorruptLineGivesUpItsWholeRecords(t *testing.T) {
 	m := newMachine(t, t.TempDir())
 	nested := `{"type":"progress","data":[` + prompt("nested") + ","
 	m.writeIdle(claudeFile, "\uFEFF"+prompt("a")+"\r", "", prompt("b")+prompt("c"), prompt("half")[:50]+prompt("d"),
-		"\x00\x00"+prompt("e"), nested+prompt("f"), "not JSON", `{"type":"new kind"}`, prompt("g\u2028"))
-	m.equal(m.add().client(catalog.Claude).DamagedLines, 5)
+		"\x00\x00"+prompt("e"), nested+prompt("f"), "not JSON", `{"type":"new kind"}`, prompt("g\u2028")+"}junk")
+	m.equal(m.add().client(catalog.Claude).DamagedLines, 6)
 	m.equal(m.fields("content_text"), "[a b c d e f g\u2028]")
 	m.writeIdle(claudeFile, prompt("h"))
 	m.run()
 	status := m.status(catalog.Claude)
-	m.equal([]any{status.DamagedLines, status.DamagedFiles}, []any{5, []string{filepath.Join(m.home, claudeFile)}})
+	m.equal([]any{status.DamagedLines, status.DamagedFiles}, []any{6, []string{filepath.Join(m.home, claudeFile)}})
 }
 
 func TestATornLastLineWaits(t *testing.T) {

@@ -29,11 +29,11 @@ func (f *fileReader) Saw(session string, place reader.Place, micros int64) {
 	}
 	h.session = session
 	h.place = place
-	f.notes.Saw(session, sessions.Place{Cwd: place.Cwd, Remote: place.Remote, RepoRoot: place.RepoRoot})
-	if !f.policy.Ignores(place.Cwd) {
+	f.worker.notes.Saw(session, sessions.Place{Cwd: place.Cwd, Remote: place.Remote, RepoRoot: place.RepoRoot})
+	if !f.round.policy.Ignores(place.Cwd) {
 		return
 	}
-	isNews := f.facts.ignore(session, micros)
+	isNews := f.round.facts.ignore(session, micros)
 	if isNews && !f.log.Unplaced() {
 		h.keepSession = session
 		h.keepCount = len(f.log.Held)
@@ -47,21 +47,24 @@ func (f *fileReader) Link(session, other string) {
 		return
 	}
 	f.host.link = link
-	f.notes.Link(session, other)
-	f.facts.link(session, other)
+	f.worker.notes.Link(session, other)
+	f.round.facts.link(session, other)
 }
+
+// Repository is part of reader.Host.
+func (f *fileReader) Repository(cwd string) (root, origin string) { return f.worker.repository(cwd) }
 
 // DrivenByOpenCode is part of reader.Host.
 func (f *fileReader) DrivenByOpenCode(session string) {
 	f.host.sawOpenCode = true
-	f.facts.markOpenCode(session)
+	f.round.facts.markOpenCode(session)
 }
 
 // CodexLines is part of reader.Host. A file that can't be read yields what it can.
 func (f *fileReader) CodexLines(thread string) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for _, path := range f.plan.codexPaths()[thread] {
-			if path == f.Path {
+		for _, path := range f.round.plan.codexPaths()[thread] {
+			if path == f.task.Path {
 				continue
 			}
 			wantsMore := yieldLines(path, yield)

@@ -12,7 +12,7 @@ func (f *fileReader) recordHeld() {
 	for i := range f.log.Held {
 		message := &f.log.Held[i]
 		f.mark.Client = message.Client
-		f.room.Add(-int64(max(len(message.Blocks), 1)))
+		f.round.room.Add(-int64(max(len(message.Blocks), 1)))
 		recorded := f.record(message, i < f.host.keepCount && message.Session == f.host.keepSession)
 		if !recorded {
 			f.noteLeftOut(message)
@@ -36,7 +36,7 @@ func (f *fileReader) record(message *reader.Message, beforeIgnore bool) bool {
 		f.countUnplaced()
 		return false
 	}
-	ignored, isOpenCodes := f.facts.about(message.Session)
+	ignored, isOpenCodes := f.round.facts.about(message.Session)
 	if ignored && !beforeIgnore {
 		f.countsOf(message.Client).Ignored += int64(len(message.Blocks))
 		return false
@@ -44,38 +44,45 @@ func (f *fileReader) record(message *reader.Message, beforeIgnore bool) bool {
 	if isOpenCodes {
 		message.Client = openCode
 	}
-	f.row.setMessage(message, index, previous)
+	message.Time = f.timeOf(message)
+	f.worker.row.setMessage(message, index, previous)
 	made := f.addBlocks(message)
-	counts := f.countsOf(f.readAs(message.Client))
+	counts := f.countsOf(f.round.readAs(message.Client))
 	counts.Rows += int64(made)
 	counts.Duplicates += int64(len(message.Blocks) - made)
 	if made > 0 {
-		staged := f.staged[message.Session]
-		f.staged[message.Session] = stagedSession{max(staged.latest, message.Time), staged.asOwnClient || !isOpenCodes}
+		staged := f.worker.staged[message.Session]
+		staged.latest = max(staged.latest, message.Time)
+		staged.asOwnClient = staged.asOwnClient || !isOpenCodes
+		f.worker.staged[message.Session] = staged
 	}
 	return made == len(message.Blocks)
 }
 
 // isWanted reports whether the message is of an added client, and not before that client's --since.
-// It dates the message: by its line, else by the start of its conversation, else by the clock.
 func (f *fileReader) isWanted(message *reader.Message) bool {
-	if message.Time == 0 {
-		message.Time = message.Started
+	since, taken := f.task.tree.taken[message.Client]
+	return taken && (since.IsZero() || f.timeOf(message) >= since.UnixMicro())
+}
+
+// timeOf dates a message by its line, else by the start of its conversation, else by the clock.
+func (f *fileReader) timeOf(message *reader.Message) int64 {
+	switch {
+	case message.Time != 0:
+		return message.Time
+	case message.Started != 0:
+		return message.Started
 	}
-	if message.Time == 0 {
-		message.Time = f.plan.began.UnixMicro()
-	}
-	since, taken := f.tree.taken[message.Client]
-	return taken && (since.IsZero() || message.Time >= since.UnixMicro())
+	return f.round.plan.began.UnixMicro()
 }
 
 // addBlocks adds a row for each block that the round has not had, and returns how many.
 func (f *fileReader) addBlocks(message *reader.Message) (made int) {
 	for i := range message.Blocks {
-		isFirst := f.claim(f.task, f.row.setPartID(message, i))
+		isFirst := f.round.claim(f.task, f.worker.row.setPartID(message, i))
 		if isFirst {
-			f.row.setBlock(message, i, f.host.pathHash)
-			f.addRow()
+			f.worker.row.setBlock(message, i, f.host.pathHash)
+			f.worker.addRow()
 			made++
 		}
 	}
@@ -84,7 +91,7 @@ func (f *fileReader) addBlocks(message *reader.Message) (made int) {
 
 // noteLeftOut tells policy of a message that is in no row, since sessions that share one are one.
 func (f *fileReader) noteLeftOut(message *reader.Message) {
-	f.notes.Message(message.Session, []byte(message.ID))
+	f.worker.notes.Message(message.Session, []byte(message.ID))
 }
 
 // noteHeld tells policy of the messages that are left for a later run.

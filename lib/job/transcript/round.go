@@ -31,6 +31,8 @@ type round struct {
 	next  atomic.Int64 // the first task that no worker has taken
 	room  atomic.Int64 // rows left
 
+	filesBefore int // read by earlier rounds
+
 	mu       sync.Mutex
 	owners   map[xxh3.Uint128]int32 // by part id: the task that made the row
 	allNotes sessions.Notes         // of all workers, once they have ended
@@ -55,7 +57,9 @@ func (r *run) readRound(ctx context.Context, sources []*source) ([]*source, erro
 	}
 	defer batch.Close()
 	round := &round{run: r, batch: batch, owners: map[xxh3.Uint128]int32{}}
-	if err := round.read(ctx, sources); err != nil {
+	round.filesBefore = len(r.plan.changed) - len(sources)
+	fitting := min(len(sources), defaultRoundSize/fileWeight)
+	if err := round.read(ctx, sources[:fitting]); err != nil {
 		return nil, err
 	}
 	if round.stale {
@@ -64,7 +68,7 @@ func (r *run) readRound(ctx context.Context, sources []*source) ([]*source, erro
 	if err := round.commit(ctx); err != nil {
 		return nil, err
 	}
-	return round.remember(), nil
+	return append(round.remember(), sources[fitting:]...), nil
 }
 
 func (r *round) read(ctx context.Context, sources []*source) error {
@@ -106,7 +110,7 @@ func (r *round) take() *task {
 	}
 	r.room.Add(-fileWeight)
 	if r.Progress != nil {
-		r.Progress(len(r.plan.changed)-len(r.tasks)+i, len(r.plan.changed))
+		r.Progress(r.filesBefore+i, len(r.plan.changed))
 	}
 	return r.tasks[i]
 }

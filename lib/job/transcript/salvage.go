@@ -15,7 +15,8 @@ func (f *fileReader) salvage(text []byte, tooLong bool) (understood bool) {
 		return false
 	}
 	for piece := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == 0 }) {
-		understood = f.salvageRecords(piece) || understood
+		found := f.salvageRecords(piece)
+		understood = understood || found
 	}
 	return understood
 }
@@ -33,13 +34,13 @@ func (f *fileReader) salvageRecords(text []byte) (understood bool) {
 		s := jsonscan.New(text[at:])
 		record := s.Value()
 		budget -= s.Offset()
-		// What is nested in half a record is followed by a comma or a bracket.
-		endsRecord := record != nil && (s.Done() || s.Peek() == '{')
-		if !endsRecord {
+		nestedInHalfRecord := at > taken && bytes.IndexByte([]byte(",]}"), s.Peek()) >= 0
+		if record == nil || nestedInHalfRecord {
 			at += max(len(record), 1)
 			continue
 		}
-		if kind := f.reader.Parse(record); kind == reader.Known || kind == reader.NewResponse {
+		kind := f.reader.Parse(record)
+		if kind == reader.Known || kind == reader.NewResponse {
 			f.sawFragment(text[taken:at])
 			f.reader.Apply()
 			understood = true

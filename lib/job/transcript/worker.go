@@ -11,7 +11,7 @@ import (
 
 // worker reads one file after another, and fills row groups.
 type worker struct {
-	*round
+	round        *round
 	buffer       []byte // for lines
 	row          row
 	group        *segment.Group
@@ -33,13 +33,13 @@ func newWorker(r *round) *worker {
 
 func (w *worker) work(ctx context.Context) error {
 	for w.err == nil && ctx.Err() == nil {
-		t := w.take()
+		t := w.round.take()
 		if t == nil {
 			w.flush()
 			break
 		}
 		t.outcome = w.readFile(ctx, t)
-		w.end(t)
+		w.round.end(t)
 	}
 	if w.err != nil {
 		return w.err
@@ -65,15 +65,15 @@ func (w *worker) flush() {
 	w.groupBytes = 0
 	w.err = w.group.Encode()
 	if w.err == nil {
-		w.err = w.batch.Append(w.group)
+		w.err = w.round.batch.Append(w.group)
 	}
 }
 
-// Repository is part of reader.Host.
-func (w *worker) Repository(cwd string) (root, origin string) {
+// repository asks policy about each directory once.
+func (w *worker) repository(cwd string) (root, origin string) {
 	found, known := w.repositories[cwd]
 	if !known {
-		found[0], found[1] = w.policy.Repository(cwd)
+		found[0], found[1] = w.round.policy.Repository(cwd)
 		w.repositories[cwd] = found
 	}
 	return found[0], found[1]

@@ -65,8 +65,9 @@ func (r *claude) Session() string { return r.state.Session.ID }
 
 func (r *claude) Parse(record []byte) Kind {
 	l := &r.line
+	sound := l.parse(record)
 	switch {
-	case !l.parse(record):
+	case !sound:
 		return Corrupt
 	case !l.isMessage() && !l.givesNoRow():
 		return Unknown

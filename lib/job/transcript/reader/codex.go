@@ -66,8 +66,9 @@ func (r *codex) Records(document jsonscan.Value) []jsonscan.Value {
 
 func (r *codex) Parse(record []byte) Kind {
 	l := &r.line
+	sound := l.parse(record)
 	switch {
-	case !l.parse(record):
+	case !sound:
 		return Corrupt
 	case l.kind == codexUnknown || r.state.Wrapped && !l.wrapped:
 		l.kind = codexUnknown
@@ -254,7 +255,7 @@ func (r *codex) applyCount() {
 
 func (r *codex) applyItem(micros int64) {
 	l := &r.line
-	replayed := r.isReplayed(micros)
+	replayed := r.noteItem(micros)
 	role, blocks := l.message()
 	if role == "user" && len(blocks) > 0 {
 		r.readEnvironment(blocks, replayed, micros)

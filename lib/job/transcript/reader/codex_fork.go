@@ -65,7 +65,8 @@ func (r *codex) noteTurn(value jsonscan.Value, micros int64) {
 	if turn == "" {
 		return
 	}
-	if !r.isParentsTurn(turn, micros) {
+	isCopy := r.isParentsTurn(turn, micros)
+	if !isCopy {
 		r.endCopy()
 		return
 	}
@@ -80,7 +81,8 @@ func (r *codex) isParentsTurn(turn string, micros int64) bool {
 	if forkIsDated && turnIsDated && agreesWithHeader {
 		return began.Before(forked)
 	}
-	if parent := r.readParent(true); parent.found {
+	parent := r.readParent(true)
+	if parent.found {
 		return parent.turns[turn]
 	}
 	return r.isWrittenWithCopy(micros)
@@ -99,8 +101,8 @@ func (r *codex) isWrittenWithCopy(micros int64) bool {
 	return r.state.Fork.Copying && micros-r.state.Fork.At <= copyTime.Microseconds()
 }
 
-// isReplayed reports whether the current item is a copy of one of the parent's.
-func (r *codex) isReplayed(micros int64) bool {
+// noteItem follows the copy by one item, and reports whether that item is the parent's.
+func (r *codex) noteItem(micros int64) bool {
 	fork := &r.state.Fork
 	if fork.Parent == "" || fork.InTurn {
 		return fork.Copying
@@ -133,7 +135,8 @@ func (r *codex) readParent(whole bool) *codexParent {
 	r.parent = &codexParent{whole: whole, turns: map[string]bool{}}
 	var line codexLine
 	for record := range r.log.CodexLines(r.state.Fork.Parent) {
-		if !line.parse(record) {
+		sound := line.parse(record)
+		if !sound {
 			continue
 		}
 		r.parent.found = true
