@@ -1,6 +1,7 @@
 package hyppolicy
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -9,11 +10,16 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"hypkit/lib/base/fault"
+	"hypkit/lib/base/shell"
 	"hypkit/lib/base/sorted"
 	"hypkit/lib/cli"
+	"hypkit/lib/cli/scopescreen"
 	"hypkit/lib/cli/show"
 	"hypkit/lib/job/account"
 	"hypkit/lib/job/join"
+	"hypkit/lib/job/review"
+	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/snapshot"
 )
 
@@ -22,9 +28,14 @@ func scopeCommand() *cli.Command {
 	return &cli.Command{
 		Name:    "scope",
 		Summary: "review and choose what syncs, on the terminal",
-		Help: `States what syncs and what stays local. Enter accepts that; otherwise you get a
-checklist in which checked means syncs. Org-managed clients can't be unchecked.`,
-		Examples: []cli.Example{{Does: "Go through the clients", Line: "hyp-policy scope"}},
+		Help: `States what syncs and what stays local. Enter accepts that. Otherwise you get one
+list of clients, projects and sessions, in which checked means syncs. Space
+checks, Enter opens a project or reads a session, and / searches. Nothing changes
+until you press s to save. With TERM=dumb the list is a numbered prompt.`,
+		Examples: []cli.Example{
+			{Does: "Review what would leave", Line: "hyp-policy scope"},
+			{Does: "Try some choices out, and save none", Line: "hyp-policy scope --choose --dry-run"},
+		},
 		Flags: func(flags *flag.FlagSet) {
 			flags.BoolVar(&choose, "choose", false, "go straight to the list")
 		},
@@ -75,53 +86,64 @@ func (s *split) write(w *cli.Text) {
 		cli.Count(s.Cached, "cached row"), humanize.Comma(s.Pending), humanize.Comma(s.Withheld)))
 }
 
-// choices are the clients whose state the owner changed, with true for local-only.
-type choices map[string]bool
+// choices are what the owner saved. The zero value changes nothing.
+type choices struct{ review.Plan }
 
-func (c choices) apply(e *snapshot.Editor) error {
-	for id, localOnly := range c {
-		if err := setClientIn(e, id, localOnly); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (c choices) apply(e *snapshot.Editor) error { return c.Apply(e) }
 
 // offerScope is the scope step of a join. The machine isn't enrolled yet, so the org's config comes from the proof.
 func offerScope(ctx context.Context, env *cli.Env, before *snapshot.Snapshot, proof *join.Proof) (choices, error) {
 	terminal, err := env.OpenTerminal("")
 	if err != nil {
-		return nil, nil // it is only an offer
+		return choices{}, nil // it is only an offer
 	}
 	defer terminal.Close() //nolint:errcheck // nothing is buffered
 	joined := snapshot.AsIfJoined(ctx, before.State(), proof.Record, proof.Config)
-	return askScope(ctx, terminal, splitOf(joined, count(ctx, env, joined, nil)), proof.Record.URL, false)
+	return askScope(ctx, env, terminal, joined, false)
 }
 
-func askScope(ctx context.Context, terminal cli.Terminal, s *split, to string, choose bool) (choices, error) {
+// askScope states the split, unless choose is set, and opens the list if the owner doesn't accept it.
+func askScope(
+	ctx context.Context, env *cli.Env, terminal cli.Terminal, snap *snapshot.Snapshot, choose bool,
+) (choices, error) {
+	accounts := count(ctx, env, snap, nil)
 	if !choose {
+		s := splitOf(snap, accounts)
+		s.Syncs = sorted.Without(review.ClientsHere(snap), sorted.Union(s.Managed, s.Local))
 		terminal.Show(func(w *cli.Text) {
-			w.Line("What goes from this machine to %s:", to)
+			w.Line("What goes from this machine to %s:", cmp.Or(accounts[0].URL, show.Target(accounts[0].Destination)))
 			s.write(w)
 		})
 		answer, err := terminal.Ask(ctx, "Press Enter to accept, or type c to choose:")
 		if err != nil || slices.Contains([]string{"", "y", "yes"}, strings.ToLower(answer)) {
-			return nil, err
+			return choices{}, err
 		}
 	}
-	offered := sorted.Union(s.Syncs, s.Local)
-	checked, err := checklist(ctx, terminal, s.Managed, offered, s.Local)
-	changes := choices{}
-	for _, source := range offered {
-		if local := !slices.Contains(checked, source); local != slices.Contains(s.Local, source) {
-			changes[source] = local
-		}
+	scope, err := review.NewScope(ctx, snap, accounts[0])
+	if ctx.Err() != nil {
+		return choices{}, cli.ErrCancelled
 	}
-	return changes, err
+	if err != nil {
+		env.Note("Some sessions have no title: %s", fault.Headline(err))
+	}
+	plan, err := scopescreen.Run(ctx, terminal, scope)
+	return choices{plan}, err
+}
+
+type scopeReport struct {
+	*split
+	review.Plan
+	*account.Behind
+
+	isDryRun bool
 }
 
 func runScope(ctx context.Context, env *cli.Env, choose bool) error {
-	snap, err := read(ctx, env)
+	state, err := env.State()
+	if err != nil {
+		return err
+	}
+	snap, err := snapshot.Open(ctx, state, snapshot.Previewing, show.Notify(env))
 	if err != nil {
 		return err
 	}
@@ -130,7 +152,7 @@ func runScope(ctx context.Context, env *cli.Env, choose bool) error {
 		return err
 	}
 	defer terminal.Close() //nolint:errcheck // nothing is buffered
-	chosen, err := askScope(ctx, terminal, splitOf(snap, count(ctx, env, snap, nil)), "its destinations", choose)
+	chosen, err := askScope(ctx, env, terminal, snap, choose)
 	if err != nil {
 		return err
 	}
@@ -139,19 +161,41 @@ func runScope(ctx context.Context, env *cli.Env, choose bool) error {
 		return err
 	}
 	accounts := count(ctx, env, after, nil)
-	result := struct {
-		*split
-		*account.Behind
-	}{splitOf(after, accounts), account.LeftBehind(after, accounts)}
-	return env.Result(result, func(w *cli.Text) {
-		if len(chosen) == 0 {
-			w.Line("Nothing was changed.")
-			return
+	report := scopeReport{splitOf(after, accounts), chosen.Plan, account.LeftBehind(after, accounts), env.DryRun}
+	err = env.Result(report, report.write)
+	for _, mark := range after.History().Last.Marks {
+		if mark.Class == policy.Full && slices.Contains(chosen.Free.Dirs, mark.Dir) {
+			env.Note("%s is now marked sync, as an exception. That also lifts sync_repos there.", mark.Dir)
 		}
+	}
+	return err
+}
+
+func (r scopeReport) write(w *cli.Text) {
+	switch {
+	case r.IsEmpty():
+		w.Line("Nothing was changed.")
+		return
+	case !r.isDryRun:
 		w.Line("Saved.")
-		result.write(w)
-		if result.Behind != nil {
-			writeBehind(w, result.Behind, replayCommand(result.Clients, ""))
-		}
-	})
+	}
+	r.split.write(w)
+	if r.Behind != nil {
+		writeBehind(w, r.Behind, replayOf(r.Free, r.Clients))
+	}
+}
+
+// replayOf returns the replays that send just what was opted in. clients are those of its replayable rows.
+func replayOf(freed review.Marks, clients []string) string {
+	var commands []string
+	for _, id := range freed.Clients {
+		commands = append(commands, replayCommand([]string{id}, ""))
+	}
+	for _, dir := range freed.Dirs {
+		commands = append(commands, replayCommand(clients, "--dir "+shell.Quote(dir)))
+	}
+	for _, id := range freed.Sessions {
+		commands = append(commands, replayCommand(clients, "--session "+shell.Quote(id)))
+	}
+	return cmp.Or(strings.Join(commands, ", "), replayCommand(clients, ""))
 }
