@@ -106,8 +106,8 @@ func offerScope(ctx context.Context, env *cli.Env, before *snapshot.Snapshot, pr
 func askScope(
 	ctx context.Context, env *cli.Env, terminal cli.Terminal, snap *snapshot.Snapshot, choose bool,
 ) (choices, error) {
-	accounts := count(ctx, env, snap, nil)
 	if !choose {
+		accounts := count(ctx, env, snap, nil)
 		s := splitOf(snap, accounts)
 		s.Syncs = sorted.Without(review.ClientsHere(snap), sorted.Union(s.Managed, s.Local))
 		terminal.Show(func(w *cli.Text) {
@@ -119,12 +119,15 @@ func askScope(
 			return choices{}, err
 		}
 	}
-	scope, err := review.NewScope(ctx, snap, accounts[0])
+	scope, err := review.NewScope(ctx, snap)
 	if ctx.Err() != nil {
 		return choices{}, cli.ErrCancelled
 	}
-	if err != nil {
-		env.Note("Some sessions have no title: %s", fault.Headline(err))
+	if err != nil { // the screen would hide a note, and the owner would take the list for whole
+		terminal.Show(func(w *cli.Text) { w.Wrap("", "The list leaves out what can't be read: "+fault.Headline(err)) })
+		if _, err := terminal.Ask(ctx, "Press Enter to see the rest:"); err != nil {
+			return choices{}, err
+		}
 	}
 	plan, err := scopescreen.Run(ctx, terminal, scope)
 	return choices{plan}, err

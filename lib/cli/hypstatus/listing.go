@@ -6,9 +6,9 @@ import (
 	"flag"
 	"strings"
 
+	"hypkit/lib/cache"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
-	"hypkit/lib/job/account"
 	"hypkit/lib/job/filter"
 	"hypkit/lib/job/review"
 	"hypkit/lib/privacy/snapshot"
@@ -40,10 +40,13 @@ func defineOnce(flags *flag.FlagSet, value **string, name, usage string) {
 	})
 }
 
-// list gives the overview of the rows that the flags choose, after it has called complete with it. If a
-// part of the state is damaged it returns what it can, with the error. Otherwise an error comes with nil.
+// lister makes an overview of the rows that pick chooses.
+type lister func(snap *snapshot.Snapshot, pick func(*cache.Row) bool) (*review.Overview, error)
+
+// list gives the overview of the rows that the flags choose. If a part of the state is damaged it returns
+// what it can, with the error. Otherwise an error comes with nil.
 func (f *listFlags) list(
-	ctx context.Context, env *cli.Env, mode snapshot.Mode, complete func(*review.Overview) error,
+	ctx context.Context, env *cli.Env, mode snapshot.Mode, take lister,
 ) (overview *review.Overview, failed error) {
 	state, err := env.State()
 	if err != nil {
@@ -56,9 +59,8 @@ func (f *listFlags) list(
 		if err != nil {
 			return err
 		}
-		accounts, err := account.Take(ctx, snap, chosen.Pick(snap.Resolver()))
-		overview = review.NewOverview(snap, accounts[0])
-		return errors.Join(snap.Damage(), err, complete(overview))
+		overview, err = take(snap, chosen.Pick(snap.Resolver()))
+		return errors.Join(snap.Damage(), err)
 	})
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"hypkit/lib/cache"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
+	"hypkit/lib/job/account"
 	"hypkit/lib/job/review"
 	"hypkit/lib/privacy/snapshot"
 )
@@ -29,7 +31,11 @@ are for your org, or else your first destination, or else an org yet to be joine
 }
 
 func runProjects(ctx context.Context, env *cli.Env, flags *listFlags) error {
-	overview, failed := flags.list(ctx, env, snapshot.Counting, func(*review.Overview) error { return nil })
+	take := func(snap *snapshot.Snapshot, pick func(*cache.Row) bool) (*review.Overview, error) {
+		accounts, err := account.Take(ctx, snap, pick)
+		return review.NewOverview(snap, accounts[0]), err
+	}
+	overview, failed := flags.list(ctx, env, snapshot.Counting, take)
 	if overview == nil {
 		return failed
 	}

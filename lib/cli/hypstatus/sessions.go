@@ -7,6 +7,7 @@ import (
 	"flag"
 	"path/filepath"
 
+	"hypkit/lib/cache"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
 	"hypkit/lib/job/account"
@@ -46,12 +47,15 @@ type sessionList struct {
 }
 
 func (o *sessionsOptions) run(ctx context.Context, env *cli.Env, _ []string) error {
-	overview, failed := o.list(ctx, env, snapshot.Previewing, func(overview *review.Overview) (err error) {
+	take := func(snap *snapshot.Snapshot, pick func(*cache.Row) bool) (*review.Overview, error) {
+		overview, err := review.Take(ctx, snap, pick)
+		var matchErr error
 		if o.match != nil {
-			overview.Sessions, err = overview.Match(ctx, *o.match)
+			overview.Sessions, matchErr = overview.Match(ctx, *o.match)
 		}
-		return errors.Join(err, overview.ReadTitles(ctx))
-	})
+		return overview, errors.Join(err, matchErr)
+	}
+	overview, failed := o.list(ctx, env, snapshot.Previewing, take)
 	if overview == nil {
 		return failed
 	}

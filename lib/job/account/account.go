@@ -57,7 +57,12 @@ func (e Entry) Replayable() bool {
 // Take accounts for the rows that pick chooses, or for all if it is nil. The first account is the org's,
 // or else the first store's. What is damaged is left out, and named in the error.
 func Take(ctx context.Context, snap *snapshot.Snapshot, pick func(*cache.Row) bool) ([]*Account, error) {
-	all, failed := seam.Classify(ctx, snap, seam.Query{Partitions: snap.Listing().Partitions, Pick: pick})
+	return TakeBy(ctx, snap, seam.Query{Partitions: snap.Listing().Partitions, Pick: pick})
+}
+
+// TakeBy is Take for any query.
+func TakeBy(ctx context.Context, snap *snapshot.Snapshot, query seam.Query) ([]*Account, error) {
+	all, failed := seam.Classify(ctx, snap, query)
 	destinations, _ := snap.Machine().Preview("") // it fails only for a name
 	var accounts []*Account
 	for _, destination := range destinations {

@@ -1,14 +1,10 @@
 package review
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"slices"
-	"strings"
 	"sync/atomic"
-
-	"github.com/charlievieth/strcase/bytcase"
-	"github.com/tidwall/gjson"
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/cache"
@@ -31,7 +27,7 @@ func (o *Overview) Match(ctx context.Context, phrase string) ([]*Session, error)
 	for i := range searchers {
 		searchers[i] = &searcher{phrase: newPhrase(phrase), targets: targets}
 	}
-	err := scan(ctx, o.partitions, func(worker int, row *cache.Row) error {
+	err := scan(ctx, o.account.Partitions, func(worker int, row *cache.Row) error {
 		searchers[worker].search(row)
 		return nil
 	})
@@ -42,6 +38,29 @@ func (o *Overview) Match(ctx context.Context, phrase string) ([]*Session, error)
 		}
 	}
 	return matches, err
+}
+
+// scan visits every row of the partitions, in up to cache.Workers goroutines. One that fails doesn't
+// stop the others.
+func scan(ctx context.Context, partitions []*cache.Partition, visit cache.Visitor) (failed error) {
+	for _, partition := range partitions {
+		if err := scanPartition(ctx, partition, visit); err != nil {
+			failed = errors.Join(failed, partition.Failed(err))
+		}
+	}
+	return failed
+}
+
+func scanPartition(ctx context.Context, partition *cache.Partition, visit cache.Visitor) error {
+	table, err := partition.Open()
+	if err != nil {
+		return err
+	}
+	files, err := table.Files(nil)
+	if err != nil {
+		return err
+	}
+	return table.Scan(ctx, files, cache.Workers(), visit)
 }
 
 type targetKey struct {
@@ -104,45 +123,4 @@ func (s *searcher) isInAnyField(row *cache.Row) bool {
 		}
 	}
 	return false
-}
-
-// phrase is text to find in any case.
-type phrase struct {
-	text      []byte
-	isEscaped bool // JSON spells it with a backslash, or may
-}
-
-func newPhrase(text string) phrase {
-	isEscaped := strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' || r == '/' })
-	return phrase{[]byte(text), isEscaped}
-}
-
-func (p phrase) isIn(text []byte) bool { return bytcase.Contains(text, p.text) }
-
-// isInJSON searches what the strings of a document mean, and not how they are escaped.
-func (p phrase) isInJSON(document []byte) bool {
-	isAsWritten := p.isIn(document)
-	if bytes.IndexByte(document, '\\') < 0 {
-		return isAsWritten
-	}
-	if !isAsWritten && !p.isEscaped && !bytes.Contains(document, []byte(`\u`)) {
-		return false
-	}
-	return p.isIn(unescaped(document))
-}
-
-// unescaped returns a JSON document with each of its strings decoded in place.
-func unescaped(document []byte) []byte {
-	plain := make([]byte, 0, len(document))
-	for rest := string(document); ; {
-		quote := strings.IndexByte(rest, '"')
-		if quote < 0 {
-			return append(plain, rest...)
-		}
-		text := gjson.Parse(rest[quote:])
-		plain = append(plain, rest[:quote+1]...)
-		plain = append(plain, text.Str...)
-		plain = append(plain, '"')
-		rest = rest[quote+len(text.Raw):]
-	}
 }

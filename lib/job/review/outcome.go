@@ -58,15 +58,13 @@ type Outcome struct {
 func (o *Outcome) Status(item *Item) Status { return o.statuses[item] }
 
 // describe reads each item's status off an account. It applies no rule itself.
-func (s *Scope) describe(
-	snap *snapshot.Snapshot, from *account.Account, overview *Overview, choices Choices, plan Plan,
-) *Outcome {
+func (s *Scope) describe(snap *snapshot.Snapshot, overview *Overview, choices Choices, plan Plan) *Outcome {
 	outcome := &Outcome{Choices: choices, Plan: plan, statuses: map[*Item]Status{}}
-	for _, entry := range from.Entries {
+	for _, entry := range overview.account.Entries {
 		outcome.Total.Add(entry)
 	}
 	clients := snap.Clients()
-	byClient := rowsByClient(from)
+	byClient := rowsByClient(overview.account)
 	for _, item := range s.Clients {
 		outcome.statuses[item] = clientStatus(clients, item.ID, orNone(byClient[item.ID]))
 	}

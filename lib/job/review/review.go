@@ -2,10 +2,16 @@
 // each session as a conversation. It judges nothing and changes no file. Counts come from package account,
 // and all text comes from the seam, masked as it would leave.
 //
-//	accounts, err := account.Take(ctx, snap, nil)
-//	overview := review.NewOverview(snap, accounts[0])
-//	err = overview.ReadTitles(ctx)
-//	for _, session := range overview.Sessions { ... }
+//	overview, err := review.Take(ctx, snap, nil)
+//	sessions, err := overview.Match(ctx, "salary")
+//	parts, err := sessions[0].Read(ctx)
+//
+// A Scope is the same rows as a checklist. It previews the owner's choices by asking the seam again:
+//
+//	scope, err := review.NewScope(ctx, snap)
+//	choices := review.Choices{}
+//	scope.Toggle(choices, scope.Projects[0], scope.Saved)
+//	outcome, err := scope.Preview(ctx, choices) // outcome.Plan.Apply is the edit that saves them
 package review
 
 import (
@@ -15,7 +21,6 @@ import (
 	"time"
 
 	"hypkit/lib/base/sorted"
-	"hypkit/lib/cache"
 	"hypkit/lib/job/account"
 	"hypkit/lib/privacy/snapshot"
 )
@@ -79,7 +84,7 @@ type Session struct {
 	Dirs    []string `json:"dirs"` // every project in which it has rows
 	Title   string   `json:"title"`
 	Rows
-	// ShortID is a start of ID that no other cached session has. ReadTitles sets it.
+	// ShortID is a start of ID that no other cached session has. Only Take sets it, and Title.
 	ShortID string `json:"-"`
 
 	key                   sessionKey
@@ -120,7 +125,7 @@ type Overview struct {
 	Projects []*Project
 	Sessions []*Session
 
-	partitions []*cache.Partition // those that the account could read
+	account *account.Account
 }
 
 // NewOverview arranges an account that was taken of the snapshot.
@@ -129,7 +134,7 @@ func NewOverview(snap *snapshot.Snapshot, from *account.Account) *Overview {
 	projectOf := map[place]string{{}: ""}
 	projects := map[string]*Project{}
 	sessions := map[sessionKey]*Session{}
-	o := &Overview{Projects: []*Project{}, partitions: from.Partitions}
+	o := &Overview{Projects: []*Project{}, account: from}
 	for _, entry := range from.Entries {
 		where := place{entry.Group.Cwd, entry.Group.RepoRoot}
 		dir, known := projectOf[where]

@@ -52,14 +52,13 @@ type Scope struct {
 	snap     *snapshot.Snapshot
 }
 
-// NewScope lists what the snapshot has, given its account. The snapshot must be able to mask. The scope
-// is whole even if there is an error, but some of its titles are missing.
-func NewScope(ctx context.Context, snap *snapshot.Snapshot, from *account.Account) (*Scope, error) {
-	s := &Scope{overview: NewOverview(snap, from), snap: snap}
-	err := s.overview.ReadTitles(ctx)
-	s.listClients(from)
+// NewScope lists what the snapshot has. As with Take, what is damaged is left out and named in the error.
+func NewScope(ctx context.Context, snap *snapshot.Snapshot) (*Scope, error) {
+	overview, err := Take(ctx, snap, nil)
+	s := &Scope{overview: overview, snap: snap}
+	s.listClients(overview.account)
 	s.listProjects()
-	s.Saved = s.describe(snap, from, s.overview, Choices{}, Plan{})
+	s.Saved = s.describe(snap, overview, Choices{}, Plan{})
 	return s, err
 }
 
@@ -172,7 +171,7 @@ func (s *Scope) Preview(ctx context.Context, choices Choices) (*Outcome, error) 
 		overview := NewOverview(snap, after)
 		grew := plan.keepStrays(overview, choices)
 		if !grew {
-			return s.describe(snap, after, overview, maps.Clone(choices), plan), nil
+			return s.describe(snap, overview, maps.Clone(choices), plan), nil
 		}
 	}
 }

@@ -2,14 +2,18 @@ package review
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"hypkit/lib/base/catalog"
+	"hypkit/lib/base/sorted"
 	"hypkit/lib/cache"
+	"hypkit/lib/job/account"
 	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/snapshot"
 )
 
 // prompt is a message that could give a session its title.
@@ -32,74 +36,60 @@ func (p prompt) isBetterThan(other prompt) bool {
 	return p.key < other.key
 }
 
-// titleReader finds the best prompt of each session, among the rows that one goroutine is given.
+// titleReader finds the best prompt of each session, among the rows that one worker is given.
 type titleReader struct {
-	masker *seam.FieldMasker
-	wanted map[string]*Session
-	best   map[string]*prompt // has every session that was seen, with nil for one that isn't wanted
+	worker int
+	masker *seam.FieldMasker  // nil if the rules for masking are damaged
+	best   map[string]*prompt // by session
 
 	origin  *cache.Origin
 	current *prompt // of that origin's session
 }
 
-// ReadTitles gives each session its title and its short id. Both go by all the cached rows, even if the
-// overview is of some. The snapshot must be able to mask, so its mode can't be Counting.
-func (o *Overview) ReadTitles(ctx context.Context) error {
-	if len(o.Sessions) == 0 {
-		return nil
-	}
-	wanted := map[string]*Session{}
-	for _, session := range o.Sessions {
-		session.ShortID = session.ID
-		wanted[session.ID] = session
-	}
-	delete(wanted, "")
+// Take accounts for the rows that pick chooses, or for all if it is nil, and in the same scan gives each
+// session its title and its short id. Those go by all the rows, picked or not. The snapshot must be able
+// to mask, so its mode can't be Counting. What is damaged is left out, and named in the error.
+func Take(ctx context.Context, snap *snapshot.Snapshot, pick func(*cache.Row) bool) (*Overview, error) {
+	masker, maskErr := seam.NewFieldMasker(snap)
 	readers := make([]*titleReader, cache.Workers())
 	for i := range readers {
-		masker, err := o.Sessions[0].Entries[0].From.NewFieldMasker()
-		if err != nil {
-			return err
-		}
-		readers[i] = &titleReader{masker: masker, wanted: wanted, best: map[string]*prompt{}}
+		readers[i] = &titleReader{worker: i, masker: masker, best: map[string]*prompt{}}
 	}
-	err := scan(ctx, o.partitions, func(worker int, row *cache.Row) error {
-		readers[worker].read(row)
-		return nil
+	accounts, err := account.TakeBy(ctx, snap, seam.Query{
+		Partitions: snap.Listing().Partitions,
+		Pick:       pick,
+		Observe:    func(worker int, row *cache.Row) { readers[worker].read(row) },
 	})
-
-	var ids []string
 	best := map[string]prompt{}
 	for _, reader := range readers {
 		for id, found := range reader.best {
-			ids = append(ids, id)
-			if found != nil && found.title != "" && found.isBetterThan(best[id]) {
+			if best[id].title == "" || found.title != "" && found.isBetterThan(best[id]) {
 				best[id] = *found
 			}
 		}
 	}
-	slices.Sort(ids)
-	ids = slices.Compact(ids)
-	for i, id := range ids {
-		if session := wanted[id]; session != nil {
-			session.Title = best[id].title
-			session.ShortID = shortID(ids, i)
+	ids := sorted.Keys(best)
+	overview := NewOverview(snap, accounts[0])
+	for _, session := range overview.Sessions {
+		if session.ID != "" {
+			session.Title = best[session.ID].title
+			session.ShortID = shortID(ids, session.ID)
 		}
 	}
-	return err
+	return overview, errors.Join(maskErr, err)
 }
 
 // read touches a row's text only if it could be the title, since most of the time goes in reading text.
 func (r *titleReader) read(row *cache.Row) {
+	id := row.Origin.Session
 	if row.Origin != r.origin {
 		r.origin = row.Origin
-		id := row.Origin.Session
-		r.current = r.best[id]
-		if r.current == nil && r.wanted[id] != nil {
-			r.current = &prompt{}
+		if r.best[id] == nil {
+			r.best[id] = &prompt{}
 		}
-		r.best[id] = r.current
+		r.current = r.best[id]
 	}
-	if r.current == nil {
+	if id == "" || r.masker == nil {
 		return
 	}
 	candidate := prompt{time: row.Time(), key: row.Key}
@@ -110,7 +100,7 @@ func (r *titleReader) read(row *cache.Row) {
 	if !candidate.isBetterThan(*r.current) {
 		return
 	}
-	masked, err := r.masker.Mask(row, row.Group.Field("content_text"))
+	masked, err := r.masker.Mask(r.worker, row, row.Group.Field("content_text"))
 	if err != nil { // it wouldn't leave either
 		return
 	}
@@ -129,10 +119,10 @@ func isPrompt(row *cache.Row) bool {
 	return isText && !isTrue(row, "is_compact_summary") && len(stored(row, "content_text")) > 0
 }
 
-// shortID returns a start of ids[i] that its neighbours in the sorted list don't share.
-func shortID(ids []string, i int) string {
+// shortID returns a start of the id that no other in the sorted list shares.
+func shortID(ids []string, id string) string {
 	const shortest = 8
-	id := ids[i]
+	i, _ := slices.BinarySearch(ids, id)
 	for length := range id { // by character
 		if length < shortest {
 			continue
@@ -158,4 +148,18 @@ func TitleOf(parts []Part) string {
 		}
 	}
 	return best.title
+}
+
+// stored returns a column of the row as it is stored, or nil if the dataset has no such column.
+func stored(row *cache.Row, name string) []byte {
+	field := row.Group.Field(name)
+	if field == nil {
+		return nil
+	}
+	return field.Values.Bytes(row.Index)
+}
+
+func isTrue(row *cache.Row, name string) bool {
+	value := stored(row, name)
+	return len(value) == 1 && value[0] != 0
 }

@@ -24,6 +24,9 @@ type Query struct {
 	Skip func(partition string, unit uint64) bool
 	// Pick chooses among the rows that are read. It may be nil, and is called concurrently.
 	Pick func(*cache.Row) bool
+	// Observe sees each row that is read, picked or not, which spares a review a scan of its own. It may
+	// be nil. It is called concurrently, with a number below cache.Workers that tells the goroutines apart.
+	Observe func(worker int, row *cache.Row)
 }
 
 // Classification is some rows of one partition, sorted by origin and verdict.
@@ -99,7 +102,7 @@ func (c *Classification) findOrigins(ctx context.Context, query Query) (err erro
 	if err != nil {
 		return err
 	}
-	return c.group(ctx, query.Pick, nil)
+	return c.group(ctx, query, nil)
 }
 
 // giveRulings looks at the directories of every origin, saves the marks that it finds, and only then judges.
@@ -161,7 +164,7 @@ func (c *Classification) applyRulings(ctx context.Context, pick func(*cache.Row)
 	if !mustRegroup {
 		return nil
 	}
-	return c.group(ctx, pick, c.newVerdicts)
+	return c.group(ctx, Query{Pick: pick}, c.newVerdicts)
 }
 
 // verdicts gives the verdict on each row of a scan. It serves one goroutine.

@@ -198,23 +198,26 @@ func (c *Classification) Show(ctx context.Context, wanted *roaring64.Bitmap, sho
 	})
 }
 
-// FieldMasker gives single columns as they would leave. Like Show, it is for the owner's own screen. It
-// serves one goroutine.
+// FieldMasker gives single columns as they would leave. Like Show, it is for the owner's own screen.
 type FieldMasker struct {
-	masking *masking
-	encoder *encode.Encoder
+	masking  *masking
+	encoders []*encode.Encoder // by worker
 }
 
-// NewFieldMasker returns a masker for any row of the classification's snapshot.
-func (c *Classification) NewFieldMasker() (*FieldMasker, error) {
-	masking, err := c.masking()
+// NewFieldMasker returns a masker for any row of the snapshot.
+func NewFieldMasker(snap *snapshot.Snapshot) (*FieldMasker, error) {
+	masking, err := newMasking(snap)
 	if err != nil {
 		return nil, err
 	}
-	return &FieldMasker{masking, encode.New(masking.redactor)}, nil
+	m := &FieldMasker{masking: masking}
+	for range cache.Workers() {
+		m.encoders = append(m.encoders, encode.New(masking.redactor))
+	}
+	return m, nil
 }
 
-// Mask returns a column of the row as JSON. An error means that it can't be masked.
-func (m *FieldMasker) Mask(row *cache.Row, field *cache.Field) ([]byte, error) {
-	return m.encoder.Field(row, field, m.masking.secrecyOf(row))
+// Mask returns a column of the row that a scan's worker is at, as JSON. An error means that it can't be masked.
+func (m *FieldMasker) Mask(worker int, row *cache.Row, field *cache.Field) ([]byte, error) {
+	return m.encoders[worker].Field(row, field, m.masking.secrecyOf(row))
 }

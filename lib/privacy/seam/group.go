@@ -34,7 +34,7 @@ type grouper struct {
 }
 
 // group scans the classification's files, and replaces its groups. newVerdicts may be nil.
-func (c *Classification) group(ctx context.Context, pick func(*cache.Row) bool, newVerdicts func() verdicts) error {
+func (c *Classification) group(ctx context.Context, query Query, newVerdicts func() verdicts) error {
 	groupers := make([]*grouper, cache.Workers())
 	for i := range groupers {
 		groupers[i] = &grouper{groups: map[groupKey]*Group{}, spans: map[*cache.File]span{}}
@@ -43,7 +43,10 @@ func (c *Classification) group(ctx context.Context, pick func(*cache.Row) bool, 
 		}
 	}
 	err := c.table.Scan(ctx, c.files, len(groupers), func(worker int, row *cache.Row) error {
-		if pick != nil && !pick(row) {
+		if query.Observe != nil {
+			query.Observe(worker, row)
+		}
+		if query.Pick != nil && !query.Pick(row) {
 			return nil
 		}
 		return groupers[worker].add(row)
