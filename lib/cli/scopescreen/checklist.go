@@ -51,26 +51,34 @@ func (c *checklist) search(query string) {
 	c.inText = nil
 }
 
-// visible returns the items in view. A search shows each session that fits, under its project.
+// visible returns the items in view. A search shows the projects that fit, and then each session that
+// does, under its project.
 func (c *checklist) visible() (items []*review.Item) {
 	for _, client := range c.scope.Clients {
 		if c.fits(client) {
 			items = append(items, client)
 		}
 	}
+	var others []*review.Item
 	for _, project := range c.scope.Projects {
-		var sessions []*review.Item
-		switch {
-		case c.isOpen[project] && c.fits(project):
-			sessions = project.Children
-		case c.query != "":
-			sessions = slices.DeleteFunc(slices.Clone(project.Children), func(s *review.Item) bool { return !c.fits(s) })
+		if !c.fits(project) {
+			if sessions := c.sessionsThatFit(project); len(sessions) > 0 {
+				others = append(append(others, project), sessions...)
+			}
+			continue
 		}
-		if len(sessions) > 0 || c.fits(project) {
-			items = append(append(items, project), sessions...)
+		items = append(items, project)
+		if c.isOpen[project] {
+			items = append(items, project.Children...)
+		} else if c.query != "" {
+			items = append(items, c.sessionsThatFit(project)...)
 		}
 	}
-	return items
+	return append(items, others...)
+}
+
+func (c *checklist) sessionsThatFit(project *review.Item) []*review.Item {
+	return slices.DeleteFunc(slices.Clone(project.Children), func(session *review.Item) bool { return !c.fits(session) })
 }
 
 func (c *checklist) fits(item *review.Item) bool {

@@ -69,6 +69,9 @@ func (m *model) pressInReader(key string) tea.Cmd {
 	case "esc", "q", "left", "h":
 		m.reader = nil
 		return nil
+	case "/", "s":
+		m.reader = nil
+		return m.pressInList(key)
 	case "space", "x":
 		return m.toggleAndCount(r.item)
 	case "f":

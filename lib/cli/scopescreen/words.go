@@ -55,7 +55,7 @@ func tagOf(item *review.Item, status review.Status) string {
 		return "parent's mark"
 	case status.Lock == review.OtherRule && status.Held.Reason == policy.Recalled:
 		return "recalled"
-	case item.Covers > 0:
+	case item.Covers > 1: // one is most often its own subdirectory, and explain tells of it
 		return "covers " + cli.Count(item.Covers, "project")
 	case item.Kind == review.OfProject && sessionsIn(item) > 0:
 		return cli.Count(sessionsIn(item), "session")
@@ -106,7 +106,7 @@ func explain(item *review.Item, status review.Status) string {
 	var sentences []string
 	if item.Covers > 0 {
 		others := cli.Count(item.Covers, "other project")
-		sentences = append(sentences, "Its mark also covers the "+others+" under it. Open it to choose by session.")
+		sentences = append(sentences, "Unchecked, it also keeps "+others+" under it.")
 	}
 	switch {
 	case status.Box == review.Unchecked && status.Pending > 0:
@@ -131,8 +131,11 @@ func summarise(item *review.Item, status review.Status) string {
 	}
 	text := fmt.Sprintf("%s: %s sent, %s would leave, %s stay.", cli.Count(status.Cached, "row"),
 		humanize.Comma(status.Sent), humanize.Comma(status.Pending), humanize.Comma(status.Withheld))
-	if item.Kind == review.OfSession && item.ID != "" {
-		text = item.Session.ShortID + ", " + show.Source(item.Session.Source) + ", " + text
+	switch {
+	case item.Kind == review.OfProject:
+		return cli.Count(sessionsIn(item), "session") + ", " + text
+	case item.Kind == review.OfSession && item.ID != "":
+		return item.Session.ShortID + ", " + show.Source(item.Session.Source) + ", " + text
 	}
 	return text
 }

@@ -2,7 +2,9 @@ package review
 
 import (
 	"bytes"
+	"encoding/binary"
 	"strings"
+	"unicode"
 
 	"github.com/charlievieth/strcase/bytcase"
 	"github.com/tidwall/gjson"
@@ -11,15 +13,48 @@ import (
 // phrase is text to find in any case.
 type phrase struct {
 	text      []byte
+	isASCII   bool
 	isEscaped bool // JSON spells it with a backslash, or may
 }
 
 func newPhrase(text string) phrase {
-	isEscaped := strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' || r == '/' })
-	return phrase{[]byte(text), isEscaped}
+	return phrase{
+		text:      []byte(text),
+		isASCII:   !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }),
+		isEscaped: strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' || r == '/' }),
+	}
 }
 
-func (p phrase) isIn(text []byte) bool { return bytcase.Contains(text, p.text) }
+func (p phrase) isIn(text []byte) bool {
+	if p.isASCII && len(p.text) > 0 {
+		return containsASCII(text, p.text)
+	}
+	return bytcase.Contains(text, p.text)
+}
+
+// containsASCII tries eight places at once, by the phrase's first, middle and last bytes. The library
+// stops at each copy of the first letter, which for a common one takes longer than reading the cache.
+func containsASCII(text, phrase []byte) bool {
+	const (
+		ones     = 0x0101010101010101
+		caseBits = 0x20 * ones // an ASCII letter differs from its other case in this bit alone
+		topBits  = 0x80 * ones
+	)
+	middle, last := len(phrase)/2, len(phrase)-1
+	wantFirst, wantMiddle, wantLast := uint64(phrase[0])*ones, uint64(phrase[middle])*ones, uint64(phrase[last])*ones
+	for len(text) >= last+8 {
+		differences := binary.LittleEndian.Uint64(text) ^ wantFirst
+		differences |= binary.LittleEndian.Uint64(text[middle:]) ^ wantMiddle
+		differences |= binary.LittleEndian.Uint64(text[last:]) ^ wantLast
+		differences &^= caseBits
+		hasZeroByte := (differences-ones)&^differences&topBits != 0
+		if hasZeroByte && bytcase.Contains(text[:last+8], phrase) {
+			return true
+		}
+		text = text[8:]
+	}
+	return bytcase.Contains(text, phrase)
+}
 
 // isInJSON searches what the strings of a document mean, and not how they are escaped.
 func (p phrase) isInJSON(document []byte) bool {
