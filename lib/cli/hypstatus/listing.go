@@ -79,26 +79,6 @@ func (f *listFlags) resolve(ctx context.Context, snap *snapshot.Snapshot) (filte
 	return chosen, err
 }
 
-// writeFitted writes a table that has a heading, and cuts its last column to the room that the others leave.
-func writeFitted(w *cli.Text, style show.Style, rows [][]any, cut func(text string, columns int) string) {
-	const gap, leastRoom = "  ", 12
-	var others [][]any
-	for _, row := range rows {
-		others = append(others, append(row[:len(row)-1:len(row)-1], "|")) // the bar keeps the padding
-	}
-	var table cli.Text
-	table.Table(others)
-	for i, line := range strings.Split(strings.TrimSuffix(table.String(), "|\n"), "|\n") {
-		line = strings.TrimPrefix(line, gap)
-		last := rows[i][len(rows[i])-1].(string)
-		line += cut(cli.Escape(last), max(style.Width-cli.Width(line), leastRoom))
-		if i == 0 {
-			line = style.Bold(line)
-		}
-		w.WriteString(strings.TrimRight(line, " ") + "\n")
-	}
-}
-
 func noteNoRows(env *cli.Env) {
 	env.Note("No cached row fits. `hyp-status` says what records your history.")
 }

@@ -48,7 +48,8 @@ func runProjects(ctx context.Context, env *cli.Env, flags *listFlags) error {
 	for _, p := range overview.Projects {
 		rows = append(rows, []any{show.Date(p.Last), p.Sessions, p.Sent, p.Pending, p.Withheld, show.Project(p.Dir)})
 	}
-	err := env.Result(document, func(w *cli.Text) { writeFitted(w, show.StyleOf(env.Stdout), rows, show.CutStart) })
+	table := fittedTable{rows, []string{"SESSIONS", "SENT", "LAST"}, show.CutStart}
+	err := env.Result(document, func(w *cli.Text) { table.write(w, show.StyleOf(env.Stdout)) })
 	if env.Attended() {
 		env.Note("Look inside one with `hyp-status sessions --dir PATH`, and choose with `hyp-policy scope`.")
 	}

@@ -88,7 +88,7 @@ func writeSessions(w *cli.Text, style show.Style, sessions []*review.Session) {
 		id := cmp.Or(s.ShortID, "-")
 		rows = append(rows, []any{id, show.Date(s.Last), s.Cached, stateOf(s.Counts), project, show.Title(s)})
 	}
-	writeFitted(w, style, rows, cli.Cut)
+	fittedTable{rows, []string{"ROWS", "PROJECT", "LAST"}, cli.Cut}.write(w, style)
 }
 
 // stateOf says in a word what matters most about some rows.

@@ -92,7 +92,7 @@ func (m *model) goToNextMatch() {
 	}
 	next := slices.IndexFunc(r.lines[r.top+1:], func(line string) bool { return strcase.Contains(line, m.query) })
 	if next < 0 {
-		m.notice = "No later line has it. It may be above, masked, or in a folded part, which f unfolds."
+		m.notice = "No later line has it. It may be above, masked, split over two lines, or in a folded part."
 		return
 	}
 	r.top += 1 + next

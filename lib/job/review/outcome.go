@@ -178,20 +178,31 @@ func projectStatus(resolver *dirs.Resolver, dir string, rows *Rows) Status {
 		return status
 	}
 	status.Box = Unchecked
-	if isOwn && dir != "/" {
+	if isOwn && dir != "/" { // what would hold it without that mark
 		governor = resolver.Govern(filepath.Dir(dir))
 		isOwn = !governor.Class.Withholds()
 	}
-	switch {
-	case isOwn:
-		return status
-	case governor.IsDotfile:
+	if holder := dotfileOver(resolver.Memory(), dir); holder != "" {
 		status.Lock = Dotfile
-	default:
+		status.LockedBy = holder
+	} else if !isOwn {
 		status.Lock = ParentMark
+		status.LockedBy = governor.Dir
 	}
-	status.LockedBy = governor.Dir
 	return status
+}
+
+// dotfileOver returns a directory at or above dir that holds a .hypignore, or "". Govern doesn't name one
+// that a mark on the list equals, though no change to the list would then free the directory.
+func dotfileOver(memory *dirs.Memory, dir string) string {
+	for _, spelling := range memory.Dirs(dirs.Place{Cwd: dir}) {
+		for above := range policy.Upward(spelling) {
+			if memory.Dotfiles[above] != "" {
+				return above
+			}
+		}
+	}
+	return ""
 }
 
 func isSameDir(resolver *dirs.Resolver, a, b string) bool {

@@ -66,7 +66,8 @@ func openingTag(message string) (name, rest string) {
 	inside, isTag := strings.CutPrefix(message, "<")
 	inside, rest, isClosed := strings.Cut(inside, ">")
 	name, _, _ = strings.Cut(inside, " ")
-	isWords := strings.ContainsAny(name, "-_") && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz-_") == ""
+	isLowerCase := strings.Trim(name, "abcdefghijklmnopqrstuvwxyz-_") == ""
+	isWords := isLowerCase && strings.ContainsAny(strings.Trim(name, "-_"), "-_")
 	if isTag && isClosed && (isWords || inside == "permissions instructions") {
 		return name, rest
 	}

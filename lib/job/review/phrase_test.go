@@ -1,0 +1,41 @@
+package review
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// few are characters that differ by the case bit alone, or that JSON escapes, so that near misses are common.
+var few = []rune("aAbB@`[{ \x00\"\\/n\n<éÉ")
+
+func TestPhraseIsFoundInAnyCaseAndNowhereElse(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		wanted := rapid.StringOfN(rapid.SampledFrom(few), 1, 12, -1).Draw(t, "phrase")
+		around := rapid.StringOfN(rapid.SampledFrom(few), 0, 40, -1)
+		middle := rapid.SampledFrom([]string{"", strings.ToUpper(wanted), strings.ToLower(wanted)}).Draw(t, "middle")
+		text := around.Draw(t, "before") + middle + around.Draw(t, "after")
+		want := strings.Contains(strings.ToLower(text), strings.ToLower(wanted))
+		if got := newPhrase(wanted).isIn([]byte(text)); got != want {
+			t.Fatalf("in text: got %v", got)
+		}
+		document, _ := json.Marshal(text)
+		want = strings.Contains(strings.ToLower(`"`+text+`"`), strings.ToLower(wanted))
+		if got := newPhrase(wanted).isInJSON(document); got != want {
+			t.Fatalf("in %s: got %v", document, got)
+		}
+	})
+}
+
+func FuzzTextFromRowsIsTakenAsItComes(f *testing.F) {
+	f.Add(`{"a":"b\"`, `b"`)
+	f.Add("<system-reminder>x</system-reminder> hello", "HELLO")
+	f.Fuzz(func(t *testing.T, text, wanted string) {
+		newPhrase(wanted).isInJSON([]byte(text))
+		if title := titleOf(text); len([]rune(title)) > longestTitle || strings.Contains(title, "\n") {
+			t.Errorf("the title is %q", title)
+		}
+	})
+}
