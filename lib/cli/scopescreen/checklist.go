@@ -46,7 +46,11 @@ func (c *checklist) status(item *review.Item) review.Status {
 	return status
 }
 
+// search closes the projects, so that each shows only the sessions that fit until it is opened again.
 func (c *checklist) search(query string) {
+	if query != "" {
+		clear(c.isOpen)
+	}
 	c.query = query
 	c.inText = nil
 }
@@ -61,17 +65,16 @@ func (c *checklist) visible() (items []*review.Item) {
 	}
 	var others []*review.Item
 	for _, project := range c.scope.Projects {
-		if !c.fits(project) {
-			if sessions := c.sessionsThatFit(project); len(sessions) > 0 {
-				others = append(append(others, project), sessions...)
-			}
-			continue
-		}
-		items = append(items, project)
+		var sessions []*review.Item
 		if c.isOpen[project] {
-			items = append(items, project.Children...)
+			sessions = project.Children
 		} else if c.query != "" {
-			items = append(items, c.sessionsThatFit(project)...)
+			sessions = c.sessionsThatFit(project)
+		}
+		if c.fits(project) {
+			items = append(append(items, project), sessions...)
+		} else if len(sessions) > 0 {
+			others = append(append(others, project), sessions...)
 		}
 	}
 	return append(items, others...)

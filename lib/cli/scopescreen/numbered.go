@@ -32,7 +32,7 @@ func runNumbered(ctx context.Context, terminal cli.Terminal, list *checklist) er
 	n.list(n.visible())
 	n.say(numberedHelp)
 	for {
-		n.say(n.total())
+		n.say(n.total(n.style.Width))
 		answer, err := terminal.Ask(ctx, "Choice:")
 		if err != nil {
 			return err

@@ -56,6 +56,9 @@ func (m *model) takePage(result page) {
 	if result.err != nil {
 		m.notice = "Not all of it could be read: " + fault.Headline(result.err)
 	}
+	if r.parts == nil && m.query != "" { // it opens a little above the first match
+		r.top = max(slices.IndexFunc(result.lines, m.hasQuery)-m.listHeight()/2, 0)
+	}
 	r.parts = result.parts
 	r.lines = result.lines
 	r.top = min(r.top, m.lastTop())
@@ -84,13 +87,15 @@ func (m *model) pressInReader(key string) tea.Cmd {
 	return nil
 }
 
+func (m *model) hasQuery(line string) bool { return strcase.Contains(line, m.query) }
+
 // goToNextMatch brings the next line that has the query to the top.
 func (m *model) goToNextMatch() {
 	r := m.reader
 	if m.query == "" || len(r.lines) == 0 {
 		return
 	}
-	next := slices.IndexFunc(r.lines[r.top+1:], func(line string) bool { return strcase.Contains(line, m.query) })
+	next := slices.IndexFunc(r.lines[r.top+1:], m.hasQuery)
 	if next < 0 {
 		m.notice = "No later line has it. It may be above, masked, split over two lines, or in a folded part."
 		return

@@ -51,7 +51,7 @@ func (m *model) View() tea.View {
 		exactly(body, m.listHeight()),
 		[]string{m.style.Faint(strings.Repeat("─", width))},
 		exactly(m.details(), m.detailHeight()),
-		[]string{m.style.Bold(cli.Cut(m.total(), width)), m.style.Faint(fitKeys(keys, width))},
+		[]string{m.style.Bold(cli.Cut(m.total(width), width)), m.style.Faint(fitKeys(keys, width))},
 	)
 	view := tea.NewView(strings.Join(lines, "\n"))
 	view.AltScreen = true

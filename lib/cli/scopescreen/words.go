@@ -140,15 +140,20 @@ func summarise(item *review.Item, status review.Status) string {
 	return text
 }
 
-// total is the running total.
-func (c *checklist) total() string {
-	text := "Counting…"
+// total is the running total. It says less if there is little room.
+func (c *checklist) total(width int) string {
+	long, short := "Counting…", "Counting…"
 	if c.isCounted() {
-		counts := c.outcome.Total
-		text = fmt.Sprintf("%s of %s would leave.", humanize.Comma(counts.Pending), cli.Count(counts.Cached, "row"))
+		pending := humanize.Comma(c.outcome.Total.Pending)
+		long = pending + " of " + cli.Count(c.outcome.Total.Cached, "row") + " would leave."
+		short = pending + " would leave."
 	}
 	if len(c.choices) > 0 {
-		text += " " + cli.Count(len(c.choices), "unsaved change") + "."
+		long += " " + cli.Count(len(c.choices), "unsaved change") + "."
+		short += " Unsaved."
 	}
-	return text
+	if cli.Width(long) > width {
+		return short
+	}
+	return long
 }
