@@ -1,6 +1,8 @@
 package cache
 
 import (
+	"slices"
+
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/format/parquet"
 )
@@ -38,37 +40,39 @@ const (
 
 // originReader keeps the last row's values, so that a run of equal ones makes one Origin.
 type originReader struct {
-	origins    [originColumnCount]*parquet.Column
-	values     [originColumnCount]string
-	repo       *parquet.Column // of a GitHub event
-	repoValue  string
-	isConstant bool // the origin holds for the rest of the row group
+	origins   [originColumnCount]*parquet.Column
+	values    [originColumnCount]string
+	repo      *parquet.Column // of a GitHub event
+	repoValue string
+	// Each value, and the whole origin, is known to hold for the rows before these.
+	valueUntil  [originColumnCount]int
+	originUntil int
 }
 
 func (r *Row) readOrigin() {
-	if r.isConstant {
+	if r.Index < r.originUntil {
 		return
 	}
 	changed := r.Origin == nil
 	for i, column := range r.origins {
+		if r.Index < r.valueUntil[i] {
+			continue
+		}
+		r.valueUntil[i] = column.SameUntil(r.Index)
 		if value := column.Bytes(r.Index); string(value) != r.values[i] {
 			r.values[i] = string(value)
 			changed = true
 		}
 	}
-	isEvent := r.Group.Table.Dataset.Name == catalog.GitHubEvents
-	if isEvent {
+	r.originUntil = slices.Min(r.valueUntil[:])
+	if r.Group.Table.Dataset.Name == catalog.GitHubEvents {
 		repo := r.eventRepository()
 		changed = changed || repo != r.repoValue
 		r.repoValue = repo
+		r.originUntil = 0
 	}
-	if !changed {
-		return
-	}
-	r.Origin = r.newOrigin()
-	r.isConstant = !isEvent
-	for _, column := range r.origins {
-		r.isConstant = r.isConstant && column.Constant(r.Index)
+	if changed {
+		r.Origin = r.newOrigin()
 	}
 }
 

@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -90,6 +91,23 @@ func (c *Column) Constant(row int) bool {
 	}
 	c.Get(row)
 	return c.limit == c.rows && c.isUniform
+}
+
+// SameUntil returns a later row, such that all from this one to just before that are equal. It is not
+// always the first that differs.
+func (c *Column) SameUntil(row int) int {
+	if c == nil {
+		return math.MaxInt
+	}
+	c.Get(row)
+	if c.isUniform {
+		return max(c.limit, row+1)
+	}
+	next := row + 1
+	for next < c.limit && c.slots[next-c.first] == c.slots[row-c.first] {
+		next++
+	}
+	return next
 }
 
 // seekOrFail moves to the page that holds the row. If that can't be read, it records why for

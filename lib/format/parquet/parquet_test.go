@@ -148,6 +148,9 @@ func TestColumnReadsWhatParquetGoWrites(t *testing.T) {
 				if column.Constant(row) && slices.ContainsFunc(values[row:rows], differs) {
 					t.Fatalf("group %d is not constant from row %d", group, row)
 				}
+				if until := column.SameUntil(row); until <= row || slices.ContainsFunc(values[row:until], differs) {
+					t.Fatalf("group %d is not the same from row %d until %d", group, row, until)
+				}
 			}
 			values = values[rows:]
 		}
