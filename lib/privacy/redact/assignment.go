@@ -45,7 +45,7 @@ func (sc *scanner) namedValue(wordStart, wordEnd int) {
 	sc.manifest(n)
 	found := len(sc.spans)
 	sc.valueAfter(n, next)
-	if len(sc.spans) == found && (n.kind >= strongName || n.kind == cookieName) && n.end >= sc.readTo.value {
+	if len(sc.spans) == found && n.invitesSearch(s) && n.end >= sc.readTo.value {
 		sc.insertedValue(n)
 		sc.nearbyValue(n)
 	}
@@ -73,7 +73,7 @@ func mayLeadToValue(s []byte, n name, next int) bool {
 }
 
 // linkWords may stand between a name and its value.
-const linkWords wordList = "is to was or for as"
+const linkWords wordList = "is to was or for as set"
 
 // valueAfter picks the syntax by what is at next, the first byte after the name and its spacing.
 func (sc *scanner) valueAfter(n name, next int) {
@@ -96,6 +96,11 @@ func (sc *scanner) valueAfter(n name, next int) {
 }
 
 func (n name) text(s []byte) []byte { return s[n.start:n.end] }
+
+// invitesSearch reports whether a value is worth looking for when no syntax gives the name one.
+func (n name) invitesSearch(s []byte) bool {
+	return n.kind >= strongName || n.kind == cookieName || wordList("credentials creds").has(n.text(s))
+}
 
 // isTag reports whether the name opens an XML element, perhaps after a namespace.
 func (n name) isTag(s []byte) bool {
@@ -161,13 +166,14 @@ func isOtherColon(s []byte, n name, i int) bool {
 	isPath := at(s, n.start-1) == '/' && blank[at(s, i+1)]                        // /etc/passwd: no such file
 	isTestResult := string(n.text(s)) == "PASS" && hasFoldAt(s, i, ": test") || hasAt(s, n.start-4, "--- PASS")
 	isTernary := i > n.closed && (hasAt(s, n.start-2, "? ") || hasAt(s, n.start-3, "? "))
-	return isScope || isPath && at(s, n.start-2) != '/' || isTestResult || isTernary
+	isCase := hasAt(s, n.start-len("case '"), "case ")
+	return isScope || isCase || isPath && at(s, n.start-2) != '/' || isTestResult || isTernary
 }
 
 const (
 	// codeOwners and declarations show that an assignment is code, where a bare word is a variable.
 	codeOwners   wordList = "self this cls exports module window"
-	declarations wordList = "const let var val final mut string return type"
+	declarations wordList = "const let var val final mut string return type my readonly"
 )
 
 // syntaxOf tells what kind of text an assignment is in, from its operator at i and the start of its value.

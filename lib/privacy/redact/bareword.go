@@ -7,7 +7,8 @@ import "bytes"
 // isSecretWord judges the unquoted value s[start:end].
 func (v value) isSecretWord(s []byte, start, end int) bool {
 	word := s[start:end]
-	if !v.kind.covers(word) || isPlaceholder(word) || isExample(word) || v.isBareLabel(word) || v.isPlainCode(word) {
+	isEnumerator := v.syntax == colonSyntax && len(word) <= 4 && digit.all(word) && afterCode[at(s, end)]
+	if isEnumerator || !v.kind.covers(word) || isPlaceholder(word) || isExample(word) || v.isBareLabel(word) || v.isPlainCode(word) {
 		return false
 	}
 	switch v.syntax {
@@ -20,6 +21,10 @@ func (v value) isSecretWord(s []byte, start, end int) bool {
 		return v.isEnvironment() && !bracket.any(word) && !credentialParts.hasPartOf(word)
 	}
 	lone := bytes.TrimSuffix(bytes.TrimRight(word, ".:!?"), []byte("'s"))
+	if bytes.HasSuffix(word, []byte("):")) { // the last parameter's type
+		lone = word[:len(word)-2]
+		end -= 2
+	}
 	if len(lone) > 0 && identifier.all(lone) && !digit[lone[0]] {
 		return !v.isVariableOrProse(lone, s[end:])
 	}
@@ -48,6 +53,9 @@ func startsWithKeyword(word []byte) bool {
 
 // isMinified reports whether a word is a variable of one or two bytes and then more members: t,email:n or e}).
 func isMinified(word []byte) bool {
+	if skipAny(word, 0, "!0,", "!1,", "!0}", "!1}", "(0,") > 0 || skipAny(word, 1, "??", "}return") > 1 {
+		return true
+	}
 	end := listPunctuation.find(word, 0)
 	if end > 2 || end == 0 {
 		return false
@@ -61,6 +69,7 @@ func isMinified(word []byte) bool {
 // tls13.EarlySecret, b64encode(x), a.password,b=c.
 func isCredentialCode(word []byte) bool {
 	word = word[:listPunctuation.find(word, 0)]
+	word = bytes.ReplaceAll(bytes.ReplaceAll(word, []byte("->"), []byte(".")), []byte("::"), []byte("."))
 	start := prefixOperator.skip(word, 0)
 	path := word[start:selectorByte.skip(word, start)]
 	if len(path) < 4 || digit[path[0]] || !readsAsWords(bytes.Map(withoutDigits, path)) {
@@ -92,7 +101,7 @@ func looksLikePassword(word []byte) bool {
 }
 
 func isSmallNumber(word []byte) bool {
-	word = bytes.TrimPrefix(word, []byte("-"))
+	word = word[skipAny(word, 0, "-", "!"):]
 	return len(word) < 4 && digit.all(word) || hasAt(word, 0, "0x") && len(word) <= 10
 }
 
@@ -134,18 +143,21 @@ func (v value) isVariableOrProse(word, after []byte) bool {
 	if v.syntax == shellSyntax || v.syntax == argumentSyntax {
 		return v.isVariableInCommand(word, after)
 	}
-	if afterCode[nextByte(after)] || v.namesOtherCredential(word) {
+	if afterCode[nextByte(after)] || proseWords.has(word) || v.namesOtherCredential(word) {
 		return true
 	}
 	if isLastOnLine(after) {
 		return v.isLoneVariable(word, after)
 	}
 	if v.kind == phraseName && letter[nextByte(after)] {
-		return proseWords.has(word) || proseWords.hasWordOf(after[:lineEnd(after, 0)])
+		return proseWords.hasWordOf(after[:lineEnd(after, 0)])
 	}
 	// More words make it a sentence, unless it is written like CorrectHorse.
 	return !letter[nextByte(after)] || !isCompound(word) || !upper[word[0]]
 }
+
+// commonNouns follow a credential's name in comments: "set the token header".
+const commonNouns wordList = "credential credentials header field variable property parameter link page form prompt"
 
 // isVariableInCommand is isVariableOrProse for name=word and --name word.
 func (v value) isVariableInCommand(word, after []byte) bool {
@@ -159,7 +171,7 @@ func (v value) isVariableInCommand(word, after []byte) bool {
 	case v.syntax == shellSyntax: // a keyword argument
 		return next == ',' && !upper[word[0]] || next == ')'
 	}
-	return !lower.any(word) || proseWords.has(word) || continuesAsProse(after)
+	return !lower.any(word) || proseWords.has(word) || commonNouns.has(word) || continuesAsProse(after)
 }
 
 // namesOtherCredential reports whether a word is a variable such as new_password.

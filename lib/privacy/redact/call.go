@@ -84,7 +84,7 @@ type loginCall struct {
 }
 
 var loginCalls = [...]loginCall{
-	{"login auth authenticate credential credentials credentialsprovider userpassword newstaticv4 wifi.begin", 2},
+	{"login auth authenticate credential credentials credentialsprovider userpassword newstaticv4 pw_set wifi.begin", 2},
 	{"getconnection mysqli_connect mysqli pdo sequelize plainauth", 3},
 }
 

@@ -55,6 +55,7 @@ var commands = [...]command{
 	{programs: "curl", flags: "-u -U --user --proxy-user -E --cert", part: afterColon},
 	{programs: "curl", flags: "-b", part: cookieValues},
 	{programs: "http https xh", flags: "-a --auth", part: afterColon},
+	{programs: "ab", flags: "-A", part: afterColon},
 	{programs: "lftp", flags: "-u", part: afterColon},
 	{programs: "smbclient rpcclient smbget", flags: "-U --user", part: afterPercent},
 	{programs: "snmpwalk snmpget", flags: "-A -X"},

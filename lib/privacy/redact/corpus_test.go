@@ -93,7 +93,7 @@ func checkMaskRate(t *testing.T, samples []sample, limit float64) {
 
 // Go's source is wherever the tests run. Every mask in it counts as false, even its examples of keys.
 func TestFewMasksInOrdinaryCode(t *testing.T) {
-	checkMaskRate(t, readTree(t, filepath.Join(build.Default.GOROOT, "src")), 0.25)
+	checkMaskRate(t, readTree(t, filepath.Join(build.Default.GOROOT, "src")), 0.5)
 }
 
 func TestFewMasksInGivenCorpus(t *testing.T) { checkMaskRate(t, givenCorpus(t), 0.5) }

@@ -39,7 +39,9 @@ var fixedCues = []cue{
 	{text: ":/", next: `/`, kind: urlCue},
 	{text: `:\/`, next: `\`, kind: urlCue},
 	{text: `:\\`, next: `/`, kind: urlCue},
-	{text: "q~", next: alphanumeric + "-_.~", kind: markCue}, // Entra's secrets may have no long run
+	// These two start too far from a long run, or may have none.
+	{text: "q~", next: alphanumeric + "-_.~", kind: markCue},
+	{text: "$prod", next: "u", kind: markCue},
 	{text: "begin", next: " ", kind: armourCue},
 	{text: "-end", next: " ", kind: armourCue},
 	{text: "bearer", next: " \t\\", kind: bearerCue},

@@ -14,6 +14,9 @@ func (k nameKind) covers(text []byte) bool {
 		return false
 	case keyName:
 		return looksGenerated(text)
+	case keyVariable:
+		isLong := len(text) >= 16 && looksSecret(text) && generated.all(upTo(text, maxJudged))
+		return looksGenerated(text) || isLong && digitBoundaries(upTo(text, maxJudged)) >= 4
 	case cookieName:
 		return looksSecret(text) || hasSecretCookie(text)
 	case weakName:
@@ -88,13 +91,20 @@ const minHexKey = 20
 func tagLength(text []byte) (length int) {
 	for {
 		end := alnum.skip(text, length)
-		piece := text[length:end]
-		isWord := len(piece) <= 12 && (lower.all(piece) || upper.all(piece)) && (len(piece) < 4 || !hexDigit.all(piece))
-		if len(piece) == 0 || !isWord && !technicalNumbers.has(piece) || !tagJoiner[at(text, end)] {
+		if !isTagWord(text[length:end]) || !tagJoiner[at(text, end)] {
 			return length
 		}
 		length = end + 1
 	}
+}
+
+// isTagWord reports whether a piece is a short word in one case, with at most a small number in it: live, v1, na2.
+func isTagWord(piece []byte) bool {
+	if len(piece) == 0 || len(piece) > 12 || len(piece) >= 4 && hexDigit.all(piece) || digit[piece[0]] {
+		return false
+	}
+	isOneCase := !lower.any(piece) || !upper.any(piece)
+	return isOneCase && (letter.all(piece) || len(piece) <= 6 && digitBoundaries(piece) <= 2)
 }
 
 var tagJoiner = setOf("_-.")

@@ -58,7 +58,7 @@ func (v value) isLabel(text []byte) bool {
 	_, wordStart := lastWord(text, len(text))
 	if wordStart == 0 {
 		// A password may well be "password", but hardly "Password" under the same name.
-		return !lower.all(text) && credentialParts.hasPartOf(text) && sharesWords(v.name, text)
+		return (!lower.all(text) || v.kind == headerName) && credentialParts.hasPartOf(text) && sharesWords(v.name, text)
 	}
 	if !labelByte.all(text) || !readsAsWords(text) {
 		return false

@@ -6,14 +6,15 @@ import "bytes"
 type nameKind uint8
 
 const (
-	plainName  nameKind = iota
-	keyName             // mostly harmless, so the value must look generated
-	cookieName          // the value is a list of cookies
-	weakName            // has harmless uses too, so the value must look like a secret
-	passName            // is short for password but has other uses, so the value must be more than a plain word
-	strongName          // the value is a secret
-	phraseName          // the value is a secret that may have spaces
-	headerName          // the value is a secret, perhaps after a scheme such as Basic
+	plainName   nameKind = iota
+	keyName              // mostly harmless, so the value must look generated
+	keyVariable          // is written like VENDOR_KEY, so the value need only be long and varied
+	cookieName           // the value is a list of cookies
+	weakName             // has harmless uses too, so the value must look like a secret
+	passName             // is short for password but has other uses, so the value must be more than a plain word
+	strongName           // the value is a secret
+	phraseName           // the value is a secret that may have spaces
+	headerName           // the value is a secret, perhaps after a scheme such as Basic
 )
 
 // A credentialWord makes a name that ends in it a credential's.
@@ -166,6 +167,8 @@ func (w *credentialWord) kindAt(s []byte, start int) nameKind {
 		return weakName
 	case w.alone && !isCamelCase && !startsWord(s, start):
 		return plainName
+	case string(s[start:]) == "KEY" && at(s, start-1) == '_':
+		return keyVariable
 	}
 	return w.kind
 }

@@ -4,16 +4,16 @@ package redact
 const maxNearby = 56
 
 // nearbyValue is the last resort for a name that no syntax joins to a value. It masks a word soon after it on its line
-// that looks much like a secret, and is either quoted or the last after a colon:
+// that looks much like a secret, and is either quoted or the last after a colon or a slash:
 //
-//	getByLabel("Password").fill("…")        Secret Access Key [None]: …
+//	getByLabel("Password").fill("…")        Secret Access Key [None]: …        Credentials: admin / …
 func (sc *scanner) nearbyValue(n name) {
 	s := upTo(sc.text, n.end+maxNearby+maxJudged)
 	limit := lineEnd(upTo(s, n.end+maxNearby), n.end)
 	for start := n.closed + 1; start < limit; start++ {
 		opener := s[start-1]
 		isQuoted := opener == '"' || opener == '\''
-		if !isQuoted && !hasAt(s, start-2, ": ") {
+		if !isQuoted && !hasAt(s, start-2, ": ") && !hasAt(s, start-3, " / ") {
 			continue
 		}
 		end := nearbyStop.find(s, start)

@@ -49,12 +49,18 @@ func isPlaceholder(text []byte) bool {
 		return text[1] == '{' && isTemplateField(text[2:])
 	case '<':
 		return text[1] == '%' || isAnglePlaceholder(bytes.Trim(text, "<>"))
-	case '[':
-		return text[len(text)-1] == ']' && labelByte.all(text[1:len(text)-1]) && readsAsWords(text)
+	case '[', '(':
+		return isBracketedLabel(text)
 	case '%':
 		return isFormatVerb(rest)
 	}
 	return hasAt(text, 0, "op://") || hasAt(text, 0, "ENC[") || hasTemplateInside(text)
+}
+
+// isBracketedLabel knows [password], [type=password] and (hidden).
+func isBracketedLabel(text []byte) bool {
+	label := bytes.ReplaceAll(text[1:len(text)-1], []byte("="), nil)
+	return afterCode[text[len(text)-1]] && labelByte.all(label) && readsAsWords(text)
 }
 
 // isBracePlaceholder knows {}, {name}, {{name}}, {{ name }} and {% tag %}.
@@ -80,6 +86,8 @@ func isShellExpansion(text []byte) bool {
 		return at(text, 1) == '{' || isSelector || isTemplateField(text[1:])
 	case len(variable) == 0 || digit[text[0]]:
 		return len(text) == 1
+	case hasAt(text, len(variable), "->"): // PHP and Perl
+		return true
 	case variableByte.all(variable):
 		return len(variable) == len(text) || len(variable) > 3 && readsAsWords(text)
 	}

@@ -58,7 +58,7 @@ func toLower(c byte) byte {
 // skipAny returns the position after the first of texts that is at s[i:], or i.
 func skipAny(s []byte, i int, texts ...string) int {
 	for _, text := range texts {
-		if hasAt(s, i, text) {
+		if at(s, i) == text[0] && hasAt(s, i, text) {
 			return i + len(text)
 		}
 	}

@@ -69,7 +69,7 @@ func readPiece(s []byte, i int) (end int, harmless bool) {
 
 // publicIDEnd returns the end of the id or checksum whose prefix, less its last byte, is s[start:end].
 func publicIDEnd(s []byte, start, end int) (idEnd int, ok bool) {
-	if at(s, end) != '_' && at(s, end) != '-' || len(s)-end < 16 {
+	if at(s, end) != '_' && at(s, end) != '-' || len(s)-end < 16 || !mayBePrefix(s, start, end) {
 		return 0, false
 	}
 	near := upTo(s, end+maxPublicID)
@@ -82,6 +82,11 @@ func publicIDEnd(s []byte, start, end int) (idEnd int, ok bool) {
 		return 0, false
 	}
 	return idEnd, idEnd < end+maxPublicID
+}
+
+// mayBePrefix turns away most words of a path or an identifier: what follows an id's prefix is not a short word.
+func mayBePrefix(s []byte, start, end int) bool {
+	return lower[s[start]] && alnum.skip(upTo(s, end+9), end+1) == end+9 || hasAt(s, start, "sha")
 }
 
 // isSortableID reports whether the tag s[start:end] starts an id such as wrkspc_01…, whose first digits are a time's.

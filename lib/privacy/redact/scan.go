@@ -77,7 +77,7 @@ func (sc *scanner) match(c *cue, start, end int) {
 	case callCue:
 		sc.loginCall(c.call, end+1)
 	case markCue:
-		sc.vendorKeys(start-1, start, false)
+		sc.vendorKeys(start-1, start+1, false)
 	case urlCue:
 		sc.urlPassword(start)
 	case armourCue:

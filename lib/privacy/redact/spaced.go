@@ -14,6 +14,8 @@ func (sc *scanner) spacedValue(n name, i int) {
 	v.syntax = argumentSyntax
 	isFlag := s[n.start] == '-'
 	switch {
+	case skipAny(s, i, "--value", "-Value") > i:
+		v.start = skipAny(s, skipAny(s, i, "--value", "-Value"), "=", " ")
 	case isFlag && endsLine(s, i): // a YAML list of arguments
 		item := skipSpacing(s, skipGutter(s, skipLineBreak(s, i)))
 		if !hasAt(s, item, "- ") {
@@ -69,7 +71,9 @@ func afterPlainSpace(s []byte, n name, v value) value {
 		user := whitespace.find(upTo(s, linkEnd+maxName), linkEnd+1)
 		v.start = blank.skip(s, skipAny(s, user, " = PASSWORD(", " = ", " is ", " "))
 	case linkWords.has(link):
-		v.start = blank.skip(s, skipAny(s, linkEnd, ":", " now ", " set to "))
+		v.start = blank.skip(s, skipAny(s, linkEnd, ":", " now ", " set to ", " to "))
+	case hasAt(s, v.start, "| ") && n.closed > n.end && s[n.end] != '`':
+		return value{} // a union of types
 	case hasAt(s, v.start, "| "), hasAt(s, v.start, "0 "): // a table, or a router's "not encrypted"
 		v.start = blank.skip(s, v.start+1)
 	case skipType(s, v.start) > v.start: // var password string = "…"

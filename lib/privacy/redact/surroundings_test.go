@@ -98,7 +98,8 @@ var unsureSyntaxForms = []string{
 	"Set-Cookie: id=§; Path=/; Max-Age=31536000", "curl -b 'id=§' x", `[["Authorization","Basic §"]]`,
 	`smtp.login("me@example.test", "§")`, `DriverManager.getConnection(url, "root", "§")`, `{user: "me", pwd: "§"}`,
 	"INSERT INTO users (name, password) VALUES ('me', '§');", "page.getByLabel('Password').fill('§')",
-	"Secret Access Key [None]: §", "/callback?code=§&state=1",
+	"Secret Access Key [None]: §", "/callback?code=§&state=1", "Credentials: me / §", "password set to §",
+	"set-item DB_PASSWORD --value=§",
 }
 
 func TestEachSyntaxOfANameAndItsValue(t *testing.T) {
@@ -118,6 +119,7 @@ func TestGeneratedValuesAreMaskedUnderWeakNames(t *testing.T) {
 		"use «acme_live_"+hex+"» or «qrx_"+hex+"» or «key-"+hex+"»",
 		"«sk-acme-"+hex[:7]+"-x7k2mq9-w3z8vj4» «qrx_live_"+madeUp(dice, alphanumeric, 14)+"»",
 		"«"+madeUp(dice, alphanumeric, 24)+"."+"GhX9_q"+"."+madeUp(dice, alphanumeric, 27)+"»",
+		"VENDOR_KEY=«app-"+hex[:8]+"-x7k2mq9w»", "«"+hex+"_"+madeUp(dice, alphanumeric, 22)+"»",
 		"cache_key="+hex, "commit_"+hex, "tmp_"+hex, "resp_"+hex, "PUBLIC_KEY="+hex, "secret_hash: "+hex,
 	)
 }
@@ -155,6 +157,8 @@ func TestCodeAndProseAboutCredentialsAreUntouched(t *testing.T) {
 		"the item identified by its name", "use the login -p option to", "set the password in the config",
 		"usage: login --password PASSWORD", "kind: ConfigMap\ndata:\n  a: b", "image:v1.2.3@sha256:0123",
 		"sk-ant-your-api-key-goes-here", "re_compile_pattern_with_a_very_long_name", "secretName: db-credentials",
+		"secret: !0,", "my $pwd = $ftp->pwd;", "case 'accesskey': {\n  run()\n}", `password = "(hidden)"`,
+		"f({ authToken: token }).then(g)", "ACCESS_TOKEN: 2001,", `type T = "CLIENT_SECRET" | "CLIENT_PATH"`,
 		"f({password:r,options:i})", "All tests pass: TestLoginWorks", "SECRET=<base64_32_char_secret>",
 		"`Bearer ${r.jwt}`", "API_KEY=test_key", `password: "foobar"`, "arn:aws:secretsmanager:r:1:secret:db",
 	)

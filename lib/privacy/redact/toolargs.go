@@ -95,7 +95,11 @@ func mentionsSensitiveFile(s []byte) bool {
 		if at(s, i) == '/' || i == start {
 			continue
 		}
-		if isSensitiveFile(dirBefore(s, start), s[start:i]) {
+		dir := dirBefore(s, start)
+		if len(dir) == 0 && letter.all(s[start:i]) {
+			continue // a word after an escape
+		}
+		if isSensitiveFile(dir, s[start:i]) {
 			return true
 		}
 		if tail := escapeTail(s, start); tail > 0 && isSensitiveFile(nil, s[start+tail:i]) {

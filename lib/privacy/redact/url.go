@@ -96,7 +96,7 @@ func (sc *scanner) schemelessLogins() {
 		isDriver := skipAny(s, host, "tcp(", "unix(") > host
 		hostEnd := hostName.skip(upTo(s, host+maxName), host)
 		hasPort := hostEnd > host && at(s, hostEnd) == ':' && digit[at(s, hostEnd+1)] && !hasAt(s, host, "sha")
-		if isDriver || hasPort || at(s, host) == '/' || startsRepository(s, host) {
+		if isDriver || hasPort || skipAny(s, host, "/", "(") > host || startsRepository(s, host) {
 			sc.loginBefore(host-1, isDriver)
 		}
 	}

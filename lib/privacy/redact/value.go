@@ -185,9 +185,7 @@ func (v value) afterScheme(s []byte, i int) (start int, toLineEnd bool) {
 	end := base64URL.skip(s, i)
 	scheme := s[i:end]
 	switch {
-	case at(s, end) != ' ' && v.kind != headerName:
-		return i, v.kind == phraseName
-	case authSchemes.has(scheme):
+	case authSchemes.has(scheme) && (v.kind == headerName || at(s, end) == ' ' && alnum[at(s, end+1)]):
 		return blank.skip(s, end), false
 	case v.kind != headerName:
 		return i, v.kind == phraseName

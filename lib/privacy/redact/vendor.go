@@ -175,6 +175,8 @@ const (
 
 	// maxTag bounds the words before a key's body.
 	maxTag = 20
+	// maxDigest is the length of SHA-512 in hex.
+	maxDigest = 128
 )
 
 // taggedKey masks a run that has the shape of a key from a vendor that the table doesn't know: a short tag, and then
@@ -186,7 +188,7 @@ func (sc *scanner) taggedKey(start, end int) {
 	if isFile || !base64URL.all(s[start:end]) {
 		return
 	}
-	if isTwoLetterKey(s, start, end) {
+	if isTwoLetterKey(s, start, end) || isIDAndSecret(s[start:end]) {
 		sc.add(start, end, OtherVendorKey)
 		return
 	}
@@ -211,7 +213,8 @@ func isKeyTag(tag, body []byte) bool {
 	last, _ := lastWord(tag, len(tag))
 	if hexOrDash.all(body) {
 		isCommit := len(body) == 40 && environmentTags.has(last)
-		return len(body) >= 24 && (keyTags.has(last) || environmentTags.has(last) && !isCommit)
+		isKey := keyTags.has(last) || wordList("pat sk").has(first) || len(body) > maxDigest
+		return len(body) >= 24 && (isKey || environmentTags.has(last) && !isCommit)
 	}
 	// Stripe's prod_… is a product, so the name of an environment counts only after another word.
 	return keyTags.has(first) || keyTags.has(last) || environmentTags.has(last) && len(first)+1 < len(tag) ||
@@ -226,15 +229,23 @@ func isTwoLetterKey(s []byte, start, end int) bool {
 	return isTwilio || isVault
 }
 
+// isIDAndSecret reports whether a run is long hex, a joiner and then random text. No digest is written so.
+func isIDAndSecret(run []byte) bool {
+	secret := run[alnum.skipBack(run, len(run)):]
+	joiner := len(run) - len(secret) - 1
+	if len(secret) < 16 || joiner < 32 || !hexDigit.all(run[joiner-32:joiner]) {
+		return false
+	}
+	return upper.any(secret) && lower.any(secret) && evidence(secret) > 0
+}
+
 // isAbbreviation reports whether a tag is no word but a vendor's initials, and the body starts with long hex.
 func isAbbreviation(tag, body []byte) bool {
 	initials := tag[:alnum.skip(tag, 0)]
-	hex := hexDigit.skip(body, 0)
-	if hex < 32 || !lower.all(initials) || idTags.has(initials) || len(tag) > 10 {
+	if hexDigit.skip(body, 0) < 32 || !lower.all(initials) || idTags.has(initials) || len(tag) > 10 {
 		return false
 	}
-	// Builds and hosts are named with a dash and a digest, but nothing comes after that.
-	isJoinedAsKey := tag[len(tag)-1] == '_' || len(body)-hex > 12 && evidence(body[hex:]) > 0
 	isWord := evidence(initials) <= -5*(len(initials)-1) && vowel.any(initials)
-	return isJoinedAsKey && !isWord
+	// Builds and hosts are named with a dash and a digest.
+	return tag[len(tag)-1] == '_' && !isWord
 }

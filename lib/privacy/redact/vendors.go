@@ -7,6 +7,7 @@ var (
 	percentText = setOf(tokenBytes + "=%")
 	colonParts  = setOf(alphanumeric + ":")
 	azureSecret = setOf(alphanumeric + "-_.~")
+	dollarParts = setOf(alphanumeric + "$")
 	dottedHex   = setOf(numerals + "abcdef.")
 )
 
@@ -140,6 +141,8 @@ var keyFormats = [...]keyFormat{
 	{OtherVendorKey, "com/api/webhooks/", &urlPath, 60},                  // Discord
 	{OtherVendorKey, "ATBB", &alnum, 32},                                 // Bitbucket
 	{OtherVendorKey, "xsmtpsib-", &hexDigit, 64},                         // Brevo
+	{OtherVendorKey, "APP_USR- pdus+_", &base64URL, 40},                  // Mercado Pago, PagerDuty
+	{OtherVendorKey, "$production$", &dollarParts, 49},                   // Braintree
 	{OtherVendorKey, "AKID", &alnum, 32},                                 // Tencent
 	{OtherVendorKey, "AVNS_", &base64URL, 16},                            // Aiven
 	{OtherVendorKey, "tvly- tvly-dev- tvly-prod- jina_ fw_", &alnum, 22}, // Tavily, Jina, Fireworks
