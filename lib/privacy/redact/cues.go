@@ -77,7 +77,9 @@ type index struct {
 }
 
 // sharedIndex is built when the first value is masked, so that a run with nothing to send doesn't pay for it.
-var sharedIndex = sync.OnceValue(func() *index {
+var sharedIndex = sync.OnceValue(newIndex)
+
+func newIndex() *index {
 	x := new(index)
 	var patterns [numLanes][]pattern
 	for _, c := range allCues() {
@@ -88,7 +90,7 @@ var sharedIndex = sync.OnceValue(func() *index {
 	x.build(patterns)
 	x.vendors.build()
 	return x
-})
+}
 
 func allCues() []cue {
 	cues := append([]cue(nil), fixedCues...)

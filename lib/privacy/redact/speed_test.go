@@ -89,3 +89,9 @@ func BenchmarkSmallJSON(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkBuildIndex(b *testing.B) {
+	for b.Loop() {
+		newIndex()
+	}
+}

@@ -143,7 +143,7 @@ func isGluedByChance(prefix string, body []byte) bool {
 
 // isWords reports whether a key's body is an identifier, or words such as your-api-key.
 func isWords(body []byte) bool {
-	if hexOrDash.all(body) {
+	if hexOrDash.all(body) || upperAlnum.all(body) {
 		return false
 	}
 	return digitBoundaries(body) <= 4 && !hasLongNumber(body) && evidence(body) < -len(body) && !hasOverlongWord(body)
