@@ -7,8 +7,10 @@ import "bytes"
 // isSecretWord judges the unquoted value s[start:end].
 func (v value) isSecretWord(s []byte, start, end int) bool {
 	word := s[start:end]
-	isEnumerator := v.syntax == colonSyntax && len(word) <= 4 && digit.all(word) && afterCode[at(s, end)]
-	if isEnumerator || !v.kind.covers(word) || isPlaceholder(word) || isExample(word) || v.isBareLabel(word) || v.isPlainCode(word) {
+	if !v.kind.covers(word) || isPlaceholder(word) || isExample(word) || v.isBareLabel(word) {
+		return false
+	}
+	if v.isPlainCode(word, at(s, end)) {
 		return false
 	}
 	switch v.syntax {
@@ -31,8 +33,12 @@ func (v value) isSecretWord(s []byte, start, end int) bool {
 	return !isLocation(word) || !readsAsWords(word)
 }
 
-// isPlainCode reports whether a word is an operator, a keyword, a constant, or an expression about a credential.
-func (v value) isPlainCode(word []byte) bool {
+// isPlainCode reports whether a word, with the next byte after it, is an operator, a keyword, a constant, or an
+// expression about a credential.
+func (v value) isPlainCode(word []byte, next byte) bool {
+	if v.syntax == colonSyntax && len(word) <= 4 && digit.all(word) && afterCode[next] {
+		return true // a member of an enumeration
+	}
 	isOperator := !alnum.any(word) && len(word) < 6 || hasAt(word, 0, "(") && len(word) < 4
 	isConstant := v.syntax != shellSyntax && v.syntax != argumentSyntax && isSmallNumber(word)
 	return isOperator || isConstant || startsWithKeyword(word) || !v.isEnvironment() && isCredentialCode(word)

@@ -9,8 +9,7 @@ import (
 func Example() {
 	redactor, _ := redact.New(nil)
 	out, hits, _ := redactor.Masker().Text([]byte("mysql -pHunter2 shop; export API_KEY=abc123"))
-	fmt.Printf("%s\n", out)
-	fmt.Println(hits)
+	fmt.Printf("%s\n%v\n", out, hits)
 	// Output:
 	// mysql -p[REDACTED] shop; export API_KEY=[REDACTED]
 	// [command_password credential_assignment]
