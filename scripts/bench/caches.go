@@ -37,6 +37,7 @@ func measureCache(name, cache, scratch string, generated bool) {
 	server := newDiscarder(0, "")
 	defer server.Close()
 	m.timeReaders(server.URL)
+	m.timeReview(func() { m.join(server.URL) }, cache+"/cache/datasets/*/*/table/data/*.parquet")
 	m.timeStores()
 	m.timeIngest(server.URL)
 	m.timeCentral()

@@ -23,6 +23,10 @@ func measureHome(name, home, scratch string, generated bool) {
 		return m.command("import", "add", "--all")
 	}, multipleOf(m.duckDB, "D"))
 	m.timeImportAndExport()
+	m.timeReview(func() {
+		m.empty()
+		m.run("import", "add", "--all")
+	}, m.path("state/cache/segments/*/*.parquet"))
 	m.timeLaterImports()
 }
 

@@ -48,12 +48,21 @@ func containsASCII(text, phrase []byte) bool {
 		differences |= binary.LittleEndian.Uint64(text[last:]) ^ wantLast
 		differences &^= caseBits
 		hasZeroByte := (differences-ones)&^differences&topBits != 0
-		if hasZeroByte && bytcase.Contains(text[:last+8], phrase) {
+		if hasZeroByte && containsAtAnyPlace(text[:last+8], phrase) {
 			return true
 		}
 		text = text[8:]
 	}
-	return bytcase.Contains(text, phrase)
+	return containsAtAnyPlace(text, phrase)
+}
+
+func containsAtAnyPlace(text, phrase []byte) bool {
+	for ; len(text) >= len(phrase); text = text[1:] {
+		if bytes.EqualFold(text[:len(phrase)], phrase) {
+			return true
+		}
+	}
+	return false
 }
 
 // isInJSON searches what the strings of a document mean, and not how they are escaped.
