@@ -7,8 +7,8 @@ package scopescreen
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"os"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -39,17 +39,31 @@ func Run(ctx context.Context, terminal cli.Terminal, scope *review.Scope) (revie
 
 // runFullScreen returns nil only if the owner saved.
 func runFullScreen(ctx context.Context, terminal cli.Terminal, list *checklist) error {
-	work, stop := context.WithCancel(ctx) // ends any count or search that is still going
-	defer stop()
-	m := newModel(work, list, show.StyleOf(terminal.File))
+	ctx, stop := context.WithCancel(ctx)
+	defer stop() // ends any count or search that is still going
+	m := newModel(ctx, list, show.StyleOf(terminal.File))
 	program := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(),
-		tea.WithInput(terminal.File), tea.WithOutput(terminal.File))
+		tea.WithInput(watchedInput{terminal.File, stop}), tea.WithOutput(terminal.File))
 	_, err := program.Run()
 	switch {
-	case err != nil:
-		return errors.Join(cli.ErrCancelled, fmt.Errorf("the review screen failed: %w", err))
-	case !m.isSaved:
+	case err != nil && ctx.Err() == nil:
+		return fmt.Errorf("the review screen failed, and nothing was changed: %w", err)
+	case err != nil || !m.isSaved:
 		return cli.ErrCancelled
 	}
 	return nil
+}
+
+// watchedInput tells of the end of a terminal's input, after which Bubble Tea would wait for ever.
+type watchedInput struct {
+	*os.File
+	onEnd func()
+}
+
+func (w watchedInput) Read(buffer []byte) (int, error) {
+	n, err := w.File.Read(buffer)
+	if err != nil {
+		w.onEnd()
+	}
+	return n, err
 }
