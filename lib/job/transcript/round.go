@@ -19,8 +19,8 @@ import (
 // A round ends when it has handled about defaultRoundSize rows, which bounds what it keeps of their ids.
 // A file counts as fileWeight rows, for its offset.
 const (
-	defaultRoundSize = 300_000
-	fileWeight       = 8
+	defaultRoundSize = 150_000
+	fileWeight       = 4
 )
 
 // round reads files in parallel into one batch.
@@ -90,6 +90,7 @@ func (r *round) read(ctx context.Context, sources []*source) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	r.owners = nil // the commit needs the memory
 	for _, w := range workers {
 		r.allNotes.Merge(&w.notes)
 		r.stale = r.stale || r.facts.contradict(w.staged)
