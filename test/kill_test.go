@@ -3,9 +3,12 @@ package test
 import (
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"hypkit/test/homes"
 )
 
 // TestKill kills each writing command at random instants, and runs it again until it gets through.
@@ -77,4 +80,16 @@ func (k *killer) live() {
 	k.run("", "hyp-status", "--check")
 	k.server.reset()
 	check(k.t, os.RemoveAll(k.home))
+}
+
+// TestKillDuringTheUpgrade kills the first writing command that meets state of version 1.
+func TestKillDuringTheUpgrade(t *testing.T) {
+	k := &killer{dice: rand.New(rand.NewPCG(1, 0)), takes: map[string]time.Duration{}, kills: map[string]int{}}
+	for k.total < 20 {
+		k.machine = &machine{t: t, home: t.TempDir()}
+		homes.Unpack(t, "state-1", k.home+"/.hyp")
+		k.run("", "hyp-policy", "client", "pi", "local-only")
+		pending := succeed(t, k.home+"/.hyp/hypaware", "", "hyp-export", "--print")
+		holdsOnce(t, "the plan", slices.Collect(strings.Lines(pending)), []string{"pending-0", "pending-too-0"})
+	}
 }

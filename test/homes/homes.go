@@ -16,7 +16,8 @@ var archives embed.FS
 
 // Unpack writes a sample into dir, whose hypaware directory is then a state directory. It replaces
 // any tables there. "mixed" also has expected/<signal>.ndjson, and "lifecycle-1" to "lifecycle-4"
-// have rows.ndjson.
+// have rows.ndjson. "state-1" is no table of HypAware's, but state and segments that hypkit wrote in
+// version 1 of its formats.
 func Unpack(t interface{ Fatalf(string, ...any) }, name, dir string) {
 	if err := unpack(name, dir); err != nil {
 		t.Fatalf("unpacking %s: %v", name, err)
