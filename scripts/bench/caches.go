@@ -30,10 +30,13 @@ func measureCache(name, cache, scratch string, generated bool) {
 	m.duckDB = m.timeDuckDB("DuckDB, Parquet to NDJSON (T)",
 		"COPY (SELECT * EXCLUDE (_hyp_ingest_seq) FROM read_parquet("+files+", hive_partitioning=false)) "+
 			"TO '/dev/null' (FORMAT json, USE_TMP_FILE false)")
-	m.timeBacklog("export", 0, "")
-	m.timeBacklog("export, 50 ms latency", 50*time.Millisecond, "")
-	m.timeBacklog("export, zstd", 0, "zstd")
-	m.timeBacklog("export, gzip", 0, "gzip")
+	m.timeBacklog("export", newDiscarder(0, ""))
+	m.timeBacklog("export, 50 ms latency", newDiscarder(50*time.Millisecond, ""))
+	m.timeBacklog("export, zstd", newDiscarder(0, "zstd"))
+	m.timeBacklog("export, gzip", newDiscarder(0, "gzip"))
+	m.caFile = m.path("ca.pem")
+	m.timeBacklog("export, zstd over TLS", newTLSDiscarder("zstd", m.caFile))
+	m.caFile = ""
 	server := newDiscarder(0, "")
 	defer server.Close()
 	m.timeReaders(server.URL)
@@ -44,8 +47,7 @@ func measureCache(name, cache, scratch string, generated bool) {
 	m.timeTicks(server.URL)
 }
 
-func (m *machine) timeBacklog(name string, latency time.Duration, invite string) {
-	server := newDiscarder(latency, invite)
+func (m *machine) timeBacklog(name string, server *discarder) {
 	defer server.Close()
 	m.time(name, func() *exec.Cmd {
 		m.join(server.URL)

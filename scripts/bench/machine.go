@@ -18,7 +18,11 @@ type machine struct {
 	scratch     string
 	cache, home string
 	generated   bool
+	caFile      string
 	duckDB      time.Duration // what the cases are compared with; 0 if it isn't installed
+	processor   time.Duration // the median of the last case
+	wantExit    int           // of the commands that are timed
+	ingests     int           // so far, which keeps their ids apart
 }
 
 func (m *machine) path(name string) string { return filepath.Join(m.scratch, name) }
@@ -26,6 +30,9 @@ func (m *machine) path(name string) string { return filepath.Join(m.scratch, nam
 func (m *machine) command(name string, args ...string) *exec.Cmd {
 	command := exec.Command(must(filepath.Abs(filepath.Join(*bin, "hyp-"+name))), args...)
 	command.Env = []string{"HYP_STATE=" + m.path("state"), "HOME=" + m.home}
+	if m.caFile != "" {
+		command.Env = append(command.Env, "HYP_CA_FILE="+m.caFile)
+	}
 	return command
 }
 
@@ -64,12 +71,16 @@ func (m *machine) time(name string, prepare func() *exec.Cmd, remark func(median
 	if !isWanted(name) && !strings.HasPrefix(name, "DuckDB,") { // every ratio needs DuckDB's time
 		return 0
 	}
+	return m.timeAlways(name, prepare, remark)
+}
+
+func (m *machine) timeAlways(name string, prepare func() *exec.Cmd, remark func(time.Duration) string) time.Duration {
 	var walls, processors []time.Duration
 	var total time.Duration
 	var peak int64
 	for len(walls) < *runs && total < 10*time.Second {
 		command := prepare()
-		wall := timeOnce(name, command)
+		wall := m.timeOnce(name, command)
 		total += wall
 		walls = append(walls, wall)
 		processors = append(processors, command.ProcessState.UserTime()+command.ProcessState.SystemTime())
@@ -79,8 +90,9 @@ func (m *machine) time(name string, prepare func() *exec.Cmd, remark func(median
 		peak /= 1024
 	}
 	wall := median(walls)
+	m.processor = median(processors)
 	line := fmt.Sprintf("%-34s %9.1f ms %9.1f ms CPU %5d MiB",
-		name, wall.Seconds()*1000, median(processors).Seconds()*1000, peak/1024)
+		name, wall.Seconds()*1000, m.processor.Seconds()*1000, peak/1024)
 	if m.duckDB > 0 && m.cache != "" {
 		line += fmt.Sprintf("   T/%-6.1f", m.duckDB.Seconds()/wall.Seconds())
 	}
@@ -91,12 +103,13 @@ func (m *machine) time(name string, prepare func() *exec.Cmd, remark func(median
 	return wall
 }
 
-func timeOnce(name string, command *exec.Cmd) time.Duration {
+func (m *machine) timeOnce(name string, command *exec.Cmd) time.Duration {
 	var said strings.Builder
 	command.Stderr = &said
 	syscall.Sync() // or the case would pay for the writes of the one before
 	start := time.Now()
-	if err := command.Run(); err != nil {
+	err := command.Run()
+	if command.ProcessState.ExitCode() != m.wantExit {
 		check(fmt.Errorf("%s: %w: %s", name, err, &said))
 	}
 	return time.Since(start)

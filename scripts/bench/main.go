@@ -37,7 +37,7 @@ var homes = map[string]fakehome.TranscriptShape{
 }
 
 const defaultShapes = "history,live,history-x10,small-files,big-groups,tiny," +
-	"transcripts,many-transcripts,huge-transcript"
+	"transcripts,many-transcripts,huge-transcript,aged"
 
 var (
 	bin      = flag.String("bin", "bin", "the directory of the commands")
@@ -74,6 +74,10 @@ func measureShapes(scratch string) {
 		*work = scratch
 	}
 	for name := range strings.SplitSeq(*only, ",") {
+		if name == "aged" {
+			measureAged(scratch)
+			continue
+		}
 		dir := must(filepath.Abs(filepath.Join(*work, name)))
 		if _, err := os.Stat(dir); err != nil {
 			generateApart(name, dir)
