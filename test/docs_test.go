@@ -16,7 +16,8 @@ func TestDocs(t *testing.T) {
 		text, err := os.ReadFile(page)
 		check(t, err)
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`).FindAllStringSubmatch(string(text), -1) {
-			if target, err := os.ReadFile(filepath.Join(filepath.Dir(page), link[1])); err != nil || link[2] != "" && !hasAnchor(string(target), link[2]) {
+			target, err := os.ReadFile(filepath.Join(filepath.Dir(page), link[1]))
+			if err != nil || link[2] != "" && !hasAnchor(string(target), link[2]) {
 				t.Errorf("%s: the link to %s%s leads nowhere", page, link[1], link[2])
 			}
 		}

@@ -27,7 +27,10 @@ var layers = []struct {
 	{"deliver/replaylog", []string{"base", "privacy", "deliver/ship", "deliver/internal"}},
 	{"deliver/cursor", []string{"base", "cache", "privacy", "deliver/ship", "deliver/internal"}},
 	{"deliver", []string{"base", "cache", "privacy", "deliver/health", "deliver/sink"}},
-	{"job/replay", []string{"base", "cache", "privacy", "deliver/replaylog", "deliver/ship", "deliver/sink", "job/filter"}},
+	// A replay can't reach a cursor, nor anything that can.
+	{"job/replay", []string{
+		"base", "cache", "privacy", "deliver/replaylog", "deliver/ship", "deliver/sink", "job/filter",
+	}},
 	{"job/filter", []string{"base", "format", "cache", "privacy"}},
 	{"job", []string{"base", "format", "cache", "privacy", "deliver", "job"}},
 	{"server", []string{"base", "format", "privacy/config", "server"}},
@@ -61,7 +64,8 @@ func goCommand(t *testing.T, files map[string]string, verb string, args ...strin
 	overlay, err := json.Marshal(map[string]any{"Replace": replaced})
 	check(t, err)
 	writeFile(t, dir+"/overlay.json", string(overlay))
-	output, err := exec.Command("go", append([]string{verb, "-overlay", dir + "/overlay.json"}, args...)...).CombinedOutput()
+	words := append([]string{verb, "-overlay", dir + "/overlay.json"}, args...)
+	output, err := exec.Command("go", words...).CombinedOutput()
 	return string(output), err
 }
 

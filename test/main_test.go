@@ -37,7 +37,8 @@ func TestMain(m *testing.M) {
 	for name, command := range commands {
 		mains[name] = func() {
 			_, _ = syscall.Setsid() // leaves the developer's terminal, though not one that a test gave it
-			if uid, err := strconv.Atoi(os.Getenv("TEST_UID")); err == nil && os.Getuid() == 0 {
+			uid, err := strconv.Atoi(os.Getenv("TEST_UID"))
+			if err == nil && os.Getuid() == 0 {
 				_ = syscall.Setuid(uid) // root heeds no file mode
 			}
 			cli.Main(command())
@@ -61,7 +62,8 @@ func (m cleanEnvironment) Run() int {
 // inProcess runs a command line against a state directory without starting a process.
 func inProcess(state, stdin string, words ...string) (code fault.Exit, stdout, stderr string) {
 	var out, diagnostics strings.Builder
-	code = cli.Run(context.Background(), commands[words[0]](), append(words[1:], "--state", state), strings.NewReader(stdin), &out, &diagnostics)
+	args := append(words[1:], "--state", state)
+	code = cli.Run(context.Background(), commands[words[0]](), args, strings.NewReader(stdin), &out, &diagnostics)
 	return code, out.String(), diagnostics.String()
 }
 

@@ -40,8 +40,12 @@ func TestIllServerLosesNothing(t *testing.T) {
 		answer http.HandlerFunc
 		exit   fault.Exit
 	}{
-		"hangs":                        {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, fault.ExitFailed},
-		"resets":                       {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, fault.ExitFailed},
+		"hangs": {
+			func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, fault.ExitFailed,
+		},
+		"resets": {
+			func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, fault.ExitFailed,
+		},
 		"trickles its headers":         {raw(accepted+"X: ", "x", slowly), fault.ExitFailed},
 		"trickles after acknowledging": {raw(accepted+"Content-Length: 99999\r\n\r\n", "x", slowly), fault.ExitOK},
 		"answers without end":          {raw("HTTP/1.1 502 Bad Gateway\r\n\r\n", megabyte, 0), fault.ExitFailed},

@@ -120,7 +120,7 @@ func (t *Table) explainMissing(err error) error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	now, reopenErr := t.Partition.open()
+	now, reopenErr := t.open()
 	if reopenErr == nil && (now.dir != t.dir || !slices.Equal(now.Units, t.Units)) {
 		return ErrRewritten
 	}

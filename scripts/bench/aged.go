@@ -14,8 +14,8 @@ var ages = []struct {
 	name string
 	age  func(*machine)
 }{
-	{"20,000 directories", (*machine).workInManyDirs},
 	{"200 opt-ins", (*machine).optInManyDirs},
+	{"20,000 directories", (*machine).workInManyDirs},
 	{"3,000 dotfiles", func(m *machine) { m.seeDotfiles("dotfiles", 3000) }},
 	{"3,000 symlinks", (*machine).seeManySymlinks},
 	{"1,000 set aside", (*machine).haveRowsRefused},

@@ -121,5 +121,6 @@ func (e *explanation) describe(tally account.Tally, takesReplay bool) string {
 		}
 		state += ". `" + command + "` can send them"
 	}
-	return fmt.Sprintf("%s of %s in %s: %s.", cli.Count(tally.Rows, "row"), show.Source(tally.Source), tally.Dataset, state)
+	rows := cli.Count(tally.Rows, "row")
+	return fmt.Sprintf("%s of %s in %s: %s.", rows, show.Source(tally.Source), tally.Dataset, state)
 }

@@ -9,6 +9,7 @@ import (
 
 	"hypkit/lib/cache"
 	"hypkit/lib/cli"
+	"hypkit/lib/cli/conversation"
 	"hypkit/lib/cli/show"
 	"hypkit/lib/job/account"
 	"hypkit/lib/job/review"
@@ -86,7 +87,7 @@ func writeSessions(w *cli.Text, style show.Style, sessions []*review.Session) {
 			project = cli.Cut(cli.Escape(filepath.Base(show.Project(s.Dir))), style.Width/7)
 		}
 		id := cmp.Or(s.ShortID, "-")
-		rows = append(rows, []any{id, show.Date(s.Last), s.Cached, stateOf(s.Counts), project, show.Title(s)})
+		rows = append(rows, []any{id, show.Date(s.Last), s.Cached, stateOf(s.Counts), project, conversation.Title(s)})
 	}
 	fittedTable{rows, []string{"ROWS", "PROJECT", "LAST"}, cli.Cut}.write(w, style)
 }

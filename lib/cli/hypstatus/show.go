@@ -10,6 +10,7 @@ import (
 	"hypkit/lib/base/fault"
 	"hypkit/lib/cache"
 	"hypkit/lib/cli"
+	"hypkit/lib/cli/conversation"
 	"hypkit/lib/cli/show"
 	"hypkit/lib/job/account"
 	"hypkit/lib/job/filter"
@@ -35,7 +36,7 @@ tool output and reasoning are folded, though all of each would leave.`,
 	}
 }
 
-type conversation struct {
+type shownSession struct {
 	*review.Session
 	Parts        []review.Part `json:"parts"`
 	Destinations []destination `json:"destinations"`
@@ -51,7 +52,7 @@ func runShow(ctx context.Context, env *cli.Env, args []string, full bool) error 
 	if err != nil {
 		return err
 	}
-	var c *conversation
+	var c *shownSession
 	failed := snapshot.UntilSettled(func() (err error) {
 		c, err = readConversation(ctx, snapshot.Inspect(ctx, state, snapshot.Previewing), args[0])
 		return err
@@ -68,7 +69,7 @@ func runShow(ctx context.Context, env *cli.Env, args []string, full bool) error 
 }
 
 // readConversation finds the session and counts its rows in one pass. It returns nil if there is none.
-func readConversation(ctx context.Context, snap *snapshot.Snapshot, prefix string) (*conversation, error) {
+func readConversation(ctx context.Context, snap *snapshot.Snapshot, prefix string) (*shownSession, error) {
 	start := strings.TrimSpace(prefix)
 	accounts, failed := account.Take(ctx, snap, func(row *cache.Row) bool {
 		id := row.Origin.Session
@@ -89,14 +90,14 @@ func readConversation(ctx context.Context, snap *snapshot.Snapshot, prefix strin
 	for _, a := range accounts {
 		a.Entries = slices.DeleteFunc(a.Entries, func(entry account.Entry) bool { return entry.Group.Session != id })
 	}
-	c := &conversation{Session: review.NewOverview(snap, accounts[0]).Sessions[0], outcome: explain(id, accounts)}
+	c := &shownSession{Session: review.NewOverview(snap, accounts[0]).Sessions[0], outcome: explain(id, accounts)}
 	c.Destinations = c.outcome.Destinations
 	c.Parts, err = c.Read(ctx)
 	c.Title = review.TitleOf(c.Parts)
 	return c, errors.Join(failed, err)
 }
 
-func (c *conversation) write(w *cli.Text, style show.Style, full bool) (folded bool) {
+func (c *shownSession) write(w *cli.Text, style show.Style, full bool) (folded bool) {
 	w.Line("Session %s", c.ID)
 	var projects []string
 	for _, dir := range c.Dirs {
@@ -106,7 +107,7 @@ func (c *conversation) write(w *cli.Text, style show.Style, full bool) (folded b
 	if len(projects) > 0 {
 		about += ", in " + show.List(projects)
 	}
-	lines, folded := show.Conversation(c.Parts, style, full)
+	lines, folded := conversation.Lines(c.Parts, style, full)
 	for _, line := range slices.Concat(show.Lines(cli.Escape(about), style.Width), lines) {
 		w.WriteString(line + "\n")
 	}

@@ -9,6 +9,7 @@ import (
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/cli"
+	"hypkit/lib/cli/conversation"
 	"hypkit/lib/cli/show"
 	"hypkit/lib/job/review"
 )
@@ -126,7 +127,7 @@ func (n *numbered) open(ctx context.Context, item *review.Item) {
 		return
 	}
 	parts, err := item.Session.Read(ctx)
-	lines, _ := show.Conversation(parts, n.style, false)
+	lines, _ := conversation.Lines(parts, n.style, false)
 	n.write(append(lines, "")...)
 	if err != nil {
 		n.say("Not all of it could be read: " + fault.Headline(err))

@@ -7,7 +7,7 @@ import (
 	"github.com/charlievieth/strcase"
 
 	"hypkit/lib/base/fault"
-	"hypkit/lib/cli/show"
+	"hypkit/lib/cli/conversation"
 	"hypkit/lib/job/review"
 )
 
@@ -43,7 +43,7 @@ func (m *model) layOutPage() tea.Cmd {
 		if result.parts == nil {
 			result.parts, result.err = r.item.Session.Read(m.ctx)
 		}
-		result.lines, _ = show.Conversation(result.parts, style, isFull)
+		result.lines, _ = conversation.Lines(result.parts, style, isFull)
 		return result
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"hypkit/lib/base/shell"
 	"hypkit/lib/cli"
+	"hypkit/lib/cli/conversation"
 	"hypkit/lib/cli/show"
 	"hypkit/lib/job/review"
 	"hypkit/lib/privacy/policy"
@@ -26,7 +27,7 @@ var usualNames = map[string]string{
 func nameOf(item *review.Item) string {
 	switch {
 	case item.Kind == review.OfSession:
-		return show.Title(item.Session)
+		return conversation.Title(item.Session)
 	case item.Kind == review.OfProject:
 		return show.Project(item.ID)
 	case usualNames[item.ID] != "":

@@ -118,11 +118,11 @@ func (a *agreement) add(destination enrol.Destination, part *cursor.Part) {
 }
 
 // restrict returns those of a part's pending rows that the plan showed. With no agreement, that is all.
-func (a *agreement) restrict(now *snapshot.Snapshot, destination enrol.Destination, part *cursor.Part) *roaring64.Bitmap {
+func (a *agreement) restrict(now *snapshot.Snapshot, to enrol.Destination, part *cursor.Part) *roaring64.Bitmap {
 	if a == nil {
 		return part.Pending
 	}
-	shown := a.rows[agreementKey{destination, part.Name}]
+	shown := a.rows[agreementKey{to, part.Name}]
 	if shown == nil {
 		return roaring64.New()
 	}

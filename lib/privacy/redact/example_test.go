@@ -9,7 +9,8 @@ import (
 func Example() {
 	redactor, _ := redact.New(nil)
 	out, hits, _ := redactor.Masker().Text([]byte("mysql -pHunter2 shop; export API_KEY=abc123"))
-	fmt.Printf("%s\n%v\n", out, hits)
+	fmt.Println(string(out))
+	fmt.Println(hits)
 	// Output:
 	// mysql -p[REDACTED] shop; export API_KEY=[REDACTED]
 	// [command_password credential_assignment]

@@ -31,6 +31,8 @@ func (p Projects) Largest() []ProjectRows {
 	for dir, rows := range p {
 		list = append(list, ProjectRows{dir, rows})
 	}
-	slices.SortFunc(list, func(a, b ProjectRows) int { return cmp.Or(cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.Dir, b.Dir)) })
+	slices.SortFunc(list, func(a, b ProjectRows) int {
+		return cmp.Or(cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.Dir, b.Dir))
+	})
 	return list
 }

@@ -81,7 +81,7 @@ func Open(path string) (l *Ledger, found bool, err error) {
 	} else {
 		l.saved, err = json.Marshal(&l.File)
 	}
-	l.File.Version.Version = version
+	l.Version.Version = version
 	return l, found, err
 }
 

@@ -1,4 +1,5 @@
-package show
+// Package conversation lays out a session for the owner to read.
+package conversation
 
 import (
 	"cmp"
@@ -7,15 +8,16 @@ import (
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/cli"
+	"hypkit/lib/cli/show"
 	"hypkit/lib/job/review"
 )
 
 // linesWhenFolded is how much is shown of a part that neither the user nor the assistant said.
 const linesWhenFolded = 4
 
-// Conversation lays out a session's rows as lines for a terminal. Unless full is set, it folds long
+// Lines lays out a session's rows as lines for a terminal. Unless full is set, it folds long
 // tool calls, tool output, reasoning and injected text, and reports whether it folded any.
-func Conversation(parts []review.Part, style Style, full bool) (lines []string, folded bool) {
+func Lines(parts []review.Part, style show.Style, full bool) (lines []string, folded bool) {
 	var lastSpeaker string
 	for _, part := range parts {
 		speaker := speakerOf(part)
@@ -27,9 +29,9 @@ func Conversation(parts []review.Part, style Style, full bool) (lines []string, 
 			if speaker == lastSpeaker {
 				lines = append(lines, "")
 			}
-			lines = appendIndented(lines, "  ", Lines(part.Text, style.Width-2))
+			lines = appendIndented(lines, "  ", show.Lines(part.Text, style.Width-2))
 		} else {
-			body := Lines(strings.Trim(part.Text, "\r\n"), style.Width-4)
+			body := show.Lines(strings.Trim(part.Text, "\r\n"), style.Width-4)
 			if !full && len(body) > linesWhenFolded+1 {
 				more := fmt.Sprintf("… %s more", cli.Count(len(body)-linesWhenFolded, "line"))
 				body = append(body[:linesWhenFolded], style.Faint(more))
@@ -54,7 +56,7 @@ func heading(speaker string, part review.Part) string {
 	if part.Time == nil {
 		return cli.Escape(speaker)
 	}
-	return cli.Escape(speaker) + ", " + Time(*part.Time)
+	return cli.Escape(speaker) + ", " + show.Time(*part.Time)
 }
 
 // speakerOf counts a tool's output as part of the assistant's turn, whichever role carries it.
