@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"hypkit/lib/privacy/dirs"
 	"hypkit/scripts/fakehome"
 )
 
@@ -84,3 +85,6 @@ func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
+
+// hasBirthTime reports whether the directory is there, on a file system where hypkit can follow its rename.
+func hasBirthTime(dir string) bool { return dirs.IdentityOf(dir) != "" }

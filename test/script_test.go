@@ -44,6 +44,12 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: scriptCommands(),
+		Condition: func(name string) (bool, error) {
+			if name != "birth-time" {
+				return false, fmt.Errorf("unknown condition %s", name)
+			}
+			return hasBirthTime(t.TempDir()), nil
+		},
 	})
 }
 

@@ -335,7 +335,7 @@ func (w *world) changeDisk(t *rapid.T) {
 	case "stash":
 		check(t, os.RemoveAll(w.home+dir+"/.hypignore"))
 	case "rename":
-		if exists(w.home + "/c") {
+		if hasBirthTime(w.home + "/c") {
 			check(t, os.Rename(w.home+"/c", w.home+"/d"))
 			w.rename("/c", "/d")
 			w.ingestIn(t, "/d")

@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// identityOf returns a directory's device, inode and time of birth, or "".
-func identityOf(dir string) string {
+// IdentityOf returns a directory's device, inode and time of birth, or "".
+func IdentityOf(dir string) string {
 	var info unix.Stat_t
 	if unix.Stat(dir, &info) != nil || info.Btim.Nano() <= 0 {
 		return ""

@@ -6,9 +6,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// identityOf returns a directory's device, inode and time of birth. It is "" where there is no such
+// IdentityOf returns a directory's device, inode and time of birth. It is "" where there is no such
 // time, since a new directory often gets an old one's inode.
-func identityOf(dir string) string {
+func IdentityOf(dir string) string {
 	var info unix.Statx_t
 	err := unix.Statx(unix.AT_FDCWD, dir, 0, unix.STATX_INO|unix.STATX_BTIME, &info)
 	if err != nil || info.Mask&unix.STATX_BTIME == 0 {

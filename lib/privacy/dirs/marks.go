@@ -60,7 +60,7 @@ func dotfileClass(text []byte) policy.Class {
 }
 
 func (r *Resolver) rememberIdentity(dir string) {
-	if identity := identityOf(dir); identity != "" && r.memory.Identities[identity] != dir {
+	if identity := IdentityOf(dir); identity != "" && r.memory.Identities[identity] != dir {
 		r.remember(func(m *Memory) { m.Identities[identity] = dir })
 	}
 }
@@ -70,7 +70,7 @@ func (r *Resolver) detectRename(dir string) {
 	if len(r.memory.Identities) == 0 {
 		return
 	}
-	former, known := r.memory.Identities[identityOf(dir)]
+	former, known := r.memory.Identities[IdentityOf(dir)]
 	if !known || policy.SameDir(former, dir, r.memory.FoldCase) {
 		return
 	}
@@ -145,7 +145,7 @@ func (m *Memory) Forget(path string) (aliases []Alias) {
 // ForgetRename removes the mark that a directory has for having been renamed, and stops following it.
 func (m *Memory) ForgetRename(path string) {
 	delete(m.Renamed, path)
-	identity := identityOf(path)
+	identity := IdentityOf(path)
 	if m.Dotfiles[path] == "" {
 		maps.DeleteFunc(m.Identities, func(id, dir string) bool { return id == identity || dir == path })
 	}

@@ -31,7 +31,7 @@ type Memory struct {
 	statefile.Version
 	Dotfiles   map[string]policy.Class `json:"dotfiles"`   // by the directory that held one
 	Renamed    map[string]policy.Class `json:"renamed"`    // the later names of listed directories
-	Identities map[string]string       `json:"identities"` // each marked directory's last name, by identityOf
+	Identities map[string]string       `json:"identities"` // each marked directory's last name, by IdentityOf
 	Links      map[string][]string     `json:"links"`      // every target that a symlink has had
 	Checkouts  map[string][]string     `json:"checkouts"`  // the main checkouts of each linked worktree
 	Repos      map[string][]string     `json:"repos"`      // marked checkouts, by the name of their origin
