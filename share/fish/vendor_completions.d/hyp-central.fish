@@ -8,9 +8,9 @@ function __hyp_central_at
     for word in (commandline -opc)[2..]
         if test -n "$flag"
             set flag
-        else if contains -- $word --db --state --backlog --jwt-life --listen --tls-cert --tls-key
+        else if contains -- $word --db --state --backlog --jwt-life --listen --metrics-listen --tls-cert --tls-key --dataset --machine --session --since --until --before --machine --session
             set flag $word
-        else if contains -- "$position $command $word" '0 hyp-central serve' '0 hyp-central token' '0 hyp-central token mint' '0 hyp-central token list' '0 hyp-central token revoke' '0 hyp-central config' '0 hyp-central config set' '0 hyp-central config show' '0 hyp-central rows'
+        else if contains -- "$position $command $word" '0 hyp-central serve' '0 hyp-central token' '0 hyp-central token mint' '0 hyp-central token list' '0 hyp-central token revoke' '0 hyp-central config' '0 hyp-central config set' '0 hyp-central config show' '0 hyp-central rows' '0 hyp-central machines' '0 hyp-central dump' '0 hyp-central delete' '0 hyp-central backup'
             set command "$command $word"
         else if not string match -qr -- '^-.' $word
             set position (math $position + 1)
@@ -24,7 +24,12 @@ complete -c hyp-central -n "__hyp_central_at 'hyp-central 0'" -a serve -d 'run t
 complete -c hyp-central -n "__hyp_central_at 'hyp-central 0'" -a token -d 'mint, list and revoke bootstrap tokens and gateways'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central 0'" -a config -d 'set or show the config that an org\'s machines fetch'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central 0'" -a rows -d 'count the stored rows by org, dataset and client'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central 0'" -a machines -d 'list an org\'s machines, and when each was last seen'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central 0'" -a dump -d 'write an org\'s rows as NDJSON'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central 0'" -a delete -d 'delete a session, a machine\'s rows or old rows, for good'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central 0'" -a backup -d 'copy a live SQLite database'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central *'" -l db -r -F -d 'keep the data in DB, a SQLite file or a postgres:// URL (default <state>/hypkit/central/central.db)'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central *'" -l dry-run -d 'show what would happen, and change nothing'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central *'" -l json -d 'print one JSON document, also on failure'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central *'" -l quiet -d 'print only on exit 1, 2 or 3'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central *'" -l state -r -f -a '(__fish_complete_directories)' -d 'the state directory DIR; else $HYP_HOME/hypaware, else ~/.hyp/hypaware'
@@ -33,6 +38,7 @@ complete -c hyp-central -n "__hyp_central_at 'hyp-central *'" -l help -d 'print 
 complete -c hyp-central -n "__hyp_central_at 'hyp-central serve *'" -l backlog -r -f -d 'hold MIB of batches in memory, and answer more with 429'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central serve *'" -l jwt-life -r -f -d 'a gateway\'s credential lasts for DURATION unless refreshed'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central serve *'" -l listen -r -f -d 'listen on ADDR, as host:port'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central serve *'" -l metrics-listen -r -f -d 'serve /metrics on ADDR, as host:port'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central serve *'" -l tls-cert -r -F -d 'serve HTTPS with the PEM certificate chain in FILE'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central serve *'" -l tls-key -r -F -d 'the certificate\'s PEM private key is in FILE'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central token 0'" -a mint -d 'print a new bootstrap token; the first one creates the org'
@@ -42,3 +48,13 @@ complete -c hyp-central -n "__hyp_central_at 'hyp-central token revoke *'" -l ke
 complete -c hyp-central -n "__hyp_central_at 'hyp-central config 0'" -a set -d 'replace the org\'s config by FILE, or by stdin for -'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central config 0'" -a show -d 'print the org\'s config'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central config set 1'" -F
+complete -c hyp-central -n "__hyp_central_at 'hyp-central dump *'" -l dataset -r -f -d 'only the dataset NAME'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central dump *'" -l machine -r -f -d 'only what the machines with this NAME or id sent'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central dump *'" -l session -r -f -d 'only the session ID'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central dump *'" -l since -r -f -d 'only rows dated at or after WHEN'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central dump *'" -l until -r -f -d 'only rows dated before WHEN'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central delete *'" -l before -r -f -d 'delete the rows dated before WHEN'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central delete *'" -l machine -r -f -d 'delete what the machine with this NAME or id sent'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central delete *'" -l session -r -f -d 'delete the session ID'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central delete *'" -l yes -d 'don\'t ask'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central backup 0'" -F

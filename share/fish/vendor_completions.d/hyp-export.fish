@@ -21,7 +21,7 @@ end
 
 complete -c hyp-export -f
 complete -c hyp-export -n "__hyp_export_at 'hyp-export *'" -l ca-file -r -F -d 'also trust the CA certificates in FILE'
-complete -c hyp-export -n "__hyp_export_at 'hyp-export *'" -l dry-run -d 'show the plan and send nothing'
+complete -c hyp-export -n "__hyp_export_at 'hyp-export *'" -l dry-run -d 'show what would happen, and change nothing'
 complete -c hyp-export -n "__hyp_export_at 'hyp-export *'" -l json -d 'print one JSON document, also on failure'
 complete -c hyp-export -n "__hyp_export_at 'hyp-export *'" -l max-time -r -f -d 'stop after DURATION; the next run goes on'
 complete -c hyp-export -n "__hyp_export_at 'hyp-export *'" -l print -d 'write the pending rows to stdout as they would leave'

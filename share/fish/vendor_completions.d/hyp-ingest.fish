@@ -22,7 +22,7 @@ end
 complete -c hyp-ingest -f
 complete -c hyp-ingest -n "__hyp_ingest_at 'hyp-ingest *'" -F
 complete -c hyp-ingest -n "__hyp_ingest_at 'hyp-ingest *'" -l dataset -r -f -d 'add the rows to the dataset NAME (default ai_gateway_messages)'
-complete -c hyp-ingest -n "__hyp_ingest_at 'hyp-ingest *'" -l dry-run -d 'with --prune: count the rows and delete nothing'
+complete -c hyp-ingest -n "__hyp_ingest_at 'hyp-ingest *'" -l dry-run -d 'show what would happen, and change nothing'
 complete -c hyp-ingest -n "__hyp_ingest_at 'hyp-ingest *'" -l json -d 'print one JSON document, also on failure'
 complete -c hyp-ingest -n "__hyp_ingest_at 'hyp-ingest *'" -l prune -r -f -d 'delete rows older than AGE, such as 12h, 30d or 2w'
 complete -c hyp-ingest -n "__hyp_ingest_at 'hyp-ingest *'" -l quiet -d 'print only on exit 1, 2 or 3'

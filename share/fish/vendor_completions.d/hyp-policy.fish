@@ -8,9 +8,9 @@ function __hyp_policy_at
     for word in (commandline -opc)[2..]
         if test -n "$flag"
             set flag
-        else if contains -- $word --state --ca-file --token-file --format
+        else if contains -- $word --state --ca-file --ca-file --name --token-file --format
             set flag $word
-        else if contains -- "$position $command $word" '0 hyp-policy client' '0 hyp-policy dir' '0 hyp-policy scope' '0 hyp-policy join' '0 hyp-policy leave' '0 hyp-policy dest' '0 hyp-policy dest add' '0 hyp-policy dest remove' '0 hyp-policy repair'
+        else if contains -- "$position $command $word" '0 hyp-policy client' '0 hyp-policy dir' '0 hyp-policy session' '0 hyp-policy scope' '0 hyp-policy recall' '0 hyp-policy join' '0 hyp-policy leave' '0 hyp-policy dest' '0 hyp-policy dest add' '0 hyp-policy dest remove' '0 hyp-policy schedule' '0 hyp-policy repair'
             set command "$command $word"
         else if not string match -qr -- '^-.' $word
             set position (math $position + 1)
@@ -22,24 +22,34 @@ end
 complete -c hyp-policy -f
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a client -d 'list, show or set a client'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a dir -d 'list, explain or set a directory'
-complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a scope -d 'choose which clients sync, on the terminal'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a session -d 'list, show or set a session'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a scope -d 'review and choose what syncs, on the terminal'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a recall -d 'keep a session local for good, and ask the org\'s server to delete it'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a join -d 'enrol this machine with an org\'s server'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a leave -d 'end the enrolment, and send the org nothing more'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a dest -d 'list, add or remove blob destinations'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a schedule -d 'show, install or remove the job that imports and exports'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a repair -d 'put back the last good state, and say what follows'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy *'" -l dry-run -d 'show what would happen, and change nothing'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy *'" -l json -d 'print one JSON document, also on failure'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy *'" -l quiet -d 'print only on exit 1, 2 or 3'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy *'" -l state -r -f -a '(__fish_complete_directories)' -d 'the state directory DIR; else $HYP_HOME/hypaware, else ~/.hyp/hypaware'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy *'" -l version -d 'print the version'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy *'" -l help -d 'print usage and examples'
-complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy client 0'" -f -a 'antigravity antigravity-desktop chatgpt-work claude claude-desktop codex codex-cloud copilot crush cursor droid goose grok hermes langgraph mastracode ollama openclaw opencode otel pi raw-anthropic raw-openai'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy client 0'" -f -a 'antigravity antigravity-desktop chatgpt-work claude claude-desktop codex codex-cloud copilot crush cursor droid gemini goose grok hermes langgraph mastracode nanoclaw ollama openclaw opencode otel pi raw-anthropic raw-openai'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy client 1'" -f -a 'local-only sync'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy dir 0'" -f -a '(__fish_complete_directories)'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy dir 1'" -f -a 'local-only ignore sync unset'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy session 1'" -f -a 'local-only sync'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy scope *'" -l choose -d 'go straight to the list'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy recall *'" -l ca-file -r -F -d 'also trust the CA certificates in FILE'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy recall *'" -l yes -d 'recall without asking'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy join *'" -l allow-http -d 'allow plain HTTP to a server that is not on this machine'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy join *'" -l ca-file -r -F -d 'also trust the CA certificates in FILE, now and at each export'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy join *'" -l name -r -f -d 'go by NAME at the org; else as before, or user@host'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy join *'" -l no-review -d 'don\'t open the review window'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy join *'" -l token-file -r -F -d 'read the bootstrap token from FILE'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy dest 0'" -a add -d 'add file:///dir or s3://bucket/prefix'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy dest 0'" -a remove -d 'stop sending to one; what it holds stays there'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy dest add *'" -l format -r -f -a 'ndjson parquet' -d 'write FORMAT: ndjson, compressed with zstd, or parquet'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy schedule 0'" -f -a 'on off'

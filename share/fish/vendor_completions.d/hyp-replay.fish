@@ -8,7 +8,7 @@ function __hyp_replay_at
     for word in (commandline -opc)[2..]
         if test -n "$flag"
             set flag
-        else if contains -- $word --ca-file --state --to
+        else if contains -- $word --ca-file --dir --session --since --state --to --until
             set flag $word
         else if contains -- "$position $command $word"
             set command "$command $word"
@@ -20,15 +20,19 @@ function __hyp_replay_at
 end
 
 complete -c hyp-replay -f
-complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay 0'" -f -a 'antigravity antigravity-desktop chatgpt-work claude claude-desktop codex codex-cloud copilot crush cursor droid goose grok hermes langgraph mastracode ollama openclaw opencode otel pi raw-anthropic raw-openai'
+complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay 0'" -f -a 'antigravity antigravity-desktop chatgpt-work claude claude-desktop codex codex-cloud copilot crush cursor droid gemini goose grok hermes langgraph mastracode nanoclaw ollama openclaw opencode otel pi raw-anthropic raw-openai'
 complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l all -d 'replay every client that is not local-only'
 complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l ca-file -r -F -d 'also trust the CA certificates in FILE'
-complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l dry-run -d 'show the preview and send nothing'
+complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l dir -r -f -a '(__fish_complete_directories)' -d 'only rows made at or under PATH'
+complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l dry-run -d 'show what would happen, and change nothing'
 complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l json -d 'print one JSON document, also on failure'
 complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l print -d 'write the rows to stdout as they would leave'
 complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l quiet -d 'print only on exit 1, 2 or 3'
+complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l session -r -f -d 'only rows of the session whose id begins with ID'
+complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l since -r -f -d 'only rows dated from WHEN: an age such as 30d, a date, or RFC 3339'
 complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l state -r -f -a '(__fish_complete_directories)' -d 'the state directory DIR; else $HYP_HOME/hypaware, else ~/.hyp/hypaware'
 complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l to -r -f -d 'replay only to the destination NAME'
+complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l until -r -f -d 'only rows dated before WHEN; a date stands for its first moment'
 complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l version -d 'print the version'
 complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l yes -d 'send without asking'
 complete -c hyp-replay -n "__hyp_replay_at 'hyp-replay *'" -l help -d 'print usage and examples'

@@ -8,9 +8,9 @@ function __hyp_status_at
     for word in (commandline -opc)[2..]
         if test -n "$flag"
             set flag
-        else if contains -- $word --stale-after --state
+        else if contains -- $word --stale-after --state --client --dir --session --since --until --client --dir --match --session --since --until
             set flag $word
-        else if contains -- "$position $command $word" '0 hyp-status log' '0 hyp-status explain'
+        else if contains -- "$position $command $word" '0 hyp-status projects' '0 hyp-status sessions' '0 hyp-status show' '0 hyp-status log' '0 hyp-status explain'
             set command "$command $word"
         else if not string match -qr -- '^-.' $word
             set position (math $position + 1)
@@ -20,13 +20,29 @@ function __hyp_status_at
 end
 
 complete -c hyp-status -f
+complete -c hyp-status -n "__hyp_status_at 'hyp-status 0'" -a projects -d 'list where the work was done, and how much of it would leave'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status 0'" -a sessions -d 'list the sessions, newest first'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status 0'" -a show -d 'print a session as a conversation, masked as it would leave'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status 0'" -a log -d 'list what left the machine, and each policy change'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status 0'" -a explain -d 'say whether a session or row was sent, and if not, by which rule'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status *'" -l check -d 'exit 1 if something needs attention'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status *'" -l dry-run -d 'show what would happen, and change nothing'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status *'" -l json -d 'print one JSON document, also on failure'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status *'" -l prometheus -d 'print metrics for node_exporter\'s textfile collector'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status *'" -l quiet -d 'print only on exit 1, 2 or 3'
-complete -c hyp-status -n "__hyp_status_at 'hyp-status *'" -l stale-after -r -f -d 'how long a backlog may wait for a success, as a DURATION'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status *'" -l stale-after -r -f -d 'how long a backlog may wait, as a DURATION'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status *'" -l state -r -f -a '(__fish_complete_directories)' -d 'the state directory DIR; else $HYP_HOME/hypaware, else ~/.hyp/hypaware'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status *'" -l version -d 'print the version'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status *'" -l help -d 'print usage and examples'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status projects *'" -l client -r -f -d 'only rows of the client ID'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status projects *'" -l dir -r -f -a '(__fish_complete_directories)' -d 'only rows made at or under PATH'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status projects *'" -l session -r -f -d 'only rows of the session whose id begins with ID'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status projects *'" -l since -r -f -d 'only rows dated from WHEN: an age such as 30d, a date, or RFC 3339'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status projects *'" -l until -r -f -d 'only rows dated before WHEN; a date stands for its first moment'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions *'" -l client -r -f -d 'only rows of the client ID'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions *'" -l dir -r -f -a '(__fish_complete_directories)' -d 'only rows made at or under PATH'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions *'" -l match -r -f -d 'only sessions whose text or tool arguments contain TEXT, in any case'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions *'" -l session -r -f -d 'only rows of the session whose id begins with ID'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions *'" -l since -r -f -d 'only rows dated from WHEN: an age such as 30d, a date, or RFC 3339'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions *'" -l until -r -f -d 'only rows dated before WHEN; a date stands for its first moment'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status show *'" -l full -d 'fold nothing'
