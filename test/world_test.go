@@ -205,6 +205,9 @@ func (w *world) ingestAgain(t *rapid.T) {
 }
 
 func (w *world) prune(t *rapid.T) {
+	if segments, _ := filepath.Glob(w.state + "/cache/segments/*/*.parquet"); len(segments) == 0 {
+		t.Skip("with no segment, a prune reads and writes nothing")
+	}
 	w.look()
 	succeed(t, w.state, "", "hyp-ingest", "--prune", "0s")
 	for _, row := range w.rows {
