@@ -30,22 +30,34 @@ func unpack(name, dir string) error {
 		return err
 	}
 	plain, err := gzip.NewReader(file)
-	if err = errors.Join(err, os.RemoveAll(filepath.Join(dir, "hypaware", "cache", "datasets"))); err != nil {
+	if err != nil {
 		return err
 	}
-	for archive := tar.NewReader(plain); ; {
+	if err := os.RemoveAll(filepath.Join(dir, "hypaware", "cache", "datasets")); err != nil {
+		return err
+	}
+	archive := tar.NewReader(plain)
+	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
-			return err
-		} else if header.Typeflag != tar.TypeReg {
-			continue
 		}
-		path := filepath.Join(dir, header.Name)
-		data, err := io.ReadAll(archive)
-		if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600)); err != nil {
+		if err == nil && header.Typeflag == tar.TypeReg {
+			err = writeFile(filepath.Join(dir, header.Name), archive)
+		}
+		if err != nil {
 			return err
 		}
 	}
+}
+
+func writeFile(path string, content io.Reader) error {
+	data, err := io.ReadAll(content)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o600)
 }

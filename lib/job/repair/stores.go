@@ -83,7 +83,8 @@ func salvageClients(stored []string, text []byte, known []string) (clients []str
 	}
 	for _, word := range mentions(text) {
 		id := catalog.ClientID(word)
-		if id = cmp.Or(policy.MeantClient(id, known), id); sorted.Has(known, id) {
+		id = cmp.Or(policy.MeantClient(id, known), id)
+		if sorted.Has(known, id) {
 			clients = append(clients, id)
 		}
 	}

@@ -24,7 +24,8 @@ type Place struct {
 // space, file:// and ~ are understood. It is empty for a relative path.
 func Meanings(cwd string) (paths []string) {
 	add := func(path string) {
-		if path = policy.CleanDir(path); path != "" && !slices.Contains(paths, path) {
+		path = policy.CleanDir(path)
+		if path != "" && !slices.Contains(paths, path) {
 			paths = append(paths, path)
 		}
 	}
