@@ -63,14 +63,30 @@ func isPlainWord(word uint64) bool { return specials(word)|word&highBits == 0 }
 
 // AppendString appends text as a JSON string, with U+FFFD for each byte of invalid UTF-8.
 func AppendString(dst, text []byte) []byte {
-	dst = append(dst, '"')
 	if len(text) < 2*blockBytes && IsPlain(text) {
+		dst = append(dst, '"')
 		dst = append(dst, text...)
 		return append(dst, '"')
 	}
-	if !utf8.Valid(text) {
-		text = replaceInvalid(text)
-	}
+	return appendEscaped(dst, toValid(text))
+}
+
+// Quoted is a string in a JSON text, with its value. It spares a reader from undoing the escapes.
+type Quoted struct {
+	Start, End int // of what is between the quotes
+	Value      []byte
+}
+
+// AppendQuoted is AppendString that also describes what it wrote. The Value may be text itself.
+func AppendQuoted(dst, text []byte) ([]byte, Quoted) {
+	value := toValid(text)
+	out := appendEscaped(dst, value)
+	return out, Quoted{Start: len(dst) + 1, End: len(out) - 1, Value: value}
+}
+
+// appendEscaped appends valid UTF-8 as a JSON string.
+func appendEscaped(dst, text []byte) []byte {
+	dst = append(dst, '"')
 	dst = slices.Grow(dst, len(text))
 	for len(text) >= 2*blockBytes {
 		dst = appendBlock(dst, (*[2 * blockBytes]byte)(text), blockBytes)
@@ -130,7 +146,10 @@ func specialBits(word uint64) uint64 {
 	return specials(word) * gather >> 56
 }
 
-func replaceInvalid(text []byte) []byte {
+func toValid(text []byte) []byte {
+	if utf8.Valid(text) {
+		return text
+	}
 	valid := make([]byte, 0, len(text)+16)
 	for _, r := range string(text) {
 		valid = utf8.AppendRune(valid, r)

@@ -22,7 +22,7 @@ var (
 // invalid UTF-8 and lone surrogates, and with integers past 2^53 as strings.
 func AppendJSON(dst, doc []byte) ([]byte, error) {
 	if !utf8.Valid(doc) {
-		doc = replaceInvalid(doc)
+		doc = toValid(doc)
 	}
 	n := normaliser{in: doc, out: dst}
 	if err := n.value(0); err != nil {

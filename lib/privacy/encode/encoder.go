@@ -13,6 +13,7 @@ import (
 
 	"hypkit/lib/cache"
 	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/variant"
 	"hypkit/lib/privacy/redact"
 )
 
@@ -29,8 +30,9 @@ type Encoder struct {
 
 	arena      []byte // literals and dictionary entries, encoded
 	arenaMasks []redact.Rule
-	scratch    []byte
-	masks      []redact.Rule // of the current row
+	variant    variant.Document     // the last that was decoded
+	known      []redact.KnownString // its strings
+	masks      []redact.Rule        // of the current row
 }
 
 // encoded is a span of the arena, and of the masks made in it.

@@ -8,7 +8,6 @@ import (
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/format/jsontext"
-	"hypkit/lib/format/variant"
 	"hypkit/lib/privacy/redact"
 )
 
@@ -46,19 +45,21 @@ func (e *Encoder) appendValue(dst []byte, c *cell, value, metadata []byte) []byt
 }
 
 func (e *Encoder) appendJSON(dst []byte, c *cell, value, metadata []byte) []byte {
+	e.known = e.known[:0]
 	if c.Metadata != nil {
-		var err error
-		e.scratch, err = variant.AppendJSON(e.scratch[:0], metadata, value)
-		if err != nil {
+		if err := e.variant.Decode(metadata, value); err != nil {
 			e.fail(err)
 			return dst
 		}
-		value = e.scratch
+		value = e.variant.JSON
+		for _, quoted := range e.variant.Strings {
+			e.known = append(e.known, redact.KnownString(quoted))
+		}
 	}
 	if c.exempt && bytes.IndexByte(value, '{') < 0 { // an id or a list of ids is exempt, but no more
 		return append(dst, value...)
 	}
-	return append(dst, e.masked(e.masker.JSON(value))...)
+	return append(dst, e.masked(e.masker.JSONWithStrings(value, e.known))...)
 }
 
 // masked takes a Masker's results, and returns its text.

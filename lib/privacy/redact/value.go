@@ -145,10 +145,12 @@ func closesString(s []byte, i int) bool {
 	return next == len(s) || whitespace[s[next]]
 }
 
+var quoteOrLineBreak = setOf("\"'`\r\n")
+
 // closingQuote returns where a quoted value ends: at a quote that is escaped no deeper than the opening one, or else
 // with its line.
 func closingQuote(s []byte, start int, mark byte, escapes int) int {
-	for i := start; i < len(s); i++ {
+	for i := quoteOrLineBreak.find(s, start); i < len(s); i = quoteOrLineBreak.find(s, i+1) {
 		if lineBreak[s[i]] {
 			return i
 		}
