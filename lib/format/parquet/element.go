@@ -60,8 +60,7 @@ func (e *schemaElement) decode(d *decoder) {
 		fieldID        = 9
 		logicalType    = 10
 	)
-	// The file before mostly had the same columns, so the name that is here saves an allocation.
-	*e = schemaElement{name: e.name, physical: noPhysicalType}
+	*e = schemaElement{physical: noPhysicalType}
 	d.fields(1<<name, func(field int) {
 		switch field {
 		case physicalType:
@@ -71,7 +70,7 @@ func (e *schemaElement) decode(d *decoder) {
 		case repetitionType:
 			e.repetition = format.FieldRepetitionType(d.int32())
 		case name:
-			e.setName(d.binary())
+			e.name = string(d.binary())
 		case numChildren:
 			e.children = d.int32()
 		case convertedType:
@@ -84,12 +83,6 @@ func (e *schemaElement) decode(d *decoder) {
 			e.decodeLogicalType(d)
 		}
 	})
-}
-
-func (e *schemaElement) setName(name []byte) {
-	if e.name != string(name) {
-		e.name = string(name)
-	}
 }
 
 // setConvertedType reads the older form of annotation, which a LogicalType then replaces.

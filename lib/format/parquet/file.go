@@ -27,11 +27,12 @@ import (
 )
 
 const (
-	magic          = "PAR1"
-	trailerBytes   = 8 // the footer's length, and then magic
-	maxFooterBytes = 64 << 20
-	smallFileBytes = 128 << 10 // one read of it all costs less than one for each column
-	readAheadBytes = 8 << 10   // small columns lie side by side
+	magic            = "PAR1"
+	trailerBytes     = 8 // the footer's length, and then magic
+	maxFooterBytes   = 64 << 20
+	smallFileBytes   = 128 << 10 // one read of it all costs less than one for each column
+	usualFooterBytes = 16 << 10  // one read then gets the footer with its length
+	readAheadBytes   = 8 << 10   // small columns lie side by side
 )
 
 // File is an open Parquet file, for one goroutine. Opening another with the same File reuses its buffers.
@@ -105,10 +106,12 @@ func (f *File) findFooter() ([]byte, error) {
 	if f.size < trailerBytes {
 		return nil, errNotParquet
 	}
-	if f.size <= smallFileBytes {
-		if _, err := f.bytesAt(0, int(f.size)); err != nil {
-			return nil, err
-		}
+	tail := f.size
+	if f.size > smallFileBytes {
+		tail = usualFooterBytes
+	}
+	if _, err := f.bytesAt(f.size-tail, int(tail)); err != nil {
+		return nil, err
 	}
 	end := f.size - trailerBytes
 	trailer, err := f.bytesAt(end, trailerBytes)

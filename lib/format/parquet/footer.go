@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
@@ -14,6 +15,8 @@ type footer struct {
 	rows     int64
 	groups   []rowGroup
 	metadata []keyValue
+
+	encodedSchema []byte // what schema was decoded from, or empty
 }
 
 // extend adds an element to a list, and leaves it the memory that it had for an earlier file.
@@ -29,11 +32,11 @@ func (f *footer) decode(d *decoder) {
 		rowGroups        = 4
 		keyValueMetadata = 5
 	)
-	*f = footer{schema: f.schema[:0], groups: f.groups[:0], metadata: f.metadata[:0]}
+	*f = footer{schema: f.schema, encodedSchema: f.encodedSchema, groups: f.groups[:0], metadata: f.metadata[:0]}
 	d.fields(1<<schema|1<<numRows|1<<rowGroups, func(field int) {
 		switch field {
 		case schema:
-			d.items(func() { extend(&f.schema).decode(d) })
+			f.decodeSchema(d)
 		case numRows:
 			f.rows = d.int64()
 		case rowGroups:
@@ -42,6 +45,22 @@ func (f *footer) decode(d *decoder) {
 			d.items(func() { extend(&f.metadata).decode(d) })
 		}
 	})
+}
+
+// decodeSchema keeps the schema of the file before if this one's has the same bytes, as a table's files mostly do.
+func (f *footer) decodeSchema(d *decoder) {
+	if len(f.encodedSchema) > 0 && bytes.HasPrefix(d.data[d.at:], f.encodedSchema) {
+		d.expect(thriftList)
+		d.readBytes(uint64(len(f.encodedSchema)))
+		return
+	}
+	start := d.at
+	f.schema = f.schema[:0]
+	f.encodedSchema = f.encodedSchema[:0]
+	d.items(func() { extend(&f.schema).decode(d) })
+	if d.err == nil {
+		f.encodedSchema = append(f.encodedSchema, d.data[start:d.at]...)
+	}
 }
 
 type keyValue struct{ key, value []byte }

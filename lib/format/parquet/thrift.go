@@ -161,20 +161,7 @@ func (d *decoder) fields(required fieldSet, read func(field int)) {
 
 // items calls read for each item of a list. Each takes a byte or more, so a false count ends with the data.
 func (d *decoder) items(read func()) {
-	const countFollows = 15
-	d.enter(thriftList)
-	header := d.readByte()
-	count := uint64(header >> 4)
-	if count == countFollows {
-		count = d.readUnsigned()
-	}
-	itemType := thriftType(header & 15)
-	if itemType == thriftTrue || itemType == thriftFalse { // in a list, a boolean takes a byte
-		itemType = thriftByte
-	}
-	if itemType == thriftStop && count > 0 {
-		d.fail(errField)
-	}
+	itemType, count := d.enterList()
 	for ; count > 0 && d.err == nil; count-- {
 		d.next = itemType
 		read()
@@ -182,24 +169,80 @@ func (d *decoder) items(read func()) {
 	d.depth--
 }
 
-// skip passes over the next value.
+func (d *decoder) enterList() (itemType thriftType, count uint64) {
+	const countFollows = 15
+	d.enter(thriftList)
+	header := d.readByte()
+	count = uint64(header >> 4)
+	if count == countFollows {
+		count = d.readUnsigned()
+	}
+	itemType = thriftType(header & 15)
+	if itemType == thriftTrue || itemType == thriftFalse { // in a list, a boolean takes a byte
+		itemType = thriftByte
+	}
+	if itemType == thriftStop && count > 0 {
+		d.fail(errField)
+	}
+	return itemType, count
+}
+
+// skip passes over the next value. Most of a footer is skipped, so it makes as few calls as it can.
 func (d *decoder) skip() {
 	switch d.next {
 	case thriftTrue, thriftFalse:
 	case thriftByte:
 		d.readByte()
 	case thriftInt16, thriftInt32, thriftInt64:
-		d.readUnsigned()
+		d.skipNumber()
 	case thriftDouble:
 		d.readBytes(8)
 	case thriftBinary:
-		d.binary()
+		d.readBytes(d.readUnsigned())
 	case thriftList:
-		d.items(d.skip)
+		d.skipList()
 	case thriftStruct:
-		d.fields(0, func(int) {})
+		d.skipStruct()
 	default: // a set or a map
 		d.fail(errNesting)
 	}
 	d.next = thriftStop
+}
+
+func (t thriftType) isNumber() bool { return t >= thriftInt16 && t <= thriftInt64 }
+
+// skipNumber passes over a number, whose last byte is the first with no high bit.
+func (d *decoder) skipNumber() {
+	for at := d.at; at < len(d.data); at++ {
+		if d.data[at] < 0x80 {
+			d.at = at + 1
+			return
+		}
+	}
+	d.fail(errCutShort)
+}
+
+func (d *decoder) skipList() {
+	itemType, count := d.enterList()
+	for ; count > 0 && d.err == nil; count-- {
+		d.next = itemType
+		d.skip()
+	}
+	d.depth--
+}
+
+func (d *decoder) skipStruct() {
+	d.enter(thriftStruct)
+	for header := d.readByte(); thriftType(header&15) != thriftStop; header = d.readByte() {
+		if header>>4 == 0 { // the field's number follows
+			d.skipNumber()
+		}
+		d.next = thriftType(header & 15)
+		if d.next.isNumber() {
+			d.skipNumber()
+		} else {
+			d.skip()
+		}
+	}
+	d.depth--
 }
