@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -18,6 +19,16 @@ import (
 
 // Workers returns how many goroutines decode at once. Each holds a batch, so it is capped.
 func Workers() int { return min(runtime.GOMAXPROCS(0), 4) }
+
+// WorkersFor is Workers for a scan that reads many columns. In a large file each column has full pages,
+// which take a worker about 15 MB in all, so fewer work at once.
+func WorkersFor(files []*File) int {
+	const large = 16 << 20
+	if slices.ContainsFunc(files, func(file *File) bool { return file.Size > large }) {
+		return min(Workers(), 2)
+	}
+	return Workers()
+}
 
 // piece is a share of a file to scan: the row groups whose index is part modulo parts.
 type piece struct {

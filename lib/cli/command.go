@@ -35,9 +35,9 @@ type Command struct {
 	Settings []string
 	Run      func(ctx context.Context, env *Env, args []string) error
 	Sub      []*Command
-	// StreamsRows is set for a program that holds a few large buffers while rows pass through it. Its
-	// garbage collector is then paced for that.
-	StreamsRows bool
+	// BallastMiB is set for a program that holds a few large buffers while rows pass through it, which Go's
+	// default pace of collection would double. More ballast means fewer collections and more memory.
+	BallastMiB int
 }
 
 // Example is a command line and what it does.
@@ -48,8 +48,8 @@ func Main(root *Command) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	var ballast []byte
-	if root.StreamsRows {
-		ballast = tuneCollector()
+	if root.BallastMiB > 0 {
+		ballast = tuneCollector(root.BallastMiB)
 	}
 	code := Run(ctx, root, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 	runtime.KeepAlive(ballast)
@@ -59,10 +59,10 @@ func Main(root *Command) {
 // tuneCollector lets garbage reach a twentieth of the live heap and a ballast, which is never touched
 // and so takes no memory. Short runs seldom collect, and long ones stay near their live size. A memory
 // limit would thrash once that size passed it.
-func tuneCollector() (ballast []byte) {
+func tuneCollector(ballastMiB int) (ballast []byte) {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(-1)
-		ballast = make([]byte, 160<<20)
+		ballast = make([]byte, ballastMiB<<20)
 		debug.SetGCPercent(5)
 	}
 	return ballast

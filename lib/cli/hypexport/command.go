@@ -47,9 +47,9 @@ func Command() *cli.Command {
 			flags.DurationVar(&o.MaxTime, "max-time", 10*time.Minute, "stop after `DURATION`; the next run goes on")
 			flags.StringVar(&o.CAFile, "ca-file", "", show.CAFileUsage)
 		},
-		Settings:    []string{"to", "print", "retry", "max-time", "ca-file"},
-		Run:         o.run,
-		StreamsRows: true,
+		Settings:   []string{"to", "print", "retry", "max-time", "ca-file"},
+		Run:        o.run,
+		BallastMiB: 64,
 	}
 }
 

@@ -39,9 +39,9 @@ func Command() *cli.Command {
 			{Does: "Read what is new, then send it", Line: "hyp-import; hyp-export"},
 			{Does: "Count what is new, and record nothing", Line: "hyp-import --dry-run"},
 		},
-		StreamsRows: true,
-		Run:         runImport,
-		Sub:         []*cli.Command{listCommand(), addCommand(), removeCommand()},
+		BallastMiB: 160,
+		Run:        runImport,
+		Sub:        []*cli.Command{listCommand(), addCommand(), removeCommand()},
 	}
 }
 

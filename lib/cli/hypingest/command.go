@@ -53,9 +53,9 @@ func Command() *cli.Command {
 			flags.Func("dataset", usage, given(&o.dataset))
 			flags.Func("prune", "delete rows older than `AGE`, such as 12h, 30d or 2w", given(&o.prune))
 		},
-		Settings:    []string{"dataset"},
-		StreamsRows: true,
-		Run:         o.run,
+		Settings:   []string{"dataset"},
+		BallastMiB: 160,
+		Run:        o.run,
 	}
 }
 

@@ -53,9 +53,9 @@ func Command() *cli.Command {
 			flags.StringVar(&o.CAFile, "ca-file", "", show.CAFileUsage)
 			o.filters.Define(flags)
 		},
-		Settings:    []string{"to", "print", "ca-file"},
-		Run:         o.run,
-		StreamsRows: true,
+		Settings:   []string{"to", "print", "ca-file"},
+		Run:        o.run,
+		BallastMiB: 64,
 	}
 }
 

@@ -59,6 +59,7 @@ type Request struct {
 	Send     func(ctx context.Context, id string, batch *seam.Batch) error
 	Recorder Recorder
 	Health   *health.Record
+	Window   int // how many batches may be in flight; 0 means sink.Window
 	// ReplacesBatches says that sending an id again replaces what was stored under it, as in a blob store.
 	ReplacesBatches bool
 	// Stale reports whether the policy has changed. It cuts waits short.

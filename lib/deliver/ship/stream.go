@@ -22,7 +22,7 @@ var errEnough = errors.New("no more of this job is sent for now")
 func (s *shipment) stream(ctx context.Context) {
 	var senders sync.WaitGroup
 	var untilAccepted sync.Mutex
-	slots := make(chan struct{}, sink.Window)
+	slots := make(chan struct{}, cmp.Or(s.Window, sink.Window))
 	send := func(j *job, id string, batch *seam.Batch) {
 		untilAccepted.Lock()
 		if s.tally.hasAccepted() {

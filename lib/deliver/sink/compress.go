@@ -10,6 +10,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"hypkit/lib/base/freelist"
 )
 
 // The content encodings.
@@ -48,7 +50,7 @@ func acceptedName(offer string) string {
 
 // Compress returns data in one of the content encodings, valid until release is called.
 func Compress(encoding string, data []byte) (packed []byte, release func(), err error) {
-	buffer := packedBuffers.Get().(*[]byte)
+	buffer := packedBuffers.Get()
 	*buffer = slices.Grow((*buffer)[:0], len(data)/4) // enough for most text, which saves growing by steps
 	if encoding == Zstd {
 		*buffer, err = appendZstd(*buffer, data)
@@ -58,7 +60,10 @@ func Compress(encoding string, data []byte) (packed []byte, release func(), err 
 	return *buffer, func() { packedBuffers.Put(buffer) }, err
 }
 
-var packedBuffers = sync.Pool{New: func() any { return new([]byte) }}
+var (
+	packedBuffers freelist.List[[]byte]
+	gzipWriters   freelist.List[gzipWriter]
+)
 
 var zstdEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
 	return zstd.NewWriter(nil,
@@ -76,14 +81,15 @@ func appendZstd(dst, data []byte) ([]byte, error) {
 	return encoder.EncodeAll(data, dst), nil
 }
 
-var gzipWriters = sync.Pool{New: func() any {
-	writer, _ := gzip.NewWriterLevel(io.Discard, gzip.BestSpeed) // only a bad level fails
-	return writer
-}}
+// gzipWriter is made at its first use.
+type gzipWriter struct{ *gzip.Writer }
 
 func appendGzip(dst, data []byte) ([]byte, error) {
-	writer := gzipWriters.Get().(*gzip.Writer)
+	writer := gzipWriters.Get()
 	defer gzipWriters.Put(writer)
+	if writer.Writer == nil {
+		writer.Writer, _ = gzip.NewWriterLevel(io.Discard, gzip.BestSpeed) // only a bad level fails
+	}
 	out := bytes.NewBuffer(dst)
 	writer.Reset(out)
 	if _, err := writer.Write(data); err != nil {

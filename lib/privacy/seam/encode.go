@@ -124,7 +124,7 @@ func workersFor(files []*cache.File, output Output) int {
 	if output.Serial || output.OneBatch || size < small {
 		return 1
 	}
-	return cache.Workers()
+	return cache.WorkersFor(files)
 }
 
 // batchFiller fills one worker's batches.

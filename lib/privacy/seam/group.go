@@ -35,7 +35,7 @@ type grouper struct {
 
 // group scans the classification's files, and replaces its groups. newVerdicts may be nil.
 func (c *Classification) group(ctx context.Context, query Query, newVerdicts func() verdicts) error {
-	groupers := make([]*grouper, cache.Workers())
+	groupers := make([]*grouper, cache.WorkersFor(c.files))
 	for i := range groupers {
 		groupers[i] = &grouper{groups: map[groupKey]*Group{}, spans: map[*cache.File]span{}}
 		if newVerdicts != nil {

@@ -44,7 +44,7 @@ func scanRows(
 	if err != nil {
 		return nil, err
 	}
-	readers := make([]rowReader, cache.Workers())
+	readers := make([]rowReader, cache.WorkersFor(files))
 	for i := range readers {
 		readers[i].options = options
 		readers[i].seenAt = cmp.Or(unreadSince, options.Now.UnixMicro())
