@@ -9,7 +9,7 @@ import (
 // guards are lines that a promise rests on, each with a change that disables it.
 var guards = []struct{ name, file, text, without string }{
 	{"policy is checked before an attempt", "privacy/seam/batch.go", "Stale() {", "Stale() && false {"},
-	{"a cutoff holds what is dated before it", "privacy/cutoff/cutoff.go", "case date > cutoff.At:", "case true:"},
+	{"a cutoff holds what is dated before it", "privacy/cutoff/cutoff.go", "return date <= c.At &&", "return false &&"},
 	{
 		"a row dated ahead goes by its arrival", "privacy/seam/judge.go",
 		"r.cutoffs.Judge(row.Key, date)", "r.cutoffs.Judge(row.Key, max(date, row.Time()))",

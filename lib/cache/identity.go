@@ -32,13 +32,13 @@ func (r *Row) Identities() [2]uint64 {
 // contentHash is the same however the row is stored: in columns or not, with its keys in any order,
 // with or without its nulls, and with its date in any spelling.
 func (r *Row) contentHash() (sum uint64) {
-	timeFields := r.Group.Table.Dataset.TimeFields()
-	if r.HasOwnTime() {
+	hasOwnTime := r.HasOwnTime()
+	if hasOwnTime {
 		sum = uint64(r.Time())
 	}
 	add := func(name string, value uint64) {
 		name = strings.ToLower(name)
-		if !slices.ContainsFunc(timeFields, func(field string) bool { return strings.EqualFold(field, name) }) {
+		if !hasOwnTime || !slices.Contains(catalog.AnyTimeFields, name) {
 			sum += hashMember(name, value)
 		}
 	}

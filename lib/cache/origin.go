@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"slices"
 
 	"hypkit/lib/base/catalog"
@@ -44,6 +45,7 @@ type originReader struct {
 	values    [originColumnCount]string
 	repo      *parquet.Column // of a GitHub event
 	repoValue string
+	extraRoot string // a repo_root that has no column
 	// Each value, and the whole origin, is known to hold for the rows before these.
 	valueUntil  [originColumnCount]int
 	originUntil int
@@ -71,6 +73,16 @@ func (r *Row) readOrigin() {
 		r.repoValue = repo
 		r.originUntil = 0
 	}
+	// With no session, the index knows nothing of the row, and a segment has a column only for a message's.
+	if r.extra != nil && r.origins[repoRootColumn] == nil {
+		root := ""
+		if r.values[sessionColumn] == "" && r.values[cwdColumn] != "" {
+			root = r.extraField("repo_root").Str
+			r.originUntil = 0
+		}
+		changed = changed || root != r.extraRoot
+		r.extraRoot = root
+	}
 	if changed {
 		r.Origin = r.newOrigin()
 	}
@@ -92,7 +104,7 @@ func (r *originReader) newOrigin() *Origin {
 		Session:  r.values[sessionColumn],
 		Cwd:      r.values[cwdColumn],
 		Remote:   r.values[remoteColumn],
-		RepoRoot: r.values[repoRootColumn],
+		RepoRoot: cmp.Or(r.values[repoRootColumn], r.extraRoot),
 	}
 	if r.repoValue != "" {
 		origin.Remote = "https://github.com/" + r.repoValue

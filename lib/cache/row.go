@@ -2,6 +2,7 @@ package cache
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -77,17 +78,18 @@ func (r *Row) Time() int64 {
 }
 
 // HasOwnTime reports whether Time is a date that the row itself gives.
-func (r *Row) HasOwnTime() bool {
-	if r.ownTime != nil {
-		_, present := r.ownTime.Int64(r.Index)
-		return present
+func (r *Row) HasOwnTime() (found bool) {
+	if _, present := r.ownTime.Int64(r.Index); present {
+		return true
 	}
-	for _, name := range r.Group.Table.Dataset.TimeFields() {
-		if micros, ok := timetext.ParseValue(r.extraField(name)); ok {
-			return micros == r.Time()
+	gjson.ParseBytes(r.extra.Bytes(r.Index)).ForEach(func(key, member gjson.Result) bool {
+		if slices.Contains(catalog.AnyTimeFields, strings.ToLower(key.Str)) {
+			micros, isTime := timetext.ParseValue(member)
+			found = isTime && micros == r.Time()
 		}
-	}
-	return false
+		return !found
+	})
+	return found
 }
 
 // extraField returns a field that a segment's dataset has no column for, however its name is cased.

@@ -116,6 +116,13 @@ func (d *Dataset) TimeFields() []string {
 	return []string{"message_created_at", "timestamp", "created_at", "time"}
 }
 
+// AnyTimeFields are the fields that date a row in one dataset or another. A row that lacks those of its
+// own goes by these, so that it keeps its date when it arrives again under another dataset's name.
+var AnyTimeFields = []string{
+	"message_created_at", "timestamp", "created_at", "time", "starttimestamp", "observedtimestamp",
+	"event_timestamp", "event_time", "updated_at",
+}
+
 // Answerable returns the clients whose opt-out withholds a row of the dataset that names this one,
 // or that names none if it is "".
 func (d *Dataset) Answerable(client string) []string {

@@ -13,6 +13,7 @@ import (
 	"hypkit/lib/base/shell"
 	"hypkit/lib/base/sorted"
 	"hypkit/lib/cli"
+	"hypkit/lib/cli/show"
 	"hypkit/lib/job/account"
 	"hypkit/lib/job/filter"
 	"hypkit/lib/privacy/policy"
@@ -123,7 +124,9 @@ func setSessionIn(e *snapshot.Editor, id string, localOnly bool) error {
 func describeSession(ctx context.Context, env *cli.Env, snap *snapshot.Snapshot, id string) *sessionReport {
 	report := &sessionReport{markedSession: sessionOf(snap.History().Last.Settings, id)}
 	accounts := count(ctx, env, snap, filter.Filter{Session: id}.Pick(snap.Resolver()))
-	report.Behind = account.LeftBehind(snap, accounts)
+	if _, loosened := snap.LoosenedAt(); loosened {
+		report.Behind = account.LeftBehind(snap, count(ctx, env, snap, nil)) // with its forks and subagents
+	}
 	for _, entry := range accounts[0].Entries {
 		report.Add(entry)
 		verdict := entry.Group.Verdict
@@ -143,6 +146,17 @@ func (r *sessionReport) write(w *cli.Text) {
 	}
 	if r.Behind != nil {
 		writeBehind(w, r.Behind, replayCommand(r.Clients, "--session "+shell.Quote(r.ID)))
+		r.writeForks(w)
+	}
+}
+
+func (r *sessionReport) writeForks(w *cli.Text) {
+	var ids []string
+	for _, entry := range r.Entries {
+		ids = append(ids, entry.Group.Session)
+	}
+	if forks := sorted.Without(ids, []string{r.ID}); len(forks) > 0 {
+		w.Wrap("", "Its forks and subagents each need a --session of their own: "+show.List(forks)+".")
 	}
 }
 

@@ -5,7 +5,7 @@
 //
 //	c, err := cursor.Open(snap, destination)
 //	backlog, err := c.Backlog(ctx, snap, snap.Listing().Partitions, false) // reads only what is new
-//	// send each part's Pending rows, recording them in c.Ledger()
+//	// send each part's Pending rows, recording them in c.Recorder(gateway)
 //	err = c.Finish(snap, backlog, true)
 //	err = c.Close(ctx)
 //

@@ -26,7 +26,8 @@ type Record struct {
 	LastErrorAt time.Time `json:"last_error_at,omitzero"`
 	// CredentialRefused lasts until the server accepts the machine again, even through ticks that can't reach it.
 	CredentialRefused bool      `json:"credential_refused,omitempty"`
-	NotBefore         time.Time `json:"not_before,omitzero"` // from a Retry-After
+	ConfigIsBad       bool      `json:"config_is_bad,omitempty"` // the last that the org sent
+	NotBefore         time.Time `json:"not_before,omitzero"`     // from a Retry-After
 	Capabilities
 
 	state statefile.Dir

@@ -48,7 +48,7 @@ func (s *shipment) deliver(ctx context.Context, j *job, id string, batch *seam.B
 			return givenUp
 		}
 	}
-	inDoubt, err := s.sendWithRetry(ctx, id, batch, on500)
+	inDoubt, err := s.sendWithRetry(ctx, id, batch, on500, wasInFlight)
 	if err == nil {
 		s.Recorder.Ack(j.From.Name, id, batch)
 		s.tally.accept(j, id, batch)
@@ -63,7 +63,7 @@ func (s *shipment) deliver(ctx context.Context, j *job, id string, batch *seam.B
 	case !failure.IsRefusal():
 		s.tally.closeDataset(batch.Dataset().Name, failure)
 	default:
-		if on500 == briefRetries || !wasInFlight && !inDoubt {
+		if on500 == briefRetries || !inDoubt {
 			s.Recorder.Abandon(j.From.Name, id)
 		}
 		s.tally.refuse(j, failure)
@@ -73,10 +73,11 @@ func (s *shipment) deliver(ctx context.Context, j *job, id string, batch *seam.B
 }
 
 // sendWithRetry makes attempts until one succeeds, or fails in a way that another would not mend.
-// inDoubt says that one which failed may have been stored.
+// inDoubt says that one which failed, in this run or an earlier one, may have been stored.
 func (s *shipment) sendWithRetry(
-	ctx context.Context, id string, batch *seam.Batch, on500 retries,
+	ctx context.Context, id string, batch *seam.Batch, on500 retries, wasInFlight bool,
 ) (inDoubt bool, err error) {
+	inDoubt = wasInFlight
 	for failures := 0; ; {
 		err := s.attempt(ctx, id, batch)
 		failure, isFailure := errors.AsType[*sink.Failure](err)
@@ -88,6 +89,9 @@ func (s *shipment) sendWithRetry(
 			continue
 		}
 		allowed := retriesAfter(failure.Kind, on500)
+		if failure.Kind == sink.Forbidden && inDoubt {
+			allowed = on500 // only a firewall that forbids the batch steadily shows that it never got through
+		}
 		if failure.Kind != sink.Throttled {
 			s.tally.countFailedAttempt()
 			inDoubt = inDoubt || allowed.count > 0

@@ -75,6 +75,17 @@ type Refresh struct {
 
 // RefreshConfig asks the org for its config, and stores the answer.
 func (l *OrgLink) RefreshConfig(ctx context.Context, machine *enrol.Machine) Refresh {
+	refresh := l.askForConfig(ctx, machine)
+	if refresh.Unanswered == nil {
+		l.Health.ConfigIsBad = errors.Is(refresh.Unusable, central.ErrBadConfig)
+	} else if l.Health.ConfigIsBad { // the config before it may restrict less than the org now means to
+		const text = "%w, and no other has arrived: %w"
+		refresh.Unusable = fault.New(fault.Damaged, text, central.ErrBadConfig, refresh.Unanswered)
+	}
+	return refresh
+}
+
+func (l *OrgLink) askForConfig(ctx context.Context, machine *enrol.Machine) Refresh {
 	if deadline, ok := ctx.Deadline(); ok && l.Health.NotBefore.After(deadline) {
 		return Refresh{Unanswered: askedToWait(l.Health.NotBefore)}
 	}

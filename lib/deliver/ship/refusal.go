@@ -35,19 +35,12 @@ func (s *shipment) probe(ctx context.Context) {
 	for len(queue) > 0 && s.tally.fruitless < mostFruitlessProbing && s.halted.Err() == nil {
 		p := queue[0]
 		queue = queue[1:]
-		if _, isProven := s.tally.proof(p.job); isProven || p.job.isClosed {
+		if _, isProven := s.tally.proof(p.job); isProven || p.job.isClosed || p.untried.IsEmpty() {
 			continue
 		}
 		inFlight := roaring64.FastOr(slices.Collect(maps.Values(s.Recorder.InFlight(p.job.From.Name)))...)
 		if p.job.left.GetCardinality() == 1 && p.job.refusal != nil {
 			continue // it has been refused alone
-		}
-		if p.job.refusal != nil && p.job.refusal.Kind == sink.Forbidden {
-			// A firewall's answer doesn't show that the server lacks the batch, and a new id could store a row twice.
-			p.untried.AndNot(inFlight)
-		}
-		if p.untried.IsEmpty() {
-			continue
 		}
 		s.encode(p.job, roaring64.BitmapOf(p.next(inFlight)), seam.Output{OneBatch: true, Batch: func(b *seam.Batch) error {
 			s.deliver(ctx, p.job, "", b, briefRetries)
@@ -157,7 +150,7 @@ func (i *isolation) confirm(ctx context.Context) (stillAccepts bool) {
 	}
 	i.encode(proof.job, proof.rows, seam.Output{OneBatch: true, Batch: func(batch *seam.Batch) error {
 		defer batch.Release()
-		_, err := i.sendWithRetry(ctx, proof.id, batch, briefRetries)
+		_, err := i.sendWithRetry(ctx, proof.id, batch, briefRetries, false)
 		stillAccepts = err == nil
 		if _, isFailure := errors.AsType[*sink.Failure](err); err != nil && !isFailure {
 			i.halt(err)

@@ -84,6 +84,8 @@ func (b *block) encode(policy Policy) error {
 		}
 		if ignored {
 			b.notes.Message(last.session, p.message())
+			b.notes.Message(last.session, p.value(p.parentID))
+			b.notes.Link(last.session, string(p.value(p.thread)))
 			b.ignored++
 		} else {
 			b.group.Add(p.row.Values)

@@ -16,11 +16,12 @@ type layout struct {
 	fields     []string         // the field that fills each column but the time
 	index      map[string]int   // of fields, in lower case
 	judged     []bool           // by column
-	timeFields []string         // in lower case and in order of preference, if no column dates the rows
+	timeFields []string         // that may date a row if no column does, in lower case and in order of preference
+	ownTimes   int              // how many of those are the dataset's own, and so must be readable
 	now        int64
 
 	// Columns, or -1 for one that the dataset lacks.
-	cwd, session, remote, parentThread, partID, messageID, datedBy int
+	cwd, session, remote, parentThread, thread, partID, messageID, parentID, datedBy int
 }
 
 // judgedFields decide whether a row may leave, so a value that the rules can't read is refused.
@@ -38,12 +39,20 @@ func newLayout(dataset *catalog.Dataset, now int64) *layout {
 	l.session = slices.Index(l.fields, "session_id")
 	l.remote = slices.Index(l.fields, "git_remote")
 	l.parentThread = slices.Index(l.fields, "parent_thread_id")
+	l.thread = slices.Index(l.fields, "conversation_id")
+	l.parentID = slices.Index(l.fields, "parent_uuid")
 	l.partID = slices.Index(l.fields, "part_id")
 	l.messageID = slices.Index(l.fields, "message_id")
 	l.datedBy = slices.Index(l.fields, dataset.TimeColumn)
 	if l.datedBy < 0 {
 		for _, name := range dataset.TimeFields() {
 			l.timeFields = append(l.timeFields, strings.ToLower(name))
+		}
+	}
+	l.ownTimes = len(l.timeFields)
+	for _, name := range catalog.AnyTimeFields {
+		if !slices.Contains(l.timeFields, name) {
+			l.timeFields = append(l.timeFields, name)
 		}
 	}
 	return l

@@ -103,6 +103,10 @@ func (p *parser) date() error {
 			continue
 		}
 		micros, ok := timetext.ParseValue(value)
+		const year2001 = 1e15
+		if i >= p.ownTimes && (!ok || micros < year2001) {
+			continue // in this dataset the field may mean something else, such as a duration
+		}
 		if !ok {
 			return fmt.Errorf("%s dates the row, so it must be an epoch number or an RFC 3339 time with an offset, "+
 				"such as 2026-11-02T09:00:00Z", p.timeFields[i])

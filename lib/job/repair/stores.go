@@ -164,21 +164,25 @@ func withoutWildcards(path string) string {
 }
 
 func (s *stores) repairSessionMarks() error {
-	const lost = "It was written again from the last policy seen."
 	path := policy.SessionMarksPath(s.state)
-	repairsBefore := len(*s.report)
-	if err := statefile.Restore[policy.SessionMarks](s.report, path, lost); err != nil {
-		return err
-	}
 	last := s.lastSeen()
 	found, err := statefile.Load(path, &policy.SessionMarks{})
-	if found || len(last.Sessions)+len(last.Recalled) == 0 {
+	hasVanished := !found && len(last.Sessions)+len(last.Recalled) > 0
+	if !statefile.IsDamage(err) && !hasVanished {
 		return err
 	}
-	if len(*s.report) == repairsBefore {
-		s.report.Add(path, "It had vanished. "+lost)
+	var backup policy.SessionMarks
+	_, _ = statefile.Read(path+statefile.BackupSuffix, &backup) // if it is damaged too, the history has the marks
+	recalled := sorted.Union(last.Recalled, backup.Recalled)
+	named := sorted.Union(last.Sessions, backup.LocalOnly, mentions(textOf(path)))
+	localOnly := sorted.Without(named, append(sorted.Keys(backup.ObeyedKeys()), recalled...))
+	s.report.Add(path, "Restored from the last good copy, keeping any session that the damaged one named. "+
+		"Check it with `hyp-policy session`.")
+	marks := policy.NewSessionMarks(localOnly, recalled)
+	if err := statefile.Replace(path, marks); err != nil {
+		return err
 	}
-	return statefile.Save(path, policy.NewSessionMarks(last.Sessions, last.Recalled))
+	return statefile.Save(path, marks)
 }
 
 func (s *stores) repairWindow() error {

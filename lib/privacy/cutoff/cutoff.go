@@ -87,9 +87,10 @@ func (c Covering) Latest() int64 {
 func (c Covering) Judge(number uint64, date int64) (verdict policy.Verdict) {
 	for i := range c {
 		cutoff := &c[i]
+		if !cutoff.holds(number, date) {
+			continue
+		}
 		switch {
-		case date > cutoff.At:
-		case cutoff.Kind == policy.PassedByHypAware && number > cutoff.UpTo:
 		case cutoff.Kind == policy.PassedByHypAware:
 			return policy.Verdict{Reason: policy.PassedByHypAware}
 		case cutoff.Kind == policy.EarlierOrg && verdict.Reason == policy.None:
@@ -99,4 +100,10 @@ func (c Covering) Judge(number uint64, date int64) (verdict policy.Verdict) {
 		}
 	}
 	return verdict
+}
+
+// holds reports whether a row that the cutoff's rule covers is history.
+func (c *Cutoff) holds(number uint64, date int64) bool {
+	isAboveWatermark := c.Kind == policy.PassedByHypAware && number > c.UpTo
+	return date <= c.At && !isAboveWatermark
 }

@@ -19,7 +19,7 @@ type Governor struct {
 // apart, and the stricter wins. It says what may be recorded and explains a directory to its owner;
 // what may leave is for the seam to say.
 func (r *Resolver) Govern(cwd string) Governor {
-	r.LookAtCwd(cwd)
+	r.LookAtPlace(Place{Cwd: cwd})
 	return r.govern(r.memory.Dirs(Place{Cwd: cwd}))
 }
 
@@ -29,15 +29,15 @@ func (r *Resolver) govern(spellings []string) Governor {
 		disk.Dotfiles = nil // there may be thousands, each found in turn
 		r.listRules = policy.Compile(policy.Settings{Marks: r.marks}, disk)
 	}
-	strictest := Governor{Mark: r.listRules.Govern(spellings)}
+	governor := Governor{Mark: r.listRules.Govern(spellings)}
 	for _, spelling := range spellings {
 		for _, form := range unicodeForms(spelling) {
-			if dotfile := r.nearestDotfile(form); dotfile.Class.StricterThan(strictest.Class) {
-				strictest = Governor{dotfile, true}
+			if dotfile := r.nearestDotfile(form); dotfile.Class.StricterThan(governor.Class) {
+				governor = Governor{dotfile, true}
 			}
 		}
 	}
-	return strictest
+	return governor
 }
 
 func (r *Resolver) nearestDotfile(path string) policy.Mark {

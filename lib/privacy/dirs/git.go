@@ -10,7 +10,6 @@ import (
 	"github.com/go-git/gcfg/v2"
 
 	"hypkit/lib/base/sorted"
-	"hypkit/lib/privacy/policy"
 )
 
 // repository locates git's files for one checkout.
@@ -71,11 +70,15 @@ func (r repository) mainCheckout() string {
 }
 
 func (r *Resolver) rememberWorktree(dir string, repo repository) {
-	if !repo.isLinked {
+	if repo.commonDir == filepath.Join(dir, ".git") {
 		return
 	}
-	if main := repo.mainCheckout(); !slices.Contains(r.memory.Checkouts[dir], main) {
-		r.remember(func(m *Memory) { m.Checkouts[dir] = sorted.Union(m.Checkouts[dir], []string{main}) })
+	alias := Alias{Path: dir, Target: repo.mainCheckout()}
+	if !repo.isLinked { // its git directory is elsewhere, and is all that its worktrees name
+		alias = Alias{Path: repo.mainCheckout(), Target: dir}
+	}
+	if known := r.memory.Checkouts[alias.Path]; alias.Path != alias.Target && !slices.Contains(known, alias.Target) {
+		r.remember(func(m *Memory) { m.Checkouts[alias.Path] = sorted.Union(known, []string{alias.Target}) })
 	}
 }
 
@@ -90,44 +93,4 @@ func (r *Resolver) Origin(checkout string) string {
 	}
 	r.origins[checkout] = origin
 	return origin
-}
-
-// RememberRepos remembers the origin of each checkout that has been looked at and is under a mark.
-// A row from a worktree that was gone before it was seen is then known by its git_remote.
-func (r *Resolver) RememberRepos() {
-	for dir, result := range r.looked {
-		if result.Checkout != dir || !r.govern(r.memory.Spellings(dir)).Class.Withholds() {
-			continue
-		}
-		name := policy.RepoName(r.Origin(dir))
-		if name != "" && !slices.Contains(r.memory.Repos[name], dir) {
-			r.remember(func(m *Memory) { m.Repos[name] = sorted.Union(m.Repos[name], []string{dir}) })
-		}
-	}
-}
-
-// LookBelow looks for checkouts a few levels under a directory that has just been marked, since an
-// agent may only ever have worked in their worktrees.
-func (r *Resolver) LookBelow(dir string) {
-	const deepest, most = 3, 2000
-	level := []string{dir}
-	for depth, seen := 0, 0; depth < deepest; depth++ {
-		var next []string
-		for _, parent := range level {
-			if result := r.Look(parent); result.Checkout == result.Real {
-				continue
-			}
-			entries, _ := os.ReadDir(parent)
-			for _, entry := range entries {
-				if entry.IsDir() && seen < most {
-					seen++
-					next = append(next, filepath.Join(parent, entry.Name()))
-				}
-			}
-		}
-		level = next
-	}
-	for _, dir := range level {
-		r.Look(dir)
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -17,6 +18,7 @@ func (r *Resolver) rememberDotfile(dir string, class policy.Class) {
 	if r.memory.Dotfiles[dir] != class {
 		r.remember(func(m *Memory) { m.Dotfiles[dir] = class })
 		r.detectFoldedCase(dir)
+		r.newMarks = append(r.newMarks, dir)
 	}
 	r.rememberIdentity(dir)
 }
@@ -67,24 +69,48 @@ func (r *Resolver) rememberIdentity(dir string) {
 
 // detectRename marks a directory that was marked under another name.
 func (r *Resolver) detectRename(dir string) {
-	if len(r.memory.Identities) == 0 {
+	if len(r.memory.Identities)+len(r.memory.Moved) == 0 {
 		return
 	}
-	former, known := r.memory.Identities[IdentityOf(dir)]
-	if !known || policy.SameDir(former, dir, r.memory.FoldCase) {
-		return
+	identity := IdentityOf(dir)
+	classes := []policy.Class{r.memory.Moved[identity]}
+	if former, known := r.memory.Identities[identity]; known && !policy.SameDir(former, dir, r.memory.FoldCase) {
+		if class := r.memory.Dotfiles[former]; class != "" {
+			r.rememberDotfile(dir, class)
+		}
+		classes = append(classes, r.listed[former], r.memory.Renamed[former])
 	}
-	if class := r.memory.Dotfiles[former]; class != "" {
-		r.rememberDotfile(dir, class)
-	}
-	class := r.listed[former]
-	if renamed := r.memory.Renamed[former]; renamed.StricterThan(class) {
-		class = renamed
-	}
-	if class != "" && r.listed[dir] == "" {
+	class := strictest(classes...)
+	if class != "" && r.listed[dir] == "" && r.memory.Renamed[dir] != class {
 		r.remember(func(m *Memory) { m.Renamed[dir] = class })
 		r.listRules = nil
+		r.newMarks = append(r.newMarks, dir)
+	}
+	if class != "" && r.listed[dir] == "" {
 		r.rememberIdentity(dir)
+	}
+}
+
+func strictest(classes ...policy.Class) (found policy.Class) {
+	for _, class := range classes {
+		if class.StricterThan(found) {
+			found = class
+		}
+	}
+	return found
+}
+
+// KeepFollowing comes before a name loses its mark, which on the list has the given class. If the
+// directory has moved to a place that hasn't been seen yet, it is still marked when it is found there.
+func (r *Resolver) KeepFollowing(name string, listed policy.Class) {
+	names := respell(name, r.memory.Links)
+	for identity, dir := range r.memory.Identities {
+		if !slices.Contains(names, dir) || IdentityOf(dir) == identity {
+			continue
+		}
+		if class := strictest(listed, r.memory.Renamed[dir], r.memory.Dotfiles[dir]); class != "" {
+			r.remember(func(m *Memory) { m.Moved[identity] = class })
+		}
 	}
 }
 
@@ -146,6 +172,7 @@ func (m *Memory) Forget(path string) (aliases []Alias) {
 func (m *Memory) ForgetRename(path string) {
 	delete(m.Renamed, path)
 	identity := IdentityOf(path)
+	delete(m.Moved, identity)
 	if m.Dotfiles[path] == "" {
 		maps.DeleteFunc(m.Identities, func(id, dir string) bool { return id == identity || dir == path })
 	}

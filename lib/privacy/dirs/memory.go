@@ -32,9 +32,10 @@ type Memory struct {
 	Dotfiles   map[string]policy.Class `json:"dotfiles"`   // by the directory that held one
 	Renamed    map[string]policy.Class `json:"renamed"`    // the later names of listed directories
 	Identities map[string]string       `json:"identities"` // each marked directory's last name, by IdentityOf
+	Moved      map[string]policy.Class `json:"moved"`      // those that left a name before it was unmarked
 	Links      map[string][]string     `json:"links"`      // every target that a symlink has had
 	Checkouts  map[string][]string     `json:"checkouts"`  // the main checkouts of each linked worktree
-	Repos      map[string][]string     `json:"repos"`      // marked checkouts, by the name of their origin
+	Repos      map[string][]string     `json:"repos"`      // checkouts under or around a mark, by their origin
 	FoldCase   bool                    `json:"fold_case"`  // a mark is on a volume that ignores case
 }
 
@@ -44,6 +45,7 @@ func NewMemory() *Memory {
 		Version:  statefile.V1,
 		Dotfiles: map[string]policy.Class{}, Renamed: map[string]policy.Class{}, Identities: map[string]string{},
 		Links: map[string][]string{}, Checkouts: map[string][]string{}, Repos: map[string][]string{},
+		Moved: map[string]policy.Class{},
 	}
 }
 
@@ -62,7 +64,7 @@ func Load(state statefile.Dir) (memory *Memory, found bool, err error) {
 
 // Validate refuses a memory that lacks a part, or has a mark that wouldn't withhold.
 func (m *Memory) Validate() error {
-	if m.Dotfiles == nil || m.Renamed == nil || m.Identities == nil {
+	if m.Dotfiles == nil || m.Renamed == nil || m.Identities == nil || m.Moved == nil {
 		return statefile.ErrIncomplete
 	}
 	if m.Links == nil || m.Checkouts == nil || m.Repos == nil {
@@ -92,6 +94,7 @@ func (m *Memory) Add(other *Memory) {
 	maps.Copy(m.Dotfiles, other.Dotfiles)
 	maps.Copy(m.Renamed, other.Renamed)
 	maps.Copy(m.Identities, other.Identities)
+	maps.Copy(m.Moved, other.Moved)
 	addAll(m.Links, other.Links)
 	addAll(m.Checkouts, other.Checkouts)
 	addAll(m.Repos, other.Repos)
@@ -107,7 +110,7 @@ func addAll(to, from map[string][]string) {
 // IsEmpty reports whether nothing is remembered.
 func (m *Memory) IsEmpty() bool {
 	entries := len(m.Dotfiles) + len(m.Renamed) + len(m.Identities) + len(m.Links) + len(m.Checkouts) + len(m.Repos)
-	return entries == 0 && !m.FoldCase
+	return entries+len(m.Moved) == 0 && !m.FoldCase
 }
 
 // Marks returns what the memory adds to the directory list.

@@ -16,7 +16,8 @@ type Place struct {
 	Cwd      string
 	Remote   string // git_remote, or ""
 	RepoRoot string // repo_root, or ""
-	// WasGone is set if the cwd no longer existed. It may then have been a worktree of any repository.
+	// WasGone is set if the cwd no longer existed, or was no longer a checkout of Remote. It may then
+	// have been a worktree of that repository.
 	WasGone bool
 }
 
@@ -74,28 +75,65 @@ func (r *Resolver) LookAtCwd(cwd string) (found Result) {
 
 // LookAtPlace looks at every directory that Dirs could return, and gives the result for the cwd.
 func (r *Resolver) LookAtPlace(place Place) Result {
-	if place.WasGone {
-		r.LookAtCwd(place.RepoRoot)
+	result := r.LookAtCwd(place.Cwd)
+	for _, dir := range r.memory.inMainCheckouts(place) {
+		r.Look(dir)
 	}
-	return r.LookAtCwd(place.Cwd)
+	return result
 }
 
-// Dirs returns every directory in which a row from the place was made.
-func (m *Memory) Dirs(place Place) (dirs []string) {
-	for _, path := range Meanings(place.Cwd) {
-		dirs = append(dirs, m.Spellings(path)...)
+// Dirs returns every directory in which a row from the place was made, or may have been.
+func (m *Memory) Dirs(place Place) []string {
+	return m.spellingsOfAll(append(Meanings(place.Cwd), m.inMainCheckouts(place)...))
+}
+
+func (m *Memory) spellingsOfAll(paths []string) (all []string) {
+	for _, path := range paths {
+		all = append(all, m.Spellings(path)...)
 	}
-	if !place.WasGone {
-		return dirs
+	return all
+}
+
+// worktreeHomes are the directories in which agents make worktrees, inside the main checkout.
+var worktreeHomes = []string{"/.claude/worktrees/", "/.worktrees/"}
+
+// inMainCheckouts returns where a place may lie in a main checkout, going by what the row says. That is
+// all there is to go by if its worktree was removed before it was seen.
+func (m *Memory) inMainCheckouts(place Place) (dirs []string) {
+	cwds := Meanings(place.Cwd)
+	for _, cwd := range cwds {
+		for _, home := range worktreeHomes {
+			if checkout, rest, found := strings.Cut(cwd, home); found {
+				_, below, _ := strings.Cut(rest, "/")
+				dirs = append(dirs, filepath.Join("/", checkout, below))
+			}
+		}
 	}
-	cwds := slices.Clone(dirs)
-	roots := slices.Concat(Meanings(place.RepoRoot), m.Repos[policy.RepoName(place.Remote)])
+	roots := Meanings(place.RepoRoot)
+	if place.WasGone {
+		roots = append(roots, m.Repos[policy.RepoName(place.Remote)]...)
+	}
 	for _, root := range roots {
 		// A checkout that holds the cwd adds nothing, and would overrule an exception inside it.
-		holdsCwd := slices.ContainsFunc(cwds, func(cwd string) bool { return policy.IsUnder(cwd, root) })
-		if !holdsCwd {
-			dirs = append(dirs, m.Spellings(root)...)
+		isUnderRoot := func(cwd string) bool { return policy.IsUnder(cwd, root) }
+		if !slices.ContainsFunc(cwds, isUnderRoot) && !slices.ContainsFunc(m.spellingsOfAll(cwds), isUnderRoot) {
+			dirs = append(dirs, placesIn(root, cwds)...)
 		}
 	}
 	return dirs
+}
+
+// placesIn returns the root, and each ending of each cwd under it, since nothing says where the
+// worktree began. For /mono and /tmp/tree/hr those are /mono, /mono/hr, /mono/tree/hr and /mono/tmp/tree/hr.
+func placesIn(root string, cwds []string) []string {
+	const deepest = 32
+	places := []string{root}
+	for _, cwd := range cwds {
+		for above := range policy.Upward(filepath.Dir(cwd)) {
+			if len(places) <= deepest*len(cwds) {
+				places = append(places, filepath.Join(root, cwd[len(above):]))
+			}
+		}
+	}
+	return places
 }

@@ -25,6 +25,9 @@ type Resolver struct {
 	listed    map[string]policy.Class // the marks that withhold, by real path
 	looked    map[string]Result
 	origins   map[string]string // by checkout
+
+	newMarks       []string // found on disk, and not yet looked below
+	hasLookedBelow bool     // every mark
 }
 
 // Result is what was found at a path.

@@ -89,7 +89,8 @@ func (m *Machine) loadCopy(watch *statefile.Watch) error {
 		return err
 	}
 	theirsIsNewer := m.layerTime.After(stored.Beside.FetchedAt) && !m.layerTime.Equal(stored.Beside.LayerTime)
-	if !theirsIsNewer {
+	hasLeft := !m.HasCentralLayer && !stored.Beside.LayerTime.IsZero() // and the sink is now the local config's
+	if !theirsIsNewer && !hasLeft {
 		m.useCopy(stored)
 	}
 	return nil

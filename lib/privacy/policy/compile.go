@@ -38,9 +38,9 @@ func Compile(settings Settings, disk DiskMarks) *Rules {
 		}
 	}
 	addEach(Client, settings.Clients)
-	addEach(Recalled, settings.Recalled)
+	addEach(Recalled, asTyped(settings.Recalled))
 	addEach(Purged, settings.Purged)
-	addEach(LocalSession, settings.Sessions)
+	addEach(LocalSession, asTyped(settings.Sessions))
 
 	exceptions := newExceptions(settings.Marks, spelling{disk.FoldCase})
 	if settings.Repos != nil {
@@ -62,6 +62,16 @@ func Compile(settings Settings, disk DiskMarks) *Rules {
 		rules = append(rules, &Rule{Kind: Directory, Name: dir, Dir: dir, class: class})
 	}
 	return NewRules(rules, disk.FoldCase)
+}
+
+// asTyped returns session ids with what each may have been meant as. One can be marked before any of
+// its rows is there to show its letter case.
+func asTyped(ids []string) (all []string) {
+	for _, id := range ids {
+		trimmed := strings.TrimSpace(id)
+		all = append(all, id, trimmed, strings.ToLower(trimmed), strings.ToUpper(trimmed))
+	}
+	return sorted.Without(all, []string{""})
 }
 
 // rulesOfMark returns a rule for the directory as written, and one for each place that it leads to.

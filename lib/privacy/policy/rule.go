@@ -43,6 +43,7 @@ func KeyOf(session string) SessionKey { return SessionKey(xxh3.HashString(sessio
 // A row that has no session is a session by itself.
 type Session struct {
 	Keys []SessionKey
+	Cwds []string // as its rows have them
 	Dirs []string // every directory in which any of it was made, under every spelling
 }
 
@@ -99,6 +100,12 @@ func (r *Rules) CoveringSession(session Session) (matches []Match) {
 	for _, key := range session.Keys {
 		for _, rule := range r.bySession[key] {
 			matches = append(matches, Match{rule, Verdict{rule.Kind, rule.Name}})
+		}
+	}
+	for _, rule := range r.others {
+		isAskedAbout := func(cwd string) bool { return cwd != "" && rule.holdsIn(CleanDir(cwd)) }
+		if rule.Kind == FolderAsk && slices.ContainsFunc(session.Cwds, isAskedAbout) {
+			matches = append(matches, Match{rule, Verdict{Reason: FolderAsk}})
 		}
 	}
 	if len(r.byDir) == 0 {
@@ -160,8 +167,7 @@ func (r *Rule) judgeRow(row Row, cwd string) Verdict {
 	case Repository:
 		isOutside := func(remote string) bool { return !allowsRepo(r.Repos, RepoName(remote)) }
 		covers = r.holdsIn(cwd) && slices.ContainsFunc(row.Remotes, isOutside)
-	case FolderAsk:
-		covers = row.Cwd != "" && r.holdsIn(cwd)
+	case FolderAsk: // which goes by the whole session
 	default: // a cutoff that goes by the date alone, or also by the row's number
 		covers = r.Partition == "" || r.Partition == row.Partition
 	}

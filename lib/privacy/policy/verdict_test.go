@@ -18,6 +18,7 @@ type example struct {
 func (e example) matches(rules *policy.Rules) []policy.Match {
 	dataset, _ := catalog.Lookup(cmp.Or(e.dataset, catalog.Messages))
 	session := policy.Session{Keys: []policy.SessionKey{policy.KeyOf("s")}, Dirs: []string{e.cwd, e.alsoIn}}
+	session.Cwds = session.Dirs
 	row := policy.Row{
 		Dataset: dataset, Client: e.client, Source: cmp.Or(e.source, e.client), Cwd: e.cwd, Remotes: e.remotes,
 	}
@@ -46,6 +47,7 @@ func TestVerdict(t *testing.T) {
 		{"a local-only session", policy.Settings{Sessions: []string{"s"}}, example{}, policy.LocalSession},
 		{"a recalled session", policy.Settings{Recalled: []string{"s"}}, example{}, policy.Recalled},
 		{"a purged session", policy.Settings{Purged: []string{"s"}}, example{}, policy.Purged},
+		{"a session as it may be typed", policy.Settings{Sessions: []string{"S "}}, example{}, policy.LocalSession},
 		{"another session", policy.Settings{Sessions: []string{"s2"}}, example{}, policy.None},
 
 		{"a dataset of a local-only owner", clients("claude"), example{dataset: "claude_telemetry_events"}, policy.Owner},
@@ -74,6 +76,7 @@ func TestVerdict(t *testing.T) {
 
 		{"the folder ask, and no mark", asks, example{cwd: "/new"}, policy.FolderAsk},
 		{"the folder ask, and a mark", asks, example{cwd: "/work/api"}, policy.None},
+		{"the folder ask, and its session left the mark", asks, example{cwd: "/work", alsoIn: "/new"}, policy.FolderAsk},
 		{"the folder ask, and no directory", asks, example{}, policy.None},
 	} {
 		rules := policy.Compile(c.settings, policy.DiskMarks{})

@@ -120,9 +120,11 @@ func (x *Index) addPlace(batch *facts.Batch, p sessionPlace, resolver *dirs.Reso
 		return err
 	}
 	result := resolver.LookAtCwd(p.Cwd)
-	var origin string
-	if p.Remote == "" {
-		origin = policy.RepoName(resolver.Origin(result.Checkout)) // the name has no credentials, as a URL may
+	remote := policy.RepoName(p.Remote) // the name has no credentials, as a URL may
+	origin := policy.RepoName(resolver.Origin(result.Checkout))
+	wasGone := result.Real == "" || remote != "" && remote != origin
+	if p.Remote != "" {
+		origin = "" // the row names its repository itself
 	}
 	if known {
 		if origin != "" && !slices.Contains(before.Origins, origin) {
@@ -130,7 +132,10 @@ func (x *Index) addPlace(batch *facts.Batch, p sessionPlace, resolver *dirs.Reso
 		}
 		return nil
 	}
-	place := dirs.Place{Cwd: p.Cwd, Remote: policy.RepoName(p.Remote), RepoRoot: p.RepoRoot, WasGone: result.Real == ""}
+	place := dirs.Place{Cwd: p.Cwd, Remote: remote, RepoRoot: p.RepoRoot, WasGone: wasGone}
+	if err := x.lookForRepo(batch, place, resolver); err != nil {
+		return err
+	}
 	resolver.LookAtPlace(place)
 	batch.Add(p.factKey(), append([]byte{flagByte(place.WasGone)}, origin...))
 	batch.Add(factKey(knownDirectory, xxh3.HashString(p.Cwd)), []byte(p.Cwd))
@@ -138,6 +143,20 @@ func (x *Index) addPlace(batch *facts.Batch, p sessionPlace, resolver *dirs.Reso
 		batch.Add(factKey(placeOfSession, uint64(p.session)), encodePlace(place))
 	}
 	return nil
+}
+
+// lookForRepo searches the marks for the repository of a worktree that is gone, once for each such place.
+func (x *Index) lookForRepo(batch *facts.Batch, place dirs.Place, resolver *dirs.Resolver) error {
+	if !place.WasGone || place.Remote == "" {
+		return nil
+	}
+	key := factKey(goneWorktree, xxh3.Hash(encodePlace(place)))
+	earlier, err := x.facts.Get(key)
+	if err == nil && len(earlier) == 0 {
+		resolver.LookBelowAllMarks()
+		batch.Add(key, nil)
+	}
+	return err
 }
 
 // addMessages links each session to the first one that held the same message.
@@ -216,6 +235,7 @@ func decodePlace(value []byte) dirs.Place {
 func (f *Family) Resolve(memory *dirs.Memory) policy.Session {
 	session := policy.Session{Keys: f.Keys}
 	for _, place := range f.Places {
+		session.Cwds = append(session.Cwds, place.Cwd)
 		session.Dirs = append(session.Dirs, memory.Dirs(place)...)
 	}
 	return session

@@ -40,6 +40,7 @@ const (
 	sensitiveCall                        // tool call -> nothing
 	sensitiveMessage                     // message that holds such a call or its result -> nothing
 	fingerprintsOfRows                   // partition and 256 numbers -> the fingerprint of each
+	goneWorktree                         // place whose repository has been searched for -> nothing
 )
 
 func factKey(kind, hash uint64) uint64 { return kind<<60 | hash>>4 }

@@ -10,6 +10,7 @@ import (
 	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/privacy/cutoff"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/policy"
 )
@@ -20,7 +21,7 @@ type draft struct {
 	unset    []string // directories of which all that is remembered is forgotten
 	unlisted []string // directories that lose a mark which a rename gave them
 
-	isEdit bool         // Seen is set
+	memory *dirs.Memory // with what the edit found on disk; nil unless Seen is set
 	joins  *assumedJoin // or nil
 }
 
@@ -34,9 +35,10 @@ func (d *draft) forgets() bool { return d != nil && len(d.unset)+len(d.unlisted)
 
 // apply makes the draft the policy of a snapshot in the making. After a real edit the files say the same.
 func (d *draft) apply(l *loading) {
-	if d == nil || !d.isEdit || l.mode.writes() {
+	if d == nil || d.memory == nil || l.mode.writes() {
 		return
 	}
+	l.memory.Add(d.memory)
 	l.now.Stored = d.Stored
 	l.now.Marks = d.Marks
 	l.now.Sessions = d.Sessions
@@ -112,13 +114,18 @@ func AsIfJoined(ctx context.Context, state statefile.Dir, record enrol.Record, a
 }
 
 func newEditor(before *Snapshot) *Editor {
-	return &Editor{Snapshot: before, draft: draft{Seen: before.history.Last, isEdit: true, joins: before.joins}}
+	start := draft{Seen: before.history.Last, memory: before.resolver.Memory(), joins: before.joins}
+	return &Editor{Snapshot: before, draft: start}
 }
 
 // write puts the enrolment last, so that an interrupted join sends too little and never too much.
 func (e *Editor) write() error {
 	before, after := e.history.Last, e.draft.Seen
 	var steps []func() error
+	e.resolver.RememberRepos()
+	if !e.resolver.TakeFound().IsEmpty() { // first, so that what the edit lifts from those leaves a cutoff
+		steps = append(steps, func() error { return e.draft.memory.Save(e.state) })
+	}
 	writeIf := func(changed bool, path string, document any) {
 		if changed {
 			steps = append(steps, func() error { return statefile.WriteJSON(path, document) })
@@ -202,12 +209,16 @@ func (e *Editor) SyncDir(dir string) (wroteException bool) {
 func (e *Editor) UnsetDir(dir string) {
 	e.unlist(dir)
 	e.draft.unset = append(e.draft.unset, dir)
+	if e.draft.memory.Dotfiles[dir] != "" && !dirs.HasDotfile(dir) {
+		e.log = append(e.log, "dir "+dir+": its .hypignore is forgotten")
+	}
 }
 
 // unlist removes a directory's entries, and reports whether one of them withheld it.
 func (e *Editor) unlist(dir string) (withheld bool) {
-	memory := e.resolver.Memory()
-	withheld = memory.Renamed[dir] != ""
+	e.resolver.LookAtCwd(dir)
+	e.resolver.KeepFollowing(dir, "")
+	withheld = e.draft.memory.Renamed[dir] != ""
 	e.draft.Marks = slices.DeleteFunc(slices.Clone(e.draft.Marks), func(mark policy.Mark) bool {
 		isSame := policy.SameDir(mark.Dir, dir, false)
 		withheld = withheld || isSame && mark.Class.Withholds()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +45,7 @@ func load(ctx context.Context, state statefile.Dir, mode Mode, edit *draft) *loa
 	l.taken = time.Now()
 	watermarks := l.readWatermarks()
 	l.resolver = dirs.NewResolver(l.memory, l.now.Marks)
+	l.followUnlisted()
 	cacheErr := l.readCache(ctx)
 	l.damage = errors.Join(rememberedErr, settingsErr, cacheErr)
 
@@ -102,6 +104,19 @@ func HistoryIsExpected(state statefile.Dir, machine *enrol.Machine, index *sessi
 }
 
 func hasExported(state statefile.Dir) bool { return statefile.Exists(state.HypkitPath("cursors")) }
+
+// followUnlisted keeps a directory marked that was renamed before its old name was taken off the list.
+func (l *loading) followUnlisted() {
+	if slices.Equal(l.history.Last.Marks, l.now.Marks) {
+		return
+	}
+	stillListed := sorted.Union(withholdingDirs(l.now.Marks))
+	for _, mark := range l.history.Last.Marks {
+		if mark.Class.Withholds() && !sorted.Has(stillListed, mark.Dir) {
+			l.resolver.KeepFollowing(mark.Dir, mark.Class)
+		}
+	}
+}
 
 // readCache lists the cache, brings the index up to date with it, and looks for new marks.
 func (l *loading) readCache(ctx context.Context) (err error) {

@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/sorted"
-	"hypkit/lib/cache"
+	"hypkit/lib/base/statefile"
 	"hypkit/lib/privacy/cutoff"
 	"hypkit/lib/privacy/dirs"
+	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/watermark"
 )
@@ -144,18 +146,25 @@ func (l *loading) readWatermarks() (passed []passedRows) {
 				passed = append(passed, passedRows{set.Sink + " " + partition.Name, partition.Name, *mark.Theirs})
 			}
 		}
-		if l.startsFromNow(partition) {
+		if l.startsFromNow(partition.Dataset, sets) {
 			passed = append(passed, passedRows{"start " + partition.Name, partition.Name, math.MaxUint64})
 		}
 	}
 	return passed
 }
 
-// startsFromNow reports whether the partition is of an open dataset that HypAware, while it was the
-// exporter, never began to send.
-func (l *loading) startsFromNow(partition *cache.Partition) bool {
-	shared := watermark.Shared(l.machine, l.history.ID)
-	return shared != nil && partition.Dataset.Open && !shared.HasAny(partition.Dataset.Name) && !hasExported(l.state)
+// startsFromNow reports whether this is an open dataset that HypAware, while it was the exporter, never
+// began to send, and hypkit has yet to take over.
+func (l *loading) startsFromNow(dataset *catalog.Dataset, sets []*watermark.Set) bool {
+	if !dataset.Open {
+		return false
+	}
+	if shared := watermark.Shared(l.machine, l.history.ID); shared != nil {
+		cursor := l.Key(enrol.Destination{Name: enrol.Central, URL: l.machine.URL}) + ".json"
+		return !shared.HasAny(dataset.Name) && !statefile.Exists(l.state.HypkitPath("cursors", cursor))
+	}
+	hasBegun := slices.ContainsFunc(sets, func(set *watermark.Set) bool { return set.HasAny(dataset.Name) })
+	return len(sets) > 0 && !hasBegun && !hasExported(l.state) // `hyp leave` left those
 }
 
 // addWatermarkCutoffs leaves a cutoff for each value that HypAware has given a watermark since the last look.
