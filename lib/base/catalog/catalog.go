@@ -123,9 +123,9 @@ var AnyTimeFields = []string{
 	"event_timestamp", "event_time", "updated_at",
 }
 
-// Answerable returns the clients whose opt-out withholds a row of the dataset that names this one,
+// ClientsThatWithhold returns the clients whose opt-out withholds a row of the dataset that names this one,
 // or that names none if it is "".
-func (d *Dataset) Answerable(client string) []string {
+func (d *Dataset) ClientsThatWithhold(client string) []string {
 	if client == "" {
 		return d.Owners
 	}

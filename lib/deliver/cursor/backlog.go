@@ -106,7 +106,7 @@ func (c *Cursor) divide(rows *seam.Classification, isRetry bool, backlog *Backlo
 			backlog.Waiting.Add(group.Verdict, size(unsent))
 		default:
 			part.withheld.Or(unsent)
-			backlog.countWithheld(group.Verdict, size(unsent)-int64(unsent.AndCardinality(record.Logged.Bitmap)))
+			backlog.countWithheld(group.Verdict, size(unsent)-int64(unsent.AndCardinality(record.CountedAsWithheld.Bitmap)))
 		}
 	}
 	if !isRetry {
@@ -147,7 +147,7 @@ func (c *Cursor) Finish(snap *snapshot.Snapshot, backlog *Backlog, answered bool
 	c.ledger.Unlogged.Withheld += backlog.Withheld.Total()
 	for _, part := range backlog.Parts {
 		record := c.ledger.Record(part.Name)
-		record.Logged.Or(part.withheld)
+		record.CountedAsWithheld.Or(part.withheld)
 		record.SetAside.AndNot(part.withheld)
 		if record.SetAside.IsEmpty() {
 			record.TriedAt = 0
@@ -190,7 +190,7 @@ func (c *Cursor) moveWatermark(snap *snapshot.Snapshot, partition *cache.Partiti
 
 // highestDealtWith returns the highest number that was sent or withheld, or 0.
 func highestDealtWith(record *ledger.Record) (highest uint64) {
-	for _, rows := range []statefile.Rows{record.Sent, record.Logged} {
+	for _, rows := range []statefile.Rows{record.Sent, record.CountedAsWithheld} {
 		if !rows.IsEmpty() {
 			highest = max(highest, rows.Maximum())
 		}

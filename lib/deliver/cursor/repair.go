@@ -42,7 +42,7 @@ func (c *Cursor) repairWatermark(
 ) error {
 	if highest := highestDealtWith(c.ledger.Record(partition.Name)); highest > 0 {
 		report.Add(marks.Path(partition), "Restored from hypkit's cursor.")
-		return marks.Replace(partition, watermark.Mark{Seq: highest})
+		return marks.Replace(partition, watermark.Value{Seq: highest})
 	}
 	var highest uint64
 	err := partition.Visit(ctx, func(row *cache.Row) {
@@ -55,5 +55,5 @@ func (c *Cursor) repairWatermark(
 	}
 	report.Add(marks.Path(partition),
 		"Its value was never seen, so the partition starts from now. `hyp-replay` can send earlier rows.")
-	return marks.Replace(partition, watermark.Mark{Seq: highest, Theirs: &highest})
+	return marks.Replace(partition, watermark.Value{Seq: highest, LastByHypAware: &highest})
 }

@@ -17,10 +17,10 @@ import (
 // spent on finding out, so that one which refuses everything gets fewer than 100 requests, even if
 // each attempt also registers a dataset.
 const (
-	mostStrikes            = 2  // of one job's batches, in a row, while streaming
-	mostFruitlessStreaming = 12 // attempts in a row
-	mostFruitlessProbing   = 40 // counting those
-	mostFruitlessIsolating = 24 // before the destination must show that it still accepts others
+	mostFailedBatches          = 2  // of one job's batches, in a row, while streaming
+	mostFailuresWhileStreaming = 12 // attempts in a row
+	mostFailuresWhileProbing   = 40 // counting those
+	mostFailuresWhileIsolating = 24 // before the destination must show that it still accepts others
 	// A server may acknowledge a repeated batch without storing anything, so that is weak proof against a 500.
 	mostServerErrors = 200
 )
@@ -32,7 +32,7 @@ func (s *shipment) probe(ctx context.Context) {
 	for _, j := range s.jobs {
 		queue = append(queue, &prober{job: j, untried: j.left.Clone()})
 	}
-	for len(queue) > 0 && s.tally.fruitless < mostFruitlessProbing && s.halted.Err() == nil {
+	for len(queue) > 0 && s.tally.failedAttempts < mostFailuresWhileProbing && s.halted.Err() == nil {
 		p := queue[0]
 		queue = queue[1:]
 		if _, isProven := s.tally.proof(p.job); isProven || p.job.isClosed || p.untried.IsEmpty() {
@@ -80,7 +80,7 @@ func (p *prober) next(inFlight *roaring64.Bitmap) (key uint64) {
 
 // isolate sends what is left of each job for which there is proof, one batch at a time.
 func (s *shipment) isolate(ctx context.Context) {
-	s.tally.fruitless = 0
+	s.tally.failedAttempts = 0
 	for _, j := range s.jobs {
 		if _, isProven := s.tally.proof(j); !isProven || j.isClosed || j.left.IsEmpty() {
 			continue
@@ -126,7 +126,7 @@ func (i *isolation) split(ctx context.Context, id string, batch *seam.Batch) err
 	if batch.Len() == 1 {
 		i.suspects = append(i.suspects, batch.Keys().Minimum())
 	}
-	if i.serverErrors > mostServerErrors || i.tally.fruitless >= mostFruitlessIsolating && !i.confirm(ctx) {
+	if i.serverErrors > mostServerErrors || i.tally.failedAttempts >= mostFailuresWhileIsolating && !i.confirm(ctx) {
 		i.refusesAll = true
 		return errEnough
 	}
@@ -158,7 +158,7 @@ func (i *isolation) confirm(ctx context.Context) (stillAccepts bool) {
 		return nil
 	}})
 	if stillAccepts {
-		i.tally.fruitless = 0
+		i.tally.failedAttempts = 0
 		i.setSuspectsAside()
 	}
 	return stillAccepts

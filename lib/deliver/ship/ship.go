@@ -49,8 +49,8 @@ type Job struct {
 	Rows *roaring64.Bitmap
 	// Retried are those of Rows that were set aside before. It may be nil.
 	Retried *roaring64.Bitmap
-	// Later are other rows that a later run will send. A batch in flight that has one waits for it. It may be nil.
-	Later *roaring64.Bitmap
+	// ForLaterRun are other rows that a later run will send. A batch in flight that has one waits for it. It may be nil.
+	ForLaterRun *roaring64.Bitmap
 }
 
 // Request describes a shipment.

@@ -112,7 +112,7 @@ func (s *shipment) takeInFlight(j *job, fresh *roaring64.Bitmap) (resent []earli
 		rows := roaring64.And(batch.rows, fresh)
 		isThinned := rows.GetCardinality() < batch.rows.AndCardinality(j.From.All)
 		switch {
-		case j.Later != nil && batch.rows.Intersects(j.Later):
+		case j.ForLaterRun != nil && batch.rows.Intersects(j.ForLaterRun):
 			fresh.AndNot(rows)
 			j.left.AndNot(rows)
 		case rows.IsEmpty():

@@ -15,11 +15,11 @@ import (
 // job is a Job under way. The tally's lock guards it while batches are being streamed.
 type job struct {
 	Job
-	left     *roaring64.Bitmap // rows that are yet to be sent or set aside
-	refusal  *sink.Failure     // the latest
-	failure  error             // that no row is to blame for
-	strikes  int               // batches that have failed since one was accepted
-	isClosed bool              // no more of it is sent in this run
+	left          *roaring64.Bitmap // rows that are yet to be sent or set aside
+	refusal       *sink.Failure     // the latest
+	failure       error             // that no row is to blame for
+	failedBatches int               // batches that have failed since one was accepted
+	isClosed      bool              // no more of it is sent in this run
 }
 
 func newJob(given Job) *job { return &job{Job: given, left: given.Rows.Clone()} }
@@ -38,15 +38,15 @@ type acceptedBatch struct {
 
 // tally is what a shipment has learnt from the destination's answers. It is safe for concurrent use.
 type tally struct {
-	mu          sync.Mutex
-	jobs        []*job
-	result      Result
-	goal        int64
-	progress    func(sent, of int64)
-	accepted    map[string]acceptedBatch // the smallest so far, by dataset
-	fruitless   int                      // attempts that have failed since one was accepted
-	lastRefusal *sink.Failure
-	whySetAside error
+	mu             sync.Mutex
+	jobs           []*job
+	result         Result
+	goal           int64
+	progress       func(sent, of int64)
+	accepted       map[string]acceptedBatch // the smallest so far, by dataset
+	failedAttempts int                      // attempts that have failed since one was accepted
+	lastRefusal    *sink.Failure
+	whySetAside    error
 }
 
 func newTally(jobs []*job, progress func(sent, of int64)) *tally {
@@ -63,8 +63,8 @@ func (t *tally) accept(j *job, id string, batch *seam.Batch) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	j.left.AndNot(rows)
-	j.strikes = 0
-	t.fruitless = 0
+	j.failedBatches = 0
+	t.failedAttempts = 0
 	smallest, found := t.accepted[j.From.Dataset.Name]
 	if !found || rows.GetCardinality() < smallest.rows.GetCardinality() {
 		t.accepted[j.From.Dataset.Name] = acceptedBatch{j, id, rows}
@@ -76,14 +76,14 @@ func (t *tally) accept(j *job, id string, batch *seam.Batch) {
 func (t *tally) countFailedAttempt() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.fruitless++
+	t.failedAttempts++
 }
 
 func (t *tally) refuse(j *job, refusal *sink.Failure) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	j.refusal = refusal
-	j.strikes++
+	j.failedBatches++
 	t.lastRefusal = refusal
 }
 
@@ -93,8 +93,8 @@ func (t *tally) leaveInDoubt(j *job, batch *seam.Batch, failure error) {
 	defer t.mu.Unlock()
 	j.left.AndNot(batch.Keys())
 	j.failure = failure
-	j.strikes++
-	j.isClosed = j.isClosed || j.strikes >= mostStrikes
+	j.failedBatches++
+	j.isClosed = j.isClosed || j.failedBatches >= mostFailedBatches
 }
 
 // closeDataset ends every job of a dataset that the destination has no place for.
@@ -136,7 +136,7 @@ func (t *tally) setAside(j *job, key uint64, why error) {
 func (t *tally) mayStream(j *job) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return !j.isClosed && j.strikes < mostStrikes && t.fruitless < mostFruitlessStreaming
+	return !j.isClosed && j.failedBatches < mostFailedBatches && t.failedAttempts < mostFailuresWhileStreaming
 }
 
 func (t *tally) hasAccepted() bool {

@@ -104,7 +104,7 @@ func (t *tick) send(ctx context.Context, link *ship.Link, c *cursor.Cursor, back
 		rows := t.agreed.restrict(t.snap, link.Destination, part)
 		if !rows.IsEmpty() {
 			later := roaring64.Or(part.Waiting, roaring64.AndNot(part.Pending, rows))
-			jobs = append(jobs, ship.Job{From: part.Classification, Rows: rows, Retried: part.Retried, Later: later})
+			jobs = append(jobs, ship.Job{From: part.Classification, Rows: rows, Retried: part.Retried, ForLaterRun: later})
 		}
 	}
 	if len(jobs) == 0 {

@@ -126,5 +126,5 @@ func (a *agreement) restrict(now *snapshot.Snapshot, to enrol.Destination, part 
 	if shown == nil {
 		return roaring64.New()
 	}
-	return now.Index().StillMeaning(part.Name, a.snap.Index(), roaring64.And(shown, part.Pending))
+	return now.Index().UnchangedNumbers(part.Name, a.snap.Index(), roaring64.And(shown, part.Pending))
 }

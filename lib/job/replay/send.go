@@ -89,7 +89,7 @@ func (r *Replay) pass(ctx context.Context, log *replaylog.Log, refresh ship.Refr
 		}
 		left := roaring64.And(r.agreed[rows.Name], r.eligible(rows))
 		left.AndNot(log.Unfinished(rows.Name))
-		left = snap.Index().StillMeaning(rows.Name, r.previewed.Index(), left)
+		left = snap.Index().UnchangedNumbers(rows.Name, r.previewed.Index(), left)
 		jobs = append(jobs, ship.Job{From: rows, Rows: left})
 	}
 	result, err := ship.Ship(ctx, ship.Request{

@@ -54,7 +54,7 @@ func describePolicy(snap *snapshot.Snapshot) *Report {
 		LocalSessions: append([]string{}, sorted.Union(history.Last.Sessions, history.Last.Recalled)...),
 		SyncRepos:     history.Last.Repos,
 		FolderAsk:     history.Last.FolderAsk,
-		Loosenings:    append([]cutoff.Loosening{}, history.RecentUnasked()...),
+		Loosenings:    append([]cutoff.Loosening{}, history.RecentOutsideLoosenings()...),
 		SpoolBytes:    snap.Listing().SpoolBytes,
 		NeverSent:     append([]string{}, snap.Listing().NeverSent...),
 		Clients:       []Client{}, Destinations: []Destination{},

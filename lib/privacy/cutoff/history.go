@@ -25,11 +25,11 @@ type History struct {
 	OrgMoves int `json:"org_moves,omitempty"`
 	// Watermarks holds, by partition, the last value that HypAware gave its watermark.
 	Watermarks map[string]uint64 `json:"watermarks,omitempty"`
-	// Unasked lists the recent loosenings that were not made with hyp-policy.
-	Unasked []Loosening `json:"unasked,omitempty"`
-	// Restrictions counts the times that new lines took a known session into a marked directory. It
+	// OutsideLoosenings lists the recent loosenings that were not made with hyp-policy.
+	OutsideLoosenings []Loosening `json:"unasked,omitempty"`
+	// SessionsTakenLocal counts the times that new lines took a known session into a marked directory. It
 	// changes this file, and so makes a running export judge its rows again.
-	Restrictions int `json:"restrictions,omitempty"`
+	SessionsTakenLocal int `json:"restrictions,omitempty"`
 }
 
 // Seen is a policy as one command saw it.
@@ -70,9 +70,11 @@ func (h *History) Validate() error {
 	return h.AtMost(HistoryVersion)
 }
 
-// RecentUnasked returns the loosenings of the last week that were not made with hyp-policy.
-func (h *History) RecentUnasked() []Loosening {
+// RecentOutsideLoosenings returns the loosenings of the last week that were not made with hyp-policy.
+func (h *History) RecentOutsideLoosenings() []Loosening {
 	const week, most = 7 * 24 * time.Hour, 20
-	recent := slices.DeleteFunc(slices.Clone(h.Unasked), func(l Loosening) bool { return time.Since(l.Time) > week })
+	recent := slices.DeleteFunc(slices.Clone(h.OutsideLoosenings), func(l Loosening) bool {
+		return time.Since(l.Time) > week
+	})
 	return recent[max(0, len(recent)-most):]
 }

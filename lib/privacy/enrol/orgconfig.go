@@ -17,8 +17,8 @@ type OrgConfig struct {
 	statefile.Version
 	ETag     string         `json:"etag,omitempty"`
 	Document map[string]any `json:"config,omitempty"` // nil if the org has none
-	// Beside is set where HypAware enrolled the machine, and so has a copy of its own.
-	Beside *besideHypAware `json:"beside_hypaware,omitempty"`
+	// HypAware is set where HypAware enrolled the machine, and so has a copy of its own.
+	HypAware *besideHypAware `json:"beside_hypaware,omitempty"`
 
 	Layer config.Layer `json:"-"`
 }
@@ -85,11 +85,11 @@ func (m *Machine) useCopy(stored OrgConfig) {
 func (m *Machine) loadCopy(watch *statefile.Watch) error {
 	var stored OrgConfig
 	found, err := watch.Load(m.orgConfigPath(), &stored)
-	if !found || err != nil || stored.Beside == nil || stored.Beside.URL != m.URL {
+	if !found || err != nil || stored.HypAware == nil || stored.HypAware.URL != m.URL {
 		return err
 	}
-	theirsIsNewer := m.layerTime.After(stored.Beside.FetchedAt) && !m.layerTime.Equal(stored.Beside.LayerTime)
-	hasLeft := !m.HasCentralLayer && !stored.Beside.LayerTime.IsZero() // and the sink is now the local config's
+	theirsIsNewer := m.layerTime.After(stored.HypAware.FetchedAt) && !m.layerTime.Equal(stored.HypAware.LayerTime)
+	hasLeft := !m.HasCentralLayer && !stored.HypAware.LayerTime.IsZero() // and the sink is now the local config's
 	if !theirsIsNewer && !hasLeft {
 		m.useCopy(stored)
 	}
@@ -113,7 +113,7 @@ func (m *Machine) SaveConfig(ctx context.Context, answer *OrgConfig, asked time.
 		return nil
 	}
 	if m.By == ByHypAware {
-		answer.Beside = &besideHypAware{m.URL, asked, m.layerTime}
+		answer.HypAware = &besideHypAware{m.URL, asked, m.layerTime}
 	}
 	err := m.whileEnrolled(ctx, func() error { return statefile.Save(m.orgConfigPath(), answer) })
 	if err != nil || isSame {

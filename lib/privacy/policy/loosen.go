@@ -11,9 +11,9 @@ func (r *Rules) Loosened(newer *Rules) (loosened []*Rule) {
 	return loosened
 }
 
-// Through returns the directory rules as they hold for rows that reach target by way of a symlink or a
+// ByWayOf returns the directory rules as they hold for rows that reach target by way of a symlink or a
 // worktree at alias. They are what ends when that alias is forgotten.
-func (r *Rules) Through(alias, target string) (rules []*Rule) {
+func (r *Rules) ByWayOf(alias, target string) (rules []*Rule) {
 	for _, rule := range r.all {
 		if moved := rule.Respelled(target, alias); moved != nil {
 			rules = append(rules, moved)

@@ -10,8 +10,11 @@ func Example() {
 	redactor, _ := redact.New(nil)
 	out, hits, _ := redactor.Masker().Text([]byte("mysql -pHunter2 shop; export API_KEY=abc123"))
 	fmt.Println(string(out))
-	fmt.Println(hits)
+	for _, rule := range hits {
+		fmt.Println(rule)
+	}
 	// Output:
 	// mysql -p[REDACTED] shop; export API_KEY=[REDACTED]
-	// [command_password credential_assignment]
+	// command_password
+	// credential_assignment
 }

@@ -157,7 +157,7 @@ func (c *Classification) applyRulings(ctx context.Context, pick func(*cache.Row)
 		ruling := c.rulings[group.Origin]
 		group.Verdict = ruling.verdictWithoutCutoffs()
 		if ruling.standing.Reason == policy.None && len(ruling.cutoffs) > 0 {
-			allAreLater := c.snap.Index().DatesDecide() && group.First > ruling.cutoffs.Latest()
+			allAreLater := c.snap.Index().GoesByDatesAlone() && group.First > ruling.cutoffs.Latest()
 			mustRegroup = mustRegroup || !allAreLater
 		}
 	}

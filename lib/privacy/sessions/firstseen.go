@@ -43,14 +43,14 @@ func (x *Index) firstSeen(identity uint64) (int64, error) {
 	return earliest, err
 }
 
-// DatesDecide reports whether DateOf gives every row its own date.
-func (x *Index) DatesDecide() bool { return !x.file.HasFirstSeen }
+// GoesByDatesAlone reports whether DateOf gives every row its own date.
+func (x *Index) GoesByDatesAlone() bool { return !x.file.HasFirstSeen }
 
 // DateOf returns the time by which cutoffs judge a row: its date, or when it was first seen if that is
 // earlier. It is safe for concurrent use.
 func (x *Index) DateOf(row *cache.Row) (int64, error) {
 	date := row.Time()
-	if x.DatesDecide() {
+	if x.GoesByDatesAlone() {
 		return date, nil
 	}
 	earliest := int64(math.MaxInt64)

@@ -121,8 +121,8 @@ func (x *Index) Contradicts(partition string, fingerprints map[uint64]uint64) (b
 	return compared.reused, err
 }
 
-// StillMeaning returns those of a partition's numbers that mean the same rows as they did to an earlier index.
-func (x *Index) StillMeaning(partition string, earlier *Index, numbers *roaring64.Bitmap) *roaring64.Bitmap {
+// UnchangedNumbers returns those of a partition's numbers that mean the same rows as they did to an earlier index.
+func (x *Index) UnchangedNumbers(partition string, earlier *Index, numbers *roaring64.Bitmap) *roaring64.Bitmap {
 	rebuilds := x.Rebuilds(partition)
 	for _, unchanged := range rebuilds[min(len(earlier.Rebuilds(partition)), len(rebuilds)):] {
 		numbers = roaring64.And(numbers, unchanged.Bitmap)

@@ -105,7 +105,7 @@ func (r *rowReader) startOrigin(origin *cache.Origin) {
 	r.threads = [2]string{}
 	r.lastMessages = [2]uint64{}
 	r.notes.Saw(origin.Session, Place{origin.Cwd, origin.Remote, origin.RepoRoot})
-	for _, client := range r.table.Dataset.Answerable(origin.Source) {
+	for _, client := range r.table.Dataset.ClientsThatWithhold(origin.Source) {
 		r.clients[client] = true
 	}
 }

@@ -61,7 +61,7 @@ func (l *loading) addNotes(notes *sessions.Notes) error {
 	l.resolver.RememberRepos()
 	stillFree, err := l.freeSessions(wereFree)
 	if len(stillFree) < len(wereFree) {
-		l.history.Restrictions++
+		l.history.SessionsTakenLocal++
 	}
 	return err
 }

@@ -69,7 +69,7 @@ func (l *loading) forget(before *policy.Rules) (ended []*policy.Rule) {
 		if slices.Contains(l.memory.Spellings(alias.Path), alias.Target) {
 			continue // it is still on disk
 		}
-		ended = append(ended, before.Through(alias.Path, alias.Target)...)
+		ended = append(ended, before.ByWayOf(alias.Path, alias.Target)...)
 		for _, earlier := range l.history.Cutoffs {
 			if moved := earlier.Respelled(alias.Target, alias.Path); moved != nil {
 				l.history.Cutoffs = l.history.Cutoffs.With(earlier.At, moved)
@@ -115,10 +115,11 @@ func (l *loading) announceOrg(isAnother bool) {
 
 // tell gives a notice. Unless hyp-policy is the cause, it is urgent, and status shows it for a week.
 func (l *loading) tell(text string) {
-	isUnasked := l.edit == nil
-	l.notices = append(l.notices, policy.Notice{Text: text, Urgent: isUnasked && l.mode.writes()})
-	if isUnasked {
-		l.history.Unasked = append(l.history.RecentUnasked(), cutoff.Loosening{Time: l.taken.UTC(), Text: text})
+	isFromOutside := l.edit == nil
+	l.notices = append(l.notices, policy.Notice{Text: text, Urgent: isFromOutside && l.mode.writes()})
+	if isFromOutside {
+		loosening := cutoff.Loosening{Time: l.taken.UTC(), Text: text}
+		l.history.OutsideLoosenings = append(l.history.RecentOutsideLoosenings(), loosening)
 	}
 }
 
@@ -142,8 +143,8 @@ func (l *loading) readWatermarks() (passed []passedRows) {
 			mark, err := set.Read(partition)
 			if err != nil {
 				l.watermarkErrs[partition.Name] = err
-			} else if mark.Theirs != nil {
-				passed = append(passed, passedRows{set.Sink + " " + partition.Name, partition.Name, *mark.Theirs})
+			} else if mark.LastByHypAware != nil {
+				passed = append(passed, passedRows{set.Sink + " " + partition.Name, partition.Name, *mark.LastByHypAware})
 			}
 		}
 		if l.startsFromNow(partition.Dataset, sets) {

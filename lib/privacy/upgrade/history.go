@@ -153,7 +153,7 @@ func (m *marks) loosenedBy(next *marks) []*policy.Rule {
 	loosened := rules.Loosened(after)
 	for link, targets := range before.Links {
 		for _, forgotten := range sorted.Without(targets, next.Links[link]) {
-			loosened = append(loosened, rules.Through(link, forgotten)...)
+			loosened = append(loosened, rules.ByWayOf(link, forgotten)...)
 		}
 	}
 	return loosened

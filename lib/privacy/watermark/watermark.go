@@ -81,11 +81,11 @@ func (s *Set) HasAny(dataset string) bool {
 	return len(entries) > 0
 }
 
-// Mark is a partition's watermark. The zero value stands for none.
-type Mark struct {
-	Seq      uint64
-	Theirs   *uint64 // the last value that HypAware gave it, if any
-	Exported uint64  // HypAware's count of rows sent
+// Value is a partition's watermark. The zero value stands for none.
+type Value struct {
+	Seq            uint64
+	LastByHypAware *uint64 // the last value that HypAware gave it, if any
+	Exported       uint64  // HypAware's count of rows sent
 }
 
 type file struct {
@@ -102,9 +102,9 @@ type file struct {
 }
 
 type signature struct {
-	History string  `json:"history"`
-	Seq     uint64  `json:"seq"`
-	Theirs  *uint64 `json:"theirs"`
+	History        string  `json:"history"`
+	Seq            uint64  `json:"seq"`
+	LastByHypAware *uint64 `json:"theirs"`
 }
 
 func (f *file) Validate() (err error) {
@@ -116,32 +116,32 @@ func (f *file) Validate() (err error) {
 }
 
 // Read returns a partition's watermark.
-func (s *Set) Read(partition *cache.Partition) (Mark, error) {
+func (s *Set) Read(partition *cache.Partition) (Value, error) {
 	var f file
 	found, err := statefile.Read(s.Path(partition), &f)
 	if !found || err != nil {
-		return Mark{}, err
+		return Value{}, err
 	}
 	if ours := f.Signature; ours != nil && ours.History == s.historyID && ours.Seq == f.seq {
-		return Mark{f.seq, ours.Theirs, f.ExportedRowCount}, nil
+		return Value{f.seq, ours.LastByHypAware, f.ExportedRowCount}, nil
 	}
-	return Mark{f.seq, &f.seq, f.ExportedRowCount}, nil
+	return Value{f.seq, &f.seq, f.ExportedRowCount}, nil
 }
 
 // Write stores a partition's watermark, signed.
-func (s *Set) Write(partition *cache.Partition, mark Mark) error {
+func (s *Set) Write(partition *cache.Partition, mark Value) error {
 	return statefile.WriteJSON(s.Path(partition), s.fileOf(mark))
 }
 
 // Replace is Write over a damaged watermark.
-func (s *Set) Replace(partition *cache.Partition, mark Mark) error {
+func (s *Set) Replace(partition *cache.Partition, mark Value) error {
 	return statefile.Replace(s.Path(partition), s.fileOf(mark))
 }
 
-func (s *Set) fileOf(mark Mark) *file {
+func (s *Set) fileOf(mark Value) *file {
 	f := &file{V: 1, ExportedRowCount: mark.Exported, UpdatedAt: time.Now().UTC().Format(policy.ISOTime)}
 	f.Continuation.V = 1
 	f.Continuation.Seq = strconv.FormatUint(mark.Seq, 10)
-	f.Signature = &signature{s.historyID, mark.Seq, mark.Theirs}
+	f.Signature = &signature{s.historyID, mark.Seq, mark.LastByHypAware}
 	return f
 }

@@ -22,10 +22,10 @@ type Record struct {
 	Sample map[uint64]uint64 `json:"witnesses,omitempty"`
 
 	// These are a cursor's.
-	Logged  statefile.Rows   `json:"withheld"`                     // counted as withheld, so that none is twice
-	Done    statefile.Hashes `json:"done,omitempty"`               // units that have no pending row
-	Stamp   string           `json:"stamp,omitempty"`              // of the partition when all its units were done
-	TriedAt int64            `json:"set_aside_tried_at,omitempty"` // in seconds
+	CountedAsWithheld statefile.Rows   `json:"withheld"`                     // so that none is counted twice
+	Done              statefile.Hashes `json:"done,omitempty"`               // units that have no pending row
+	Stamp             string           `json:"stamp,omitempty"`              // when all the units were done
+	TriedAt           int64            `json:"set_aside_tried_at,omitempty"` // in seconds
 
 	// Unfinished has the rows sent by replays that then failed, which a rerun skips. It is nil in a cursor.
 	Unfinished *statefile.Rows `json:"unfinished,omitempty"`
@@ -33,14 +33,14 @@ type Record struct {
 
 func newRecord() *Record {
 	return &Record{
-		Sent: statefile.NewRows(), SetAside: statefile.NewRows(), Logged: statefile.NewRows(),
+		Sent: statefile.NewRows(), SetAside: statefile.NewRows(), CountedAsWithheld: statefile.NewRows(),
 		InFlight: map[string]statefile.Rows{},
 	}
 }
 
 // sets returns every set of rows in the record.
 func (r *Record) sets() []*roaring64.Bitmap {
-	sets := []*roaring64.Bitmap{r.Sent.Bitmap, r.SetAside.Bitmap, r.Logged.Bitmap}
+	sets := []*roaring64.Bitmap{r.Sent.Bitmap, r.SetAside.Bitmap, r.CountedAsWithheld.Bitmap}
 	for _, rows := range r.InFlight {
 		sets = append(sets, rows.Bitmap)
 	}
@@ -100,7 +100,7 @@ func (l *Ledger) Trim(rows *seam.Classification) {
 	if rows.Own || rows.All.IsEmpty() || rows.All.Minimum() >= cache.Unnumbered {
 		return
 	}
-	r.Logged.RemoveRange(0, rows.All.Minimum())
+	r.CountedAsWithheld.RemoveRange(0, rows.All.Minimum())
 	r.Sent.RemoveRange(0, rows.All.Minimum())
 }
 
