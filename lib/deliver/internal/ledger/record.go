@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -68,8 +69,11 @@ func (l *Ledger) Renumber(partition string, index *sessions.Index) error {
 	r := l.Record(partition)
 	rebuilds := index.Rebuilds(partition)
 	for _, unchanged := range rebuilds[min(r.Rebuilds, len(rebuilds)):] {
+		// A server must never see other rows under an id.
+		maps.DeleteFunc(r.InFlight, func(_ string, rows statefile.Rows) bool {
+			return rows.AndCardinality(unchanged.Bitmap) < rows.GetCardinality()
+		})
 		r.keepOnly(unchanged.Bitmap)
-		clear(r.InFlight) // a server must never see other rows under an id
 	}
 	r.Rebuilds = len(rebuilds)
 	if r.Sample == nil {
