@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"sync/atomic"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -109,7 +110,8 @@ type scanner struct {
 }
 
 func (s *scanner) scanPiece(ctx context.Context, p piece) error {
-	source, err := s.root.Open(p.file.path)
+	// O_NONBLOCK means nothing to a regular file, but saves the system calls with which Go would set and clear it.
+	source, err := s.root.OpenFile(p.file.path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return s.table.explainMissing(s.inFile(p.file, err))
 	}

@@ -35,8 +35,8 @@ type Command struct {
 	Settings []string
 	Run      func(ctx context.Context, env *Env, args []string) error
 	Sub      []*Command
-	// BallastMiB is set for a program that holds a few large buffers while rows pass through it, which Go's
-	// default pace of collection would double. More ballast means fewer collections and more memory.
+	// BallastMiB is set for a program that reads many rows. Go's default pace of collection would double its
+	// large buffers, and run too often while it has none. More ballast means fewer collections and more memory.
 	BallastMiB int
 }
 

@@ -49,9 +49,10 @@ func Command() *cli.Command {
 			flags.BoolVar(&o.prometheus, "prometheus", false, "print metrics for node_exporter's textfile collector")
 			flags.DurationVar(&o.staleAfter, "stale-after", 24*time.Hour, "how long a backlog may wait, as a `DURATION`")
 		},
-		Settings: []string{"stale-after"},
-		Run:      o.run,
-		Sub:      subcommands,
+		Settings:   []string{"stale-after"},
+		Run:        o.run,
+		BallastMiB: 320,
+		Sub:        subcommands,
 	}
 }
 

@@ -80,7 +80,7 @@ func partOf(row *cache.Row, line []byte) Part {
 	part.Type = fields["part_type"].Str
 	part.Tool = fields["tool_name"].Str
 	part.Subagent = fields["is_sidechain"].Bool()
-	part.isPrompt = isPrompt(row)
+	part.isPrompt = isPrompt(row, row.Group.Field("role"))
 	part.messageIndex = fields["message_index"].Int()
 	part.partIndex = fields["part_index"].Int()
 	part.Text = fields["content_text"].Str

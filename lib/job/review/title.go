@@ -43,7 +43,8 @@ type titleReader struct {
 	best   map[string]*prompt // by session
 
 	origin  *cache.Origin
-	current *prompt // of that origin's session
+	current *prompt      // of that origin's session
+	role    *cache.Field // of that origin's row group; nil if the dataset has none
 }
 
 // Take accounts for the rows that pick chooses, or for all if it is nil, and in the same scan gives each
@@ -83,7 +84,8 @@ func Take(ctx context.Context, snap *snapshot.Snapshot, pick func(*cache.Row) bo
 func (r *titleReader) read(row *cache.Row) {
 	id := row.Origin.Session
 	if row.Origin != r.origin {
-		r.origin = row.Origin
+		r.origin = row.Origin // a new row group has a new origin too
+		r.role = row.Group.Field("role")
 		if r.best[id] == nil {
 			r.best[id] = &prompt{}
 		}
@@ -93,7 +95,7 @@ func (r *titleReader) read(row *cache.Row) {
 		return
 	}
 	candidate := prompt{time: row.Time(), key: row.Key}
-	if !candidate.isBetterThan(*r.current) || !isPrompt(row) {
+	if !candidate.isBetterThan(*r.current) || !isPrompt(row, r.role) {
 		return
 	}
 	candidate.bySubagent = isTrue(row, "is_sidechain")
@@ -110,8 +112,9 @@ func (r *titleReader) read(row *cache.Row) {
 	}
 }
 
-func isPrompt(row *cache.Row) bool {
-	if row.Group.Table.Dataset.Name != catalog.Messages || string(stored(row, "role")) != "user" {
+// isPrompt takes the row's role field, which may be nil, since finding it for each row is slow.
+func isPrompt(row *cache.Row, role *cache.Field) bool {
+	if row.Group.Table.Dataset.Name != catalog.Messages || role == nil || string(role.Values.Bytes(row.Index)) != "user" {
 		return false
 	}
 	kind := stored(row, "part_type")
