@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// The model knows a row's fate from SPEC's rules alone, by brute force: it keeps every policy that a
+// The model knows a row's fate from the documented rules alone, by brute force: it keeps every policy that a
 // writing command has seen, whole, and judges each row by all of them. Time is a counter.
 
 const (

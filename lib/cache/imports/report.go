@@ -2,6 +2,8 @@ package imports
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"hypkit/lib/base/fault"
@@ -68,6 +70,10 @@ func (s Status) Problems() []string {
 	}
 	for _, file := range s.Unreadable {
 		problems = append(problems, fmt.Sprintf("the last import of %s could not read %s: %s", s.ID, file.Path, file.Cause))
+	}
+	if !slices.ContainsFunc(s.Roots, statefile.Exists) && Found(s.ID) {
+		problems = append(problems, fmt.Sprintf("its transcripts are here, but it is read from %s, which doesn't exist; "+
+			"add it again with --from", strings.Join(s.Roots, " and ")))
 	}
 	if s.NotUnderstood >= MaxNotUnderstood {
 		problems = append(problems, fmt.Sprintf(

@@ -130,6 +130,23 @@ func ClaudeClient(path, entrypoint string) string {
 	return catalog.Claude
 }
 
+// DesktopEntrypointOfParent returns the entrypoint of a subagent's session if that is Desktop's, and
+// otherwise "". The subagent's own file may name another, or none.
+func DesktopEntrypointOfParent(path, session string) string {
+	if !strings.HasPrefix(filepath.Base(path), "agent-") {
+		return ""
+	}
+	parent, _, isNested := strings.Cut(path, "/subagents/")
+	if !isNested {
+		parent = filepath.Join(filepath.Dir(path), filepath.Base(session))
+	}
+	entrypoint := firstEntrypoint(parent+".jsonl", make([]byte, 64<<10))
+	if ClaudeClient("", entrypoint) != catalog.Desktop {
+		return ""
+	}
+	return entrypoint
+}
+
 // firstEntrypoint returns the first entrypoint among as much of a file's start as fits in room.
 func firstEntrypoint(path string, room []byte) string {
 	file, err := os.Open(path)

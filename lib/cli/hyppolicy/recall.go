@@ -102,7 +102,7 @@ func writeRecalled(w *cli.Text, report *recall.Report, failed error) {
 	w.Line("%s: %s, and local for good.", report.Session, recalled)
 	switch {
 	case !report.MayHaveLeft:
-		w.Line("None of it had gone to the org, so the server was told nothing.")
+		w.Line("No row with that id had gone to the org, so the server was told nothing.")
 	case failed == nil || report.Deleted > 0:
 		w.Line("The org's server deleted %s of it.", cli.Count(report.Deleted, "row"))
 	}
@@ -111,8 +111,11 @@ func writeRecalled(w *cli.Text, report *recall.Report, failed error) {
 
 func writeOutOfReach(w *cli.Text, report *recall.Report) {
 	if report.MayHaveLeft {
-		w.Wrap("", "A recall can't reach the server's backups, any data lake, or copies that others have made. "+
-			"A fork or subagent that has an id of its own stays local too, but is deleted only by its own recall.")
+		w.Wrap("", "A recall can't reach the server's backups, any data lake, or copies that others have made.")
+	}
+	if len(report.Relatives) > 0 {
+		w.Wrap("", "The org also has rows of its forks, subagents or parents, which may hold the same text. They stay "+
+			"local from now on, but each is deleted only by its own recall: "+show.List(report.Relatives)+".")
 	}
 	if len(report.Stores) > 0 {
 		w.Wrap("", "These blob destinations keep their rows of it until you delete them there: "+show.List(report.Stores)+".")

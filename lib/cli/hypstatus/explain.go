@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"hypkit/lib/base/fault"
@@ -15,6 +16,7 @@ import (
 	"hypkit/lib/job/account"
 	"hypkit/lib/job/filter"
 	"hypkit/lib/privacy/enrol"
+	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/snapshot"
 )
 
@@ -43,6 +45,7 @@ type explanation struct {
 	ID           string        `json:"id"`
 	Rows         int64         `json:"rows"`
 	Destinations []destination `json:"destinations"`
+	Recalled     bool          `json:"recalled"`
 
 	isSession bool
 }
@@ -86,6 +89,9 @@ func runExplain(ctx context.Context, env *cli.Env, args []string) error {
 func explain(id string, accounts []*account.Account) *explanation {
 	e := &explanation{ID: id, Rows: accounts[0].Count(account.Every)}
 	e.isSession = e.Rows > 0 && accounts[0].Entries[0].Group.Session == id
+	e.Recalled = slices.ContainsFunc(accounts[0].Entries, func(entry account.Entry) bool {
+		return entry.Group.Verdict == policy.Verdict{Reason: policy.Recalled, By: entry.Group.Session}
+	})
 	for _, a := range accounts {
 		e.Destinations = append(e.Destinations, destination{a.Destination, a.Tallies(account.Every)})
 	}
@@ -105,6 +111,9 @@ func (e *explanation) write(w *cli.Text) {
 		for _, tally := range d.Tallies {
 			w.Wrap("  ", e.describe(tally, d.Name == "" || d.IsOrg()))
 		}
+	}
+	if e.Recalled {
+		w.Wrap("", "The session was recalled. If the org has deleted what was sent, `hyp-status log` says so.")
 	}
 }
 

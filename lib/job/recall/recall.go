@@ -9,7 +9,9 @@ import (
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/journal"
+	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
+	"hypkit/lib/cache"
 	"hypkit/lib/deliver/cursor"
 	"hypkit/lib/deliver/replaylog"
 	"hypkit/lib/deliver/ship"
@@ -31,6 +33,8 @@ type Report struct {
 	MayHaveLeft bool     `json:"may_have_left"`
 	Deleted     int64    `json:"deleted"`
 	Stores      []string `json:"blob_destinations"` // that hold rows of it, which no recall reaches
+	// Relatives are its forks, subagents and parents of which the org has rows. Those may hold its text too.
+	Relatives []string `json:"sent_relatives"`
 
 	gateways []string // by which it may have left, with "" for one unknown
 }
@@ -59,7 +63,28 @@ func Survey(ctx context.Context, snap *snapshot.Snapshot, session string, isKnow
 	if snap.Machine().URL == "" {
 		report.MayHaveLeft = snap.History().Last.Org.URL != "" && wentToFormerOrg(snap, session)
 	}
-	return report, failed
+	var err error
+	report.Relatives, err = sentRelatives(ctx, snap, session)
+	return report, errors.Join(failed, err)
+}
+
+// sentRelatives leaves out those that have been recalled themselves.
+func sentRelatives(ctx context.Context, snap *snapshot.Snapshot, session string) ([]string, error) {
+	family, err := snap.Index().Family(policy.KeyOf(session))
+	if err != nil || len(family.Keys) == 1 {
+		return []string{}, err
+	}
+	keys := sorted.Union(family.Keys)
+	isRelative := func(row *cache.Row) bool { return sorted.Has(keys, policy.KeyOf(row.Origin.Session)) }
+	accounts, err := account.Take(ctx, snap, isRelative)
+	var sent []string
+	for _, entry := range accounts[0].Entries {
+		if accounts[0].IsOrg() && entry.HasLeft() {
+			sent = append(sent, entry.Group.Session)
+		}
+	}
+	known := append([]string{session}, snap.History().Last.Recalled...)
+	return append([]string{}, sorted.Without(sent, known)...), err
 }
 
 // mayHypAwareHaveSent goes by its watermarks, which pass withheld rows too, and which are all that it records.
@@ -101,7 +126,7 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 	// Only now, so that it knows of any batch that was begun before the mark.
 	report, err := Survey(ctx, snap, request.Session, request.IsKnown)
 	if report == nil {
-		report = &Report{Session: request.Session, Stores: []string{}}
+		report = &Report{Session: request.Session, Stores: []string{}, Relatives: []string{}}
 	}
 	report.MayHaveLeft = report.MayHaveLeft || err != nil && snap.Machine().URL != ""
 	if !report.MayHaveLeft {

@@ -121,7 +121,7 @@ func (r *claude) enterSession(id string) {
 	if id == "" || id == s.Session.ID {
 		return
 	}
-	next := claudeSession{ID: id}
+	next := claudeSession{ID: id, Entrypoint: imports.DesktopEntrypointOfParent(r.path, id)}
 	var others []claudeSession
 	for _, other := range append(slices.Clip(s.Others), s.Session) {
 		if other.ID == id {

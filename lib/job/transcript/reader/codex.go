@@ -260,6 +260,9 @@ func (r *codex) applyItem(micros int64) {
 	if role == "user" && len(blocks) > 0 {
 		r.readEnvironment(blocks, replayed, micros)
 	}
+	if l.isFromModel() && len(blocks) > 0 {
+		r.readWorkdir(blocks[0].Arguments, micros)
+	}
 	if len(blocks) == 0 || replayed && !l.id.IsString() {
 		return
 	}
@@ -272,6 +275,19 @@ func (r *codex) applyItem(micros int64) {
 		r.log.Response = "unfinished"
 	}
 	r.log.add(&message)
+}
+
+// readWorkdir notes where a call runs its command. Codex has no cd: it names the directory in each call.
+func (r *codex) readWorkdir(arguments jsonscan.Value, micros int64) {
+	for _, key := range []string{"workdir", "working_directory"} {
+		dir := arguments.Get(key).Text()
+		if dir != "" && Directory(dir) == "" {
+			dir = filepath.Join(r.state.Cwd, dir)
+		}
+		if dir != r.state.Cwd {
+			r.sawElsewhere(dir, micros)
+		}
+	}
 }
 
 // readEnvironment takes the directory from an <environment_context>, which is all that old files have.
