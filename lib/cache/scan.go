@@ -24,12 +24,14 @@ func Workers() int { return min(runtime.GOMAXPROCS(0), 4) }
 // WorkersFor is Workers for a scan that reads many columns. In a large file each column has full pages,
 // which take a worker about 15 MB in all, so fewer work at once.
 func WorkersFor(files []*File) int {
-	const large = 16 << 20
-	if slices.ContainsFunc(files, func(file *File) bool { return file.Size > large }) {
+	if slices.ContainsFunc(files, (*File).IsLarge) {
 		return min(Workers(), 2)
 	}
 	return Workers()
 }
+
+// IsLarge reports whether the file is likely to have full pages in every column.
+func (f *File) IsLarge() bool { return f.Size > 16<<20 }
 
 // piece is a share of a file to scan: the row groups whose index is part modulo parts.
 type piece struct {

@@ -59,9 +59,9 @@ type Request struct {
 	Send     func(ctx context.Context, id string, batch *seam.Batch) error
 	Recorder Recorder
 	Health   *health.Record
-	Window   int // how many batches may be in flight; 0 means sink.Window
 	// ReplacesBatches says that sending an id again replaces what was stored under it, as in a blob store.
 	ReplacesBatches bool
+	WritesParquet   bool
 	// Stale reports whether the policy has changed. It cuts waits short.
 	Stale    func() bool
 	Progress func(sent, of int64) // rows

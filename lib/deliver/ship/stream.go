@@ -22,7 +22,7 @@ var errEnough = errors.New("no more of this job is sent for now")
 func (s *shipment) stream(ctx context.Context) {
 	var senders sync.WaitGroup
 	var untilAccepted sync.Mutex
-	slots := make(chan struct{}, cmp.Or(s.Window, sink.Window))
+	slots := make(chan struct{}, s.window())
 	send := func(j *job, id string, batch *seam.Batch) {
 		untilAccepted.Lock()
 		if s.tally.hasAccepted() {
@@ -49,6 +49,19 @@ func (s *shipment) stream(ctx context.Context) {
 		})
 	}
 	senders.Wait()
+}
+
+// window returns how many batches may be in flight. To stay within 100 MiB, it gives one up for each
+// other thing that takes as much memory.
+func (s *shipment) window() int {
+	window := sink.Window
+	if slices.ContainsFunc(s.jobs, func(j *job) bool { return j.From.HasLargeFiles() }) {
+		window--
+	}
+	if s.WritesParquet {
+		window--
+	}
+	return window
 }
 
 // eachBatch encodes the rows that a job has left. Those that were in flight come first, as the same

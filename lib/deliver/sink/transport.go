@@ -18,12 +18,8 @@ import (
 	"hypkit/lib/privacy/seam"
 )
 
-// Window is how many batches are in flight at once. Each holds 4 MiB and its compressed copy, and the
-// windows are what keeps an export of the largest row groups within 100 MiB.
-const (
-	Window        = 4
-	ParquetWindow = 3 // its encoders take the memory of another batch and more
-)
+// Window is the most batches that are in flight at once. Each holds 4 MiB and its compressed copy.
+const Window = 5
 
 // Transport is the HTTP transport of every destination. It gives each request a deadline, follows no
 // redirect, and stops a request whose rows were judged by a policy that has since changed.

@@ -9,7 +9,6 @@ import (
 	"hypkit/lib/base/fault"
 	"hypkit/lib/deliver/cursor"
 	"hypkit/lib/deliver/ship"
-	"hypkit/lib/deliver/sink"
 	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/seam"
@@ -117,13 +116,9 @@ func (t *tick) send(ctx context.Context, link *ship.Link, c *cursor.Cursor, back
 	if link.IsOrg() {
 		gateway = t.org.Client.Identity().Gateway()
 	}
-	window := sink.Window
-	if link.Format == enrol.Parquet {
-		window = sink.ParquetWindow
-	}
 	return ship.Ship(ctx, ship.Request{
 		Jobs: jobs, Send: link.Sink.Send, Recorder: c.Recorder(gateway), Health: link.Health,
-		ReplacesBatches: !link.IsOrg(), Stale: t.snap.Stale, Window: window,
+		ReplacesBatches: !link.IsOrg(), WritesParquet: link.Format == enrol.Parquet, Stale: t.snap.Stale,
 		Progress: func(sent, of int64) { t.Progress(link.Name, sent, of) },
 	})
 }

@@ -14,9 +14,11 @@ func TestRepoName(t *testing.T) {
 		"git@git.example.com:Acme/api.git":             "git.example.com/acme/api",
 		"ssh://git@GIT.example.com:2222/acme/api.git/": "git.example.com/acme/api",
 		"https://me:token@git.example.com/acme/api":    "git.example.com/acme/api",
-		"/srv/git/api.git":                             "",
-		"file:///srv/git/api.git":                      "",
-		"":                                             "",
+		"../acme/api":                         "",
+		"https://git.example.com/acme/...git": "",
+		"/srv/git/api.git":                    "",
+		"file:///srv/git/api.git":             "",
+		"":                                    "",
 	} {
 		if got := policy.RepoName(remote); got != want {
 			t.Errorf("%q: got %q, want %q", remote, got, want)

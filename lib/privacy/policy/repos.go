@@ -23,10 +23,12 @@ func RepoName(remote string) string {
 		path = afterColon + "/" + path
 	}
 	segments := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
-	if host == "" || strings.ContainsAny(authority, `?#\`) || slices.Contains(segments, "..") {
+	name := strings.TrimSuffix(strings.Join(append([]string{host}, segments...), "/"), ".git")
+	isPath := host == "" || host[0] == '.'
+	if isPath || strings.ContainsAny(authority, `?#\`) || slices.Contains(strings.Split(name, "/"), "..") {
 		return ""
 	}
-	return strings.TrimSuffix(strings.Join(append([]string{host}, segments...), "/"), ".git")
+	return name
 }
 
 // allowsRepo reports whether a repository, or all of an owner's, is in a list of such names.

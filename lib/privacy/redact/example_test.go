@@ -9,10 +9,8 @@ import (
 func Example() {
 	redactor, _ := redact.New(nil)
 	out, hits, _ := redactor.Masker().Text([]byte("mysql -pHunter2 shop; export API_KEY=abc123"))
-	fmt.Println(string(out))
-	for _, rule := range hits {
-		fmt.Println(rule)
-	}
+	fmt.Printf("%s\n", out)
+	fmt.Printf("%v\n%v\n", hits[0], hits[1])
 	// Output:
 	// mysql -p[REDACTED] shop; export API_KEY=[REDACTED]
 	// command_password

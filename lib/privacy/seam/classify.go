@@ -46,6 +46,11 @@ type Classification struct {
 	masking func() (*masking, error)
 }
 
+// HasLargeFiles reports whether encoding its rows takes more memory than usual.
+func (c *Classification) HasLargeFiles() bool {
+	return slices.ContainsFunc(c.files, (*cache.File).IsLarge)
+}
+
 // Group is the rows that have one origin and one verdict.
 type Group struct {
 	cache.Origin
