@@ -66,11 +66,12 @@ func (c *command) Descendants() (all []*command) {
 	return all
 }
 
-// ValueFlags returns the flags, anywhere in the tree, that take the next word as their value.
+// ValueFlags returns the flags, anywhere in the tree, that take the next word as their value, each once.
 func (c *command) ValueFlags() (all []option) {
 	for _, each := range c.Tree() {
 		for _, o := range each.OwnFlags {
-			if o.Value != "" {
+			isListed := slices.ContainsFunc(all, func(other option) bool { return other.Name == o.Name })
+			if o.Value != "" && !isListed {
 				all = append(all, o)
 			}
 		}

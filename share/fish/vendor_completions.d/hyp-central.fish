@@ -8,7 +8,7 @@ function __hyp_central_at
     for word in (commandline -opc)[2..]
         if test -n "$flag"
             set flag
-        else if contains -- $word --db --state --backlog --jwt-life --listen --metrics-listen --tls-cert --tls-key --dataset --machine --session --since --until --before --machine --session
+        else if contains -- $word --db --state --backlog --jwt-life --listen --metrics-listen --tls-cert --tls-key --dataset --machine --session --since --until --before
             set flag $word
         else if contains -- "$position $command $word" '0 hyp-central serve' '0 hyp-central token' '0 hyp-central token mint' '0 hyp-central token list' '0 hyp-central token revoke' '0 hyp-central config' '0 hyp-central config set' '0 hyp-central config show' '0 hyp-central rows' '0 hyp-central machines' '0 hyp-central dump' '0 hyp-central delete' '0 hyp-central backup'
             set command "$command $word"

@@ -8,7 +8,7 @@ function __hyp_policy_at
     for word in (commandline -opc)[2..]
         if test -n "$flag"
             set flag
-        else if contains -- $word --state --ca-file --ca-file --name --token-file --format
+        else if contains -- $word --state --ca-file --name --token-file --format
             set flag $word
         else if contains -- "$position $command $word" '0 hyp-policy client' '0 hyp-policy dir' '0 hyp-policy session' '0 hyp-policy scope' '0 hyp-policy recall' '0 hyp-policy join' '0 hyp-policy leave' '0 hyp-policy dest' '0 hyp-policy dest add' '0 hyp-policy dest remove' '0 hyp-policy schedule' '0 hyp-policy repair'
             set command "$command $word"

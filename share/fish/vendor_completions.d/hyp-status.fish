@@ -8,7 +8,7 @@ function __hyp_status_at
     for word in (commandline -opc)[2..]
         if test -n "$flag"
             set flag
-        else if contains -- $word --stale-after --state --client --dir --session --since --until --client --dir --match --session --since --until
+        else if contains -- $word --stale-after --state --client --dir --session --since --until --match
             set flag $word
         else if contains -- "$position $command $word" '0 hyp-status projects' '0 hyp-status sessions' '0 hyp-status show' '0 hyp-status log' '0 hyp-status explain'
             set command "$command $word"
