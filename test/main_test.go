@@ -33,7 +33,8 @@ var commands = map[string]func() *cli.Command{
 
 // TestMain puts the commands on PATH.
 func TestMain(m *testing.M) {
-	mains := map[string]func(){}
+	// Status asks for the user's crontab, which no scratch HOME hides. This one is empty.
+	mains := map[string]func(){"crontab": func() {}}
 	for name, command := range commands {
 		mains[name] = func() {
 			_, _ = syscall.Setsid() // leaves the developer's terminal, though not one that a test gave it
