@@ -30,6 +30,10 @@ func server(ts *testscript.TestScript, args []string) {
 		_, _ = fmt.Fprintln(ts.Stdout(), strings.Join(s.lines(""), "\n"))
 		return
 	}
+	if args[0] == "forget" {
+		s.reset()
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch args[0] {
@@ -47,10 +51,6 @@ func server(ts *testscript.TestScript, args []string) {
 		s.intercept = newScriptedAnswer(ts, s, args[1], args[2:]).intercept
 	case "accept":
 		s.intercept = nil
-	case "forget":
-		s.requests = nil
-		s.posts = nil
-		clear(s.stored)
 	case "show":
 		s.show(ts, args[1])
 	default:

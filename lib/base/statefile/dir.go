@@ -16,3 +16,6 @@ func (d Dir) Path(elements ...string) string {
 func (d Dir) HypkitPath(elements ...string) string {
 	return d.Path("hypkit", filepath.Join(elements...))
 }
+
+// CursorsDir returns the directory that holds each destination's cursor.
+func (d Dir) CursorsDir() string { return d.HypkitPath("cursors") }

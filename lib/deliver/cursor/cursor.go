@@ -15,7 +15,6 @@ package cursor
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -37,11 +36,9 @@ type Cursor struct {
 	isNew       bool
 }
 
-func dir(state statefile.Dir) string { return state.HypkitPath("cursors") }
-
 // Open reads a destination's cursor. One with no URL stands for an org that hasn't been joined yet.
 func Open(snap *snapshot.Snapshot, destination enrol.Destination) (*Cursor, error) {
-	book, found, err := ledger.Open(filepath.Join(dir(snap.State()), snap.Key(destination)+".json"))
+	book, found, err := ledger.Open(snap.CursorPath(destination))
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ import (
 func Repair(state statefile.Dir, report *statefile.Repairs) error {
 	const lost = "The destination will be sent every eligible row again, and a blob store will then hold some twice. " +
 		"Held-back history stays held back."
-	return statefile.RestoreAll[ledger.File](report, dir(state), lost)
+	return statefile.RestoreAll[ledger.File](report, state.CursorsDir(), lost)
 }
 
 // RepairWatermarks replaces those of HypAware's watermarks that are damaged. The caller holds the export lock.

@@ -90,7 +90,10 @@ func (s *shipment) isolate(ctx context.Context) {
 			defer batch.Release()
 			return search.split(ctx, id, batch)
 		})
-		if search.refusesAll || len(search.suspects) > 0 && !search.confirm(ctx) {
+		if !search.refusesAll && len(search.suspects) > 0 {
+			search.refusesAll = !search.confirm(ctx)
+		}
+		if search.refusesAll {
 			return
 		}
 	}
@@ -126,8 +129,12 @@ func (i *isolation) split(ctx context.Context, id string, batch *seam.Batch) err
 	if batch.Len() == 1 {
 		i.suspects = append(i.suspects, batch.Keys().Minimum())
 	}
-	if i.serverErrors > mostServerErrors || i.tally.failedAttempts >= mostFailuresWhileIsolating && !i.confirm(ctx) {
+	if i.serverErrors > mostServerErrors {
 		i.refusesAll = true
+	} else if i.tally.failedAttempts >= mostFailuresWhileIsolating {
+		i.refusesAll = !i.confirm(ctx)
+	}
+	if i.refusesAll {
 		return errEnough
 	}
 	if batch.Len() == 1 {

@@ -76,7 +76,8 @@ func (s *shipment) eachBatch(j *job, serial bool, use func(id string, batch *sea
 			}
 			return use(earlier.id, batch)
 		}}
-		if !s.encode(j, earlier.rows, output) {
+		finished := s.encode(j, earlier.rows, output)
+		if !finished {
 			return
 		}
 	}

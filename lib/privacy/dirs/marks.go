@@ -81,14 +81,15 @@ func (r *Resolver) detectRename(dir string) {
 		classes = append(classes, r.listed[former], r.memory.Renamed[former])
 	}
 	class := strictest(classes...)
-	if class != "" && r.listed[dir] == "" && r.memory.Renamed[dir] != class {
+	if class == "" || r.listed[dir] != "" {
+		return
+	}
+	if r.memory.Renamed[dir] != class {
 		r.remember(func(m *Memory) { m.Renamed[dir] = class })
 		r.listRules = nil
 		r.newMarks = append(r.newMarks, dir)
 	}
-	if class != "" && r.listed[dir] == "" {
-		r.rememberIdentity(dir)
-	}
+	r.rememberIdentity(dir)
 }
 
 func strictest(classes ...policy.Class) (found policy.Class) {

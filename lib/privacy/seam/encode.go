@@ -49,11 +49,16 @@ func newMasking(snap *snapshot.Snapshot) (*masking, error) {
 }
 
 func newRedactor(snap *snapshot.Snapshot) (*redact.Redactor, error) {
-	if err := CheckPatterns(snap); err != nil {
-		return nil, err
-	}
 	machine := snap.Machine()
-	return redact.New(slices.Concat(machine.Central.Redaction.CustomPatterns, machine.Local.Redaction.CustomPatterns))
+	patterns := slices.Concat(machine.Central.Redaction.CustomPatterns, machine.Local.Redaction.CustomPatterns)
+	redactor, err := redact.New(patterns)
+	if err == nil {
+		return redactor, nil
+	}
+	if inLayer := CheckPatterns(snap); inLayer != nil {
+		return nil, inLayer
+	}
+	return nil, err
 }
 
 // CheckPatterns fails if a custom pattern can't be obeyed, and names its config layer. That stops

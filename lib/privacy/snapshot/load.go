@@ -103,7 +103,7 @@ func HistoryIsExpected(state statefile.Dir, machine *enrol.Machine, index *sessi
 		hasExported(state) || upgrade.HasOldFiles(state)
 }
 
-func hasExported(state statefile.Dir) bool { return statefile.Exists(state.HypkitPath("cursors")) }
+func hasExported(state statefile.Dir) bool { return statefile.Exists(state.CursorsDir()) }
 
 // followUnlisted keeps a directory marked that was renamed before its old name was taken off the list.
 func (l *loading) followUnlisted() {

@@ -161,8 +161,8 @@ func (l *loading) startsFromNow(dataset *catalog.Dataset, sets []*watermark.Set)
 		return false
 	}
 	if shared := watermark.Shared(l.machine, l.history.ID); shared != nil {
-		cursor := l.Key(enrol.Destination{Name: enrol.Central, URL: l.machine.URL}) + ".json"
-		return !shared.HasAny(dataset.Name) && !statefile.Exists(l.state.HypkitPath("cursors", cursor))
+		cursor := l.CursorPath(enrol.Destination{Name: enrol.Central, URL: l.machine.URL})
+		return !shared.HasAny(dataset.Name) && !statefile.Exists(cursor)
 	}
 	hasBegun := slices.ContainsFunc(sets, func(set *watermark.Set) bool { return set.HasAny(dataset.Name) })
 	return len(sets) > 0 && !hasBegun && !hasExported(l.state) // `hyp leave` left those

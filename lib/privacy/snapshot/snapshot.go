@@ -15,6 +15,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -133,6 +134,11 @@ func (s *Snapshot) Key(destination enrol.Destination) string {
 		return fmt.Sprintf("%s-%d", key, s.history.OrgMoves)
 	}
 	return key
+}
+
+// CursorPath returns the path of a destination's cursor.
+func (s *Snapshot) CursorPath(destination enrol.Destination) string {
+	return filepath.Join(s.state.CursorsDir(), s.Key(destination)+".json")
 }
 
 // ErrStale means that the policy has changed since a snapshot was opened. Open another and start again.

@@ -120,7 +120,7 @@ func (c *Carrier) readList(path string, seenAt int64) error {
 // readCursors returns every cursor's records, by partition.
 func (c *Carrier) readCursors(old *History) (map[string][]cursorRecord, error) {
 	records := map[string][]cursorRecord{}
-	paths, err := statefile.SavedFiles(c.State.HypkitPath("cursors"))
+	paths, err := statefile.SavedFiles(c.State.CursorsDir())
 	for _, path := range paths {
 		var file cursorFile
 		_, readErr := statefile.Load(path, &file)
