@@ -55,9 +55,11 @@ func isPrivateLabel(label []byte) bool {
 
 // hasKeyMaterial tells a key from the code or the dots that stand between two markers.
 func hasKeyMaterial(body []byte) bool {
+	isCode := bytes.ContainsAny(body, ";<[(")
 	for i := base64Std.find(body, 0); i < len(body); {
 		end := base64Std.skip(body, i)
-		if end-i >= minKeyLine || end-i >= 4 && !readsAsWords(body[i:end]) || digitBoundaries(body[i:end]) > 0 {
+		isOdd := end-i >= 4 && !readsAsWords(body[i:end]) || digitBoundaries(body[i:end]) > 0
+		if end-i >= minKeyLine || isOdd && !isCode {
 			return true
 		}
 		i = base64Std.find(body, end)

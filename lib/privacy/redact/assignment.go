@@ -32,7 +32,7 @@ func (sc *scanner) namedValue(wordStart, wordEnd int) {
 		n.closed++
 	}
 	next := skipSpacing(s, n.closed)
-	if !mayLeadToValue(s, n, next) {
+	if wordEnd-wordStart <= maxShortWord && !mayLeadToValue(s, n, next) {
 		return
 	}
 	near := before(s, wordStart, maxName)
@@ -44,8 +44,16 @@ func (sc *scanner) namedValue(wordStart, wordEnd int) {
 	}
 	sc.manifest(n)
 	found := len(sc.spans)
-	sc.valueAfter(n, next)
-	if len(sc.spans) == found && n.invitesSearch(s) && n.end >= sc.readTo.value {
+	if n.kind != hintName && mayLeadToValue(s, n, next) {
+		sc.valueAfter(n, next)
+	}
+	if len(sc.spans) > found || n.end < sc.readTo.value {
+		return
+	}
+	if n.kind >= weakName {
+		sc.tableColumn(n)
+	}
+	if n.invitesSearch(s) {
 		sc.insertedValue(n)
 		sc.nearbyValue(n)
 	}
@@ -65,7 +73,7 @@ func nameEnd(s []byte, i int) int {
 
 func isLetterEscape(s []byte, i int) bool { return s[i] == '\\' && letter[at(s, i+1)] }
 
-// mayLeadToValue turns away the commonest use of a credential's word, which is in a sentence.
+// mayLeadToValue turns away the commonest use of a short word such as key, which is in a sentence.
 func mayLeadToValue(s []byte, n name, next int) bool {
 	wordEnd := lower.skip(upTo(s, next+5), next)
 	isShortWord := next > n.closed && wordEnd > next && at(s, wordEnd) == ' '
@@ -73,7 +81,7 @@ func mayLeadToValue(s []byte, n name, next int) bool {
 }
 
 // linkWords may stand between a name and its value.
-const linkWords wordList = "is to was or for as set"
+const linkWords wordList = "is are to was or for as set with"
 
 // valueAfter picks the syntax by what is at next, the first byte after the name and its spacing.
 func (sc *scanner) valueAfter(n name, next int) {
@@ -99,7 +107,13 @@ func (n name) text(s []byte) []byte { return s[n.start:n.end] }
 
 // invitesSearch reports whether a value is worth looking for when no syntax gives the name one.
 func (n name) invitesSearch(s []byte) bool {
-	return n.kind >= strongName || n.kind == cookieName || wordList("credentials creds").has(n.text(s))
+	switch n.kind {
+	case hintName, loginName:
+		return !quote[at(s, n.end)] && at(s, n.end) != '(' // as a word of a sentence
+	case passName:
+		return !equalFold(n.text(s), "pass")
+	}
+	return n.kind >= strongName || n.kind == cookieName
 }
 
 // isTag reports whether the name opens an XML element, perhaps after a namespace.
@@ -120,7 +134,7 @@ func (n name) isVariable(s []byte) bool {
 var parameterStart = setOf(";&?")
 
 func (n name) valueAt(s []byte, start int) value {
-	return value{name: n.text(s), kind: n.kind, start: start}
+	return value{name: n.text(s), kind: n.kind, start: start, isIndented: hasAt(s, n.start-4, "    ")}
 }
 
 // assignedValue masks the value after the operator at i: name=value, name: value, name := value and the like.
@@ -129,7 +143,7 @@ func (sc *scanner) assignedValue(n name, i int) {
 	if s[i] == ':' && isOtherColon(s, n, i) {
 		return
 	}
-	if hasAt(s, n.start-2, "${") {
+	if hasAt(s, n.start-2, "${") && i == n.end {
 		sc.shellDefault(n, i)
 		return
 	}
@@ -150,8 +164,11 @@ func (sc *scanner) assignedValue(n name, i int) {
 	}
 	v := n.valueAt(s, skipType(s, skipSpacing(s, end)))
 	v.syntax = syntaxOf(s, n, i, v.start)
+	if string(n.text(s)) == "PASS" && s[i] == ':' && isTestResult(s, n, v.start) {
+		return
+	}
 	isSet := v.syntax == shellSyntax && (n.isVariable(s) || v.kind == passName && parameterStart[at(s, n.start-1)])
-	if isSet && (v.kind == weakName || v.kind == passName) {
+	if isSet && v.kind >= weakName && v.kind <= passName {
 		v.kind = strongName
 	}
 	if endsLine(s, v.start) {
@@ -160,14 +177,32 @@ func (sc *scanner) assignedValue(n name, i int) {
 	sc.maskValue(v)
 }
 
+// docTags come before a parameter's name in a comment: ":param password: …".
+const docTags wordList = "param type ivar cvar arg keyword rtype"
+
 // isOtherColon reports whether the colon at i, after a name, introduces no value.
 func isOtherColon(s []byte, n name, i int) bool {
-	isScope := at(s, i+1) == ':' || at(s, n.start-1) == ':' && !blank[at(s, i+1)] // Secret::new, or an ARN
-	isPath := at(s, n.start-1) == '/' && blank[at(s, i+1)]                        // /etc/passwd: no such file
-	isTestResult := string(n.text(s)) == "PASS" && hasFoldAt(s, i, ": test") || hasAt(s, n.start-4, "--- PASS")
-	isTernary := i > n.closed && (hasAt(s, n.start-2, "? ") || hasAt(s, n.start-3, "? "))
-	isCase := hasAt(s, n.start-len("case '"), "case ")
-	return isScope || isCase || isPath && at(s, n.start-2) != '/' || isTestResult || isTernary
+	isScope := at(s, i+1) == ':' || at(s, n.start-1) == ':' && !blank[at(s, i+1)]     // Secret::new, or an ARN
+	isPath := at(s, n.start-1) == '/' && at(s, n.start-2) != '/' && blank[at(s, i+1)] // /etc/passwd: no such file
+	isTernary := i > n.closed && (hasAt(s, n.start-2, "? ") || hasAt(s, n.start-3, "? ")) ||
+		n.closed > n.end && at(s, n.start-2) == '?'
+	isSlice := at(s, i-1) == '['
+	isSQLVariable := i > n.closed && at(s, i+1) == '\''
+	return isScope || isPath || isTernary || isSlice || isSQLVariable || hasAt(s, n.start-len("case '"), "case ") || n.isDocumented(s)
+}
+
+// isTestResult reports whether a PASS: is followed by the name of a test.
+func isTestResult(s []byte, n name, value int) bool {
+	near := upTo(s, value+maxJudged)
+	text := near[value:whitespace.find(near, value)]
+	return hasAt(s, n.start-4, "--- ") || hasFoldAt(text, 0, "test") || !digit.any(text) && readsAsWords(text)
+}
+
+// isDocumented reports whether the name follows one of the docTags.
+func (n name) isDocumented(s []byte) bool {
+	tag := wordBefore(s, n.start)
+	mark := at(s, n.start-len(tag)-2)
+	return (mark == '@' || mark == ':') && docTags.has(tag)
 }
 
 const (
@@ -181,6 +216,8 @@ func syntaxOf(s []byte, n name, i, valueStart int) syntax {
 	isTight := n.closed == i && !blank[at(s, valueStart-1)]
 	owner, _, isMember := bytes.Cut(n.text(s), []byte("."))
 	switch {
+	case isTight && n.closed == n.end && isInMinifiedCode(s, n.start, valueStart):
+		return codeSyntax
 	case s[i] == ':' && at(s, i+1) != '=' && quote[s[n.closed-1]]:
 		return memberSyntax
 	case s[i] == ':' && at(s, i+1) != '=':
@@ -194,6 +231,30 @@ func syntaxOf(s []byte, n name, i, valueStart int) syntax {
 	}
 	return spacedSyntax
 }
+
+// minifiedJoints are what statements and lists leave side by side when the spaces between them are gone.
+var minifiedJoints = []string{"){", "})", "=>", "&&", ");", "},", "]=", "!0", "!1", "||", "),", ")}", "];", "`,", "({"}
+
+// isInMinifiedCode reports whether the name at i is a member or a variable in a line of minified JavaScript.
+func isInMinifiedCode(s []byte, i, value int) bool {
+	if !codeSeparator[at(s, i-1)] {
+		return false
+	}
+	if end := letter.skip(upTo(s, value+2), value); end > value && trailing[at(s, end)] && s[i-1] != '&' && s[i-1] != '?' {
+		return true // the value is a variable of one or two letters
+	}
+	start := i - min(i, maxName) + lineBreak.findBack(before(s, i, maxName), min(i, maxName))
+	near := s[start:lineEnd(upTo(s, i+maxName), i)]
+	joints := 0
+	for k := range near {
+		if skipAny(near, k, minifiedJoints...) > k {
+			joints++
+		}
+	}
+	return joints >= 2 && bytes.Count(near, []byte(" ")) <= joints
+}
+
+var codeSeparator = setOf("{,;([:}&|?")
 
 var typeByte = setOf(alphanumeric + "_.&'[]<>|?* ")
 
@@ -212,7 +273,7 @@ func (v value) onNextLine(s []byte) value {
 	line := skipGutter(s, skipLineBreak(s, v.start))
 	start := skipSpacing(s, line)
 	isKey := at(s, whitespace.find(upTo(s, start+maxJudged), start)-1) == ':'
-	if start == line || isKey {
+	if start == line || isKey || hasAt(s, start, "```") {
 		return value{}
 	}
 	v.start = start

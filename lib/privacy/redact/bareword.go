@@ -10,7 +10,7 @@ func (v value) isSecretWord(s []byte, start, end int) bool {
 	if !v.kind.covers(word) || isPlaceholder(word) || isExample(word) || v.isBareLabel(word) {
 		return false
 	}
-	if v.isPlainCode(word, at(s, end)) {
+	if v.isPlainCode(word, at(s, end)) || startsWithCall(s[start:]) {
 		return false
 	}
 	switch v.syntax {
@@ -36,11 +36,16 @@ func (v value) isSecretWord(s []byte, start, end int) bool {
 // isPlainCode reports whether a word, with the next byte after it, is an operator, a keyword, a constant, or an
 // expression about a credential.
 func (v value) isPlainCode(word []byte, next byte) bool {
-	if v.syntax == colonSyntax && len(word) <= 4 && digit.all(word) && afterCode[next] {
-		return true // a member of an enumeration
+	isSpaced := v.syntax == colonSyntax || v.syntax == memberSyntax || v.syntax == spacedSyntax
+	if isSpaced && afterCode[next] && (len(word) <= 2 || len(word) <= 4 && digit.all(word)) {
+		return true // a member of an enumeration, or a minifier's variable
+	}
+	if isSpaced && isQuantity(word) || v.kind <= passName && isColour(word) {
+		return true
 	}
 	isOperator := !alnum.any(word) && len(word) < 6 || hasAt(word, 0, "(") && len(word) < 4
-	isConstant := v.syntax != shellSyntax && v.syntax != argumentSyntax && isSmallNumber(word)
+	isConstant := v.syntax != shellSyntax && v.syntax != argumentSyntax && isSmallNumber(word) ||
+		v.namesIssuedKey() && len(word) == 1
 	return isOperator || isConstant || startsWithKeyword(word) || !v.isEnvironment() && isCredentialCode(word)
 }
 
@@ -51,24 +56,42 @@ func (v value) isBareLabel(word []byte) bool {
 
 var listPunctuation = setOf(",;)}|")
 
-// startsWithKeyword reports whether a word is a type or a keyword, alone or with more code after it: None):
-func startsWithKeyword(word []byte) bool {
-	first := bytes.Trim(word[:listPunctuation.find(word, 0)], ".&*[]?")
-	return typeNames.has(first) || keywords.has(word) || isMinified(word)
+// isQuantity knows 32-byte and the like.
+func isQuantity(word []byte) bool {
+	unit := word[digit.skip(word, 0):]
+	return len(unit) < len(word) && wordList("-byte -bytes -bit -char -character -digit -word").has(unit)
 }
 
-// isMinified reports whether a word is a variable of one or two bytes and then more members: t,email:n or e}).
-func isMinified(word []byte) bool {
-	if skipAny(word, 0, "!0,", "!1,", "!0}", "!1}", "(0,") > 0 || skipAny(word, 1, "??", "}return") > 1 {
-		return true
-	}
-	end := listPunctuation.find(word, 0)
-	if end > 2 || end == 0 {
+func isColour(word []byte) bool {
+	return len(word) == len("#ffffff") && word[0] == '#' && hexDigit.all(word[1:])
+}
+
+// startsWithKeyword reports whether a word is a type or a keyword, alone or with more code after it: None): or &[u8].
+func startsWithKeyword(word []byte) bool {
+	start := typePunctuation.skip(word, 0)
+	end := identifier.skip(word, start)
+	isOwner := codeOwners.has(word[start:end]) && at(word, end) == '.'
+	rest := typePunctuation.skip(word, end)
+	isType := typeNames.has(word[start:end]) && (rest == len(word) || listPunctuation[word[rest]] || word[rest] == '{')
+	return isOwner || isType || keywords.has(word) || skipAny(word, 0, "()", "!0,", "!1,", "!0}", "!1}") > 0
+}
+
+var typePunctuation = setOf(".&*[]?!:=")
+
+// startsWithCall reports whether a text starts with words and a bracket that is closed on the same line, or ends it:
+// dict(type='str') or line[:-1].
+func startsWithCall(s []byte) bool {
+	start := skipAny(s, 0, "(", "[", "_")
+	end := selectorByte.skip(s, start)
+	callee := s[start:end]
+	isTyped := start > 0 && s[0] == '(' && hasAt(s, end, ": ") // a function's type
+	isListed := start > 0 && s[0] == '[' && hasAt(s, end, ", ")
+	if len(callee) < 3 || !letter[callee[0]] || !isWordsOnly(callee) {
 		return false
 	}
-	next := identifier.skip(word, end+1)
-	isMember := at(word, end) == ',' && at(word, next) == ':' && next > end+2 && readsAsWords(word[end:next])
-	return isMember || skipAny(word, end, "})", "};", "},", "}}", "}=", "),", ");") > end
+	rest := s[end:lineEnd(s, end)]
+	isClosed := at(rest, 0) == '(' && indexFrom(rest, 0, ')') < len(rest) || at(rest, 0) == '[' && indexFrom(rest, 0, ']') < len(rest)
+	return isClosed || isTyped || isListed || hasAt(rest, 0, ").")
 }
 
 // isCredentialCode knows the code that has numbers in its names, or no spaces, by what it mentions or calls:
@@ -142,6 +165,9 @@ func (v value) isVariableOrProse(word, after []byte) bool {
 	if v.syntax != shellSyntax && afterCode[at(after, 0)] && isNumberedVariable(word) {
 		return true
 	}
+	if !v.isEnvironment() && v.syntax != argumentSyntax && isTypedName(word) {
+		return true
+	}
 	isScheme := v.kind == headerName && at(after, 0) == ' ' && looksSecret(after[1:])
 	if isScheme || !hasOnlyTechnicalNumbers(word) {
 		return false
@@ -159,11 +185,30 @@ func (v value) isVariableOrProse(word, after []byte) bool {
 		return proseWords.hasWordOf(after[:lineEnd(after, 0)])
 	}
 	// More words make it a sentence, unless it is written like CorrectHorse.
-	return !letter[nextByte(after)] || !isCompound(word) || !upper[word[0]]
+	return !letter[nextByte(after)] || !isCompound(word) || !upper[word[0]] || isLongSentence(after)
 }
 
+// typeWords end the names of types and variables, and seldom a password.
+const typeWords wordList = "array buffer bytes credentials credential jwt token options config type schema source " +
+	"provider params procedure"
+
+// isTypedName reports whether an identifier ends in one of the typeWords: Uint8Array, web3authJwt.
+func isTypedName(word []byte) bool {
+	last, start := lastWord(word, len(word))
+	return start > 0 && start+len(last) == len(word) && typeWords.has(last) && !hasLongNumber(word)
+}
+
+// isLongSentence reports whether a line goes on for three more words, or with a credential's word.
+func isLongSentence(after []byte) bool {
+	words := after[:sentenceByte.skip(after, 0)]
+	return bytes.Count(words, []byte(" ")) >= 3 || credentialParts.hasPartOf(words)
+}
+
+var sentenceByte = setOf(lowercase + uppercase + " ")
+
 // commonNouns follow a credential's name in comments: "set the token header".
-const commonNouns wordList = "credential credentials header field variable property parameter link page form prompt"
+const commonNouns wordList = "credential credentials header field variable property parameter link page form prompt " +
+	"endpoint instead"
 
 // isVariableInCommand is isVariableOrProse for name=word and --name word.
 func (v value) isVariableInCommand(word, after []byte) bool {
@@ -171,11 +216,11 @@ func (v value) isVariableInCommand(word, after []byte) bool {
 	namesCredential := credentialParts.hasPartOf(word)
 	switch {
 	case v.isEnvironment():
-		return namesCredential && !lower.any(word) && afterCode[next]
+		return namesCredential && (!lower.any(word) || v.isIndented) && afterCode[next]
 	case namesCredential && isCompound(word):
 		return true
 	case v.syntax == shellSyntax: // a keyword argument
-		return next == ',' && !upper[word[0]] || next == ')'
+		return next == ',' && !upper[word[0]] || next == ')' || v.isIndented && sharesWords(v.name, word)
 	}
 	return !lower.any(word) || proseWords.has(word) || commonNouns.has(word) || continuesAsProse(after)
 }
@@ -189,8 +234,13 @@ func (v value) namesOtherCredential(word []byte) bool {
 func (v value) isLoneVariable(word, after []byte) bool {
 	endsString := quote[nextByte(after)] || nextByte(after) == '\\'
 	isShort := len(word) <= 3 && !endsString
-	return isShort || commonVariables.has(word) || v.syntax == spacedSyntax && isCompound(word) && !isTitleCase(word)
+	isInPython := v.syntax == spacedSyntax && (isCompound(word) || v.isIndented) && !isTitleCase(word)
+	isInBraces := v.syntax == colonSyntax && lower[word[0]] && afterLastMember[at(after, whitespace.skip(after, 0))]
+	return isShort || commonVariables.has(word) || isInPython || isInBraces
 }
+
+// afterLastMember starts the line after an object's last member, or goes on with a chain of calls.
+var afterLastMember = setOf("}).")
 
 // isLastOnLine reports whether a text starts with the end of a line or of a string, or with a comment.
 func isLastOnLine(after []byte) bool {

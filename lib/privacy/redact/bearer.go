@@ -11,6 +11,9 @@ func (sc *scanner) bearer(i int) {
 	}
 	if mark, ok := quoteAt(s, start); ok {
 		start = mark + 1
+		if closesString(s, start) {
+			return
+		}
 	}
 	sc.readTo.bearer = bearerTokenEnd(s, start)
 	word := s[start:max(start, fullStop.skipBack(s, sc.readTo.bearer))]

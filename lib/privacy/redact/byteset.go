@@ -6,6 +6,7 @@ const (
 	numerals     = "0123456789"
 	alphanumeric = lowercase + uppercase + numerals
 	tokenBytes   = alphanumeric + "+/-_" // both alphabets of base64
+	printable    = alphanumeric + "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
 )
 
 var (

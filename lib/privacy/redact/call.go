@@ -21,8 +21,10 @@ func (sc *scanner) nextArgument(n name, i int) {
 	near := before(s, n.start, maxName)
 	opening := whitespace.skipBack(near, argumentOpener.skipBack(near, len(near)))
 	isAccessor := at(near, opening-1) == '(' && accessors.hasWordOf(wordBefore(near, opening-1))
-	isFlag := at(s, n.start) == '-' && at(near, opening-1) != '(' && at(s, v.start+1) != '-'
+	isFlag := at(s, n.start) == '-' && at(near, opening-1) != '('
 	switch {
+	case at(s, v.start+1) == '-':
+		return // another flag
 	case isAccessor || isFlag:
 	case isOnNextLine:
 		v.kind = keyName
@@ -55,15 +57,14 @@ const loginWords wordList = "auth credential credentials creds"
 // secondOfPair returns where the second argument starts, if the list at i has one.
 func secondOfPair(s []byte, i int) (start int, ok bool) {
 	near := upTo(s, i+maxJudged)
-	comma := argumentEnd.find(near, i)
+	comma := argumentEndFrom(near, i)
 	return whitespace.skip(near, comma+1), at(near, comma) == ','
 }
 
-var argumentEnd = setOf(",()[]{}\n")
-
-// fallbackEnd returns the position after the operator at i that introduces a default, or i.
+// fallbackEnd returns the position after what is at i, if it introduces a default or what is typed into a field.
 func fallbackEnd(s []byte, i int) int {
-	return skipAny(s, i, "||", "??", "?:", "or ", ".unwrap_or(", ".orElse(", ".unwrap_or_else(|_|", ".getOrElse(")
+	return skipAny(s, i, "||", "??", "?:", "or ", ".unwrap_or(", ".orElse(", ".unwrap_or_else(|_|", ".getOrElse(",
+		".arg(", ".fill(", ".type(", ".sendKeys(", ".send_keys(")
 }
 
 // fallback masks the default in env.NAME || "default", whose operator may be at i.
@@ -85,21 +86,47 @@ type loginCall struct {
 
 var loginCalls = [...]loginCall{
 	{"login auth authenticate credential credentials credentialsprovider userpassword newstaticv4 pw_set wifi.begin", 2},
-	{"getconnection mysqli_connect mysqli pdo sequelize plainauth", 3},
+	{"jwt.sign jwt.verify jwt.encode jwt.decode createhmac sym_encrypt sym_decrypt aes_encrypt aes_decrypt bind_s", 2},
+	{"getconnection mysqli_connect mysql_connect mysqli pdo sequelize plainauth create_user create_superuser", 3},
+	{"bcrypt.hash argon2.hash hashsync hashpw password_hash hmac.new cookieparser", 1},
 }
 
 // loginCall masks the password among the arguments that start at i.
 func (sc *scanner) loginCall(call *loginCall, i int) {
 	s := upTo(sc.text, i+maxPipeline)
-	var buffer [8]word
-	arguments, _ := readArgv(buffer[:0], s, i)
-	if len(arguments) < call.argument {
-		return
+	for range call.argument - 1 {
+		i = argumentEndFrom(s, i)
+		if at(s, i) != ',' {
+			return
+		}
+		i++
 	}
-	password := arguments[call.argument-1]
-	start, end := unquote(s, password.start, password.end)
-	sc.maskLiteral(value{name: []byte("password"), kind: passName, start: start}, end)
+	start := skipAny(s, whitespace.skip(s, i), "Some(")
+	sc.maskValue(value{name: []byte("password"), kind: passName, syntax: literalOnly, start: start})
 }
+
+// argumentEndFrom returns the position of the comma or the bracket that ends the argument at i, or len(s).
+func argumentEndFrom(s []byte, i int) int {
+	for depth := 0; i < len(s); i++ {
+		mark, isQuote := quoteAt(s, i)
+		switch {
+		case isQuote:
+			i = quotedEnd(s, mark, mark-i) - 1
+		case opener[s[i]]:
+			depth++
+		case depth == 0 && (s[i] == ',' || closer[s[i]]):
+			return i
+		case closer[s[i]]:
+			depth--
+		}
+	}
+	return len(s)
+}
+
+var (
+	opener = setOf("([{")
+	closer = setOf(")]}")
+)
 
 // insertedValue masks the value that SQL's INSERT gives to the column n.
 func (sc *scanner) insertedValue(n name) {

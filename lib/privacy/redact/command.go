@@ -29,7 +29,7 @@ var argumentStart = setOf(alphanumeric + " -\"'\\$./~@_!#%*+^?")
 
 // mayStartWith turns away a program's name that is followed by none of its verbs, before its command is read.
 func (c *command) mayStartWith(s []byte, i int) bool {
-	return c.verbs == "" || c.verbs.has(s[i:lower.skip(s, i)])
+	return c.verbs == "" || c.verbs.has(s[i:identifier.skip(upTo(s, i+maxName), i)])
 }
 
 // wordsFrom reads the command at start. The words are valid until the next call.
@@ -63,8 +63,8 @@ func (sc *scanner) applyCommand(c *command, words []word) {
 	}
 	for i, w := range words {
 		start, end := unquote(s, w.start, w.end)
-		if at(s[:end], start) != '-' {
-			continue
+		if c.until.has(s[start:end]) {
+			return
 		}
 		valueStart, takesSecret := c.flagValue(s[start:end])
 		switch {
@@ -89,14 +89,19 @@ func isFlag(s []byte, w word) bool {
 // the next word.
 func (c *command) flagValue(flag []byte) (valueStart int, takesSecret bool) {
 	equals := indexFrom(flag, 0, '=')
+	if at(flag, 0) == '/' {
+		equals = indexFrom(flag, 0, ':')
+	}
 	switch {
 	case c.flags.hasExactly(flag[:equals]):
 		return min(equals+1, len(flag)), true
-	case len(flag) <= 2 || flag[1] == '-':
+	case len(flag) <= 2 || flag[0] != '-' || flag[1] == '-':
 		return 0, false
+	case len(flag) > 3 && c.joined.hasExactly(flag[:3]):
+		return 3, true
 	case c.joined.hasExactly(flag[:2]):
 		return 2, true
-	case len(flag) <= 5 && letter.all(flag[1:]):
+	case letter.all(flag[1:]) && (len(flag) <= 5 || c.part == afterColon):
 		return len(flag), c.part == afterColon && c.flags.hasExactly([]byte{'-', flag[len(flag)-1]})
 	}
 	isLongFlag := lower.all(flag[1:]) && credentialParts.hasPartOf(flag) // -password
@@ -109,10 +114,10 @@ func (sc *scanner) maskOperands(c *command, arguments []word) {
 	var last word
 	count := 0
 	for _, w := range arguments {
-		if redirection[at(s, digit.skip(s[:w.end], w.start))] {
+		if redirection[at(s, digit.skip(s[:w.end], w.start))] && c.part != afterArrow {
 			break
 		}
-		if isFlag(s, w) {
+		if isFlag(s, w) || at(s, w.start) == '/' && indexFrom(s[:w.end], w.start, ':') < w.end {
 			continue
 		}
 		count++
@@ -129,7 +134,7 @@ func (sc *scanner) maskOperands(c *command, arguments []word) {
 
 var (
 	redirection = setOf("<>")
-	partMarks   = [...]string{afterColon: ":,", afterEquals: "=", afterPercent: "%", afterSlash: "/", afterPassTag: ":"}
+	partMarks   = [...]string{afterColon: ":,", afterEquals: "=", afterPercent: "%", afterSlash: "/", afterPassTag: ":", afterArrow: ">"}
 )
 
 // maskArgument masks the part of an argument that c says is secret.
@@ -243,16 +248,39 @@ func readsSecret(s []byte, words []word) bool {
 
 var commandStart = setOf("\n;|&<")
 
-// hereString masks the word after the <<< at i, if its command reads a secret.
+// hereString masks the word after the <<< at i, or the lines of a here-document, if the command reads a secret.
 func (sc *scanner) hereString(i int) {
 	near := before(sc.text, i, maxPipeline)
 	words, _ := readCommand(sc.words[:0], near, blank.skip(near, commandStart.findBack(near, len(near))))
 	if !readsSecret(near, words) {
 		return
 	}
+	if !hasAt(sc.text, i, "<<<") {
+		sc.hereDocument(i + len("<<"))
+		return
+	}
 	words, _ = sc.wordsFrom(blank.skip(sc.text, i+len("<<<")))
 	if len(words) > 0 {
 		sc.maskArgument(&command{part: pipedText}, words[0])
+	}
+}
+
+var beforeDelimiter = setOf(" -'\"")
+
+// hereDocument masks the lines of a short here-document whose delimiter is at i.
+func (sc *scanner) hereDocument(i int) {
+	s := upTo(sc.text, i+maxPipeline)
+	start := beforeDelimiter.skip(s, i)
+	delimiter := s[start:identifier.skip(s, start)]
+	var lines []word
+	for l := lineAt(s, indexFrom(s, start, '\n')+1); l.indent >= 0 && len(delimiter) > 0; l = lineAt(s, l.next) {
+		if bytes.Equal(s[l.text:l.end], delimiter) {
+			for _, w := range lines {
+				sc.maskArgument(&command{part: pipedText}, w)
+			}
+			return
+		}
+		lines = append(lines, word{l.text, l.end})
 	}
 }
 
@@ -263,9 +291,9 @@ func (sc *scanner) argv(doc []byte, start int, program word) {
 	sc.words, _ = readArgv(append(sc.words[:0], program), doc, start)
 	for i, w := range sc.words {
 		text := w.text(doc)
-		for _, c := range sc.index.cuesEndingAt(text, len(text)) {
-			if c.kind == programCue && c.command.part != pipedText && isProgram(text, c.text) {
-				sc.applyCommand(c.command, sc.words[i:])
+		for _, c := range sc.index.commandsOf(text) {
+			if c.part != pipedText {
+				sc.applyCommand(c, sc.words[i:])
 			}
 		}
 		if i+1 < len(sc.words) && len(text) <= maxName && sc.index.mayHoldName(text) {
@@ -274,10 +302,18 @@ func (sc *scanner) argv(doc []byte, start int, program word) {
 	}
 }
 
-// isProgram reports whether a word is the program's name or its path.
-func isProgram(text []byte, program string) bool {
-	start := len(text) - len(program)
-	return hasFoldAt(text, start, program) && (start == 0 || text[start-1] == '/')
+// commandsOf returns the entries for the program that a word names, by itself or by its path.
+func (x *index) commandsOf(word []byte) []*command {
+	name := before(word, len(word), maxListedWord)
+	name = name[bytes.LastIndexByte(name, '/')+1:]
+	var buffer [maxListedWord]byte
+	return x.programs[string(appendLower(buffer[:0], name))]
+}
+
+// knowsWord reports whether a string is one word that names a program or a credential.
+func (x *index) knowsWord(text []byte) bool {
+	isWord := len(text) > 0 && len(text) <= maxJudged && !blank[text[0]] && !blank[at(text, 1)]
+	return isWord && (len(x.commandsOf(text)) > 0 || x.mayHoldName(text))
 }
 
 // argumentAfterName masks the item of a JSON array that follows a credential's flag or name.

@@ -9,10 +9,13 @@ type command struct {
 	verbs wordList
 	// when, if set, holds words of which one must come after the program.
 	when wordList
-	// flags are followed by the secret. A one-letter flag may also be joined to it, or end a group such as -su.
+	// flags are followed by the secret. A one-letter flag may also be joined to it, or end a group such as -su. A
+	// flag of Windows may have a colon before it, and a plain word will do as a flag.
 	flags wordList
 	// joined are flags that take the secret only when joined to it: mysql -pSECRET.
 	joined wordList
+	// until, if set, holds words at which another program's arguments start.
+	until wordList
 	// operand, if set, is which of the arguments that are no flags is the secret. It counts from the verb.
 	operand int
 	part    part
@@ -36,6 +39,7 @@ const (
 	afterPercent       // user%SECRET
 	afterSlash         // user/SECRET@host
 	afterPassTag       // pass:SECRET
+	afterArrow         // >SECRET
 	cookieValues       // a=SECRET; b=SECRET
 	pipedText          // all of it, if the next command is one of the secretReaders
 )
@@ -59,16 +63,26 @@ var commands = [...]command{
 	{programs: "lftp", flags: "-u", part: afterColon},
 	{programs: "smbclient rpcclient smbget", flags: "-U --user", part: afterPercent},
 	{programs: "snmpwalk snmpget", flags: "-A -X"},
-	{programs: "sshpass", flags: "-p"},
+	{programs: "sshpass", flags: "-p", until: "ssh scp sftp rsync ssh-copy-id"},
+	{programs: "ncftp ncftpget ncftpput rdesktop psexec smbmap evil-winrm racadm", flags: "-p"},
+	{programs: "xfreerdp signtool schtasks", flags: "/p /rp"},
+	{programs: "hey", flags: "-a", part: afterColon},
+	{programs: "winexe", flags: "-U", part: afterPercent},
+	{programs: "nmcli", flags: "password wifi-sec.psk"},
 	{programs: "plink pscp putty", flags: "-pw"},
 
 	// Databases and brokers
-	{programs: mysqlPrograms + " 7z 7za rar unrar", joined: "-p"},
+	{programs: mysqlPrograms + " 7z 7za rar unrar", joined: "-p -hp"},
 	{programs: "mysqladmin", when: "password", operand: 1},
-	{programs: mongoPrograms + " cqlsh cypher-shell couchbase-cli rabbitmqadmin", flags: "-p"},
+	{programs: mongoPrograms + " cqlsh cypher-shell couchbase-cli rabbitmqadmin beeline hdbsql", flags: "-p"},
+	{programs: "db2", flags: "using USING", when: "connect attach"},
+	{programs: "vsql", flags: "-w"},
+	{programs: "nzsql", flags: "-pw"},
+	{programs: "setuser", operand: anyOperand, part: afterArrow},
+	{programs: "auth-pass", operand: 2},
 	{programs: "redis-cli valkey-cli keydb-cli redis-benchmark", flags: "-a --pass"},
 	{programs: "redis-cli valkey-cli", when: "auth", operand: lastOperand},
-	{programs: "sqlcmd bcp osql isql tsql mosquitto_pub mosquitto_sub ipmitool zip unzip", flags: "-P"},
+	{programs: "sqlcmd mssql-cli bcp osql isql tsql mosquitto_pub mosquitto_sub ipmitool zip unzip", flags: "-P"},
 	{programs: "sqlplus sqlcl expdp impdp sqlldr rman", operand: anyOperand, part: afterSlash},
 	{programs: "add_user change_password authenticate_user wpa_passphrase", operand: 2},
 	{programs: "etcdctl", flags: "--user", part: afterColon},
@@ -83,7 +97,8 @@ var commands = [...]command{
 	{programs: "mc", verbs: "alias", operand: lastOperand, unsure: true},
 	{programs: "vault", when: "unseal", operand: 1, unsure: true},
 	{programs: "twine", flags: "-p"},
-	{programs: "nuget", flags: "-k"},
+	{programs: "nuget choco", flags: "-k"},
+	{programs: "doctl vercel flyctl codecov influx", flags: "-t", unsure: true},
 	{programs: "-u --user --username", flags: "-p -P", unsure: true},
 	{programs: "-u --user", flags: "-u --user", part: afterColon, unsure: true},
 
@@ -98,6 +113,12 @@ var commands = [...]command{
 	{programs: "add-generic-password add-internet-password", flags: "-w"},
 	{programs: "security", verbs: "import", flags: "-P"},
 	{programs: "net", verbs: "user", operand: 2, unsure: true},
+	{programs: "net", verbs: "use", operand: lastOperand, unsure: true},
+	{programs: "-storepasswd", operand: 1},
+	{programs: "ansible-vault", verbs: "encrypt_string", operand: 1},
+	{programs: "rclone", verbs: "obscure", operand: 1},
+	{programs: "hash-password", flags: "--plaintext -p"},
+	{programs: "pdftotext", flags: "-upw -opw"},
 	{programs: "networksetup", when: "-setairportnetwork", operand: 3},
 	{programs: "convertto-securestring", operand: 1},
 
@@ -108,6 +129,8 @@ var commands = [...]command{
 	{programs: "secret", flags: "--from-literal", part: afterEquals},
 	{programs: "vault", when: "put patch", operand: anyOperand, part: afterEquals},
 	{programs: "put-parameter", when: "securestring", flags: "--value"},
+	{programs: "put-secret", flags: "--string-value"},
+	{programs: "chamber credstash", verbs: "write put", operand: lastOperand},
 	{programs: "pulumi", when: "--secret", operand: lastOperand},
 
 	{programs: "echo printf", operand: lastOperand, part: pipedText},
@@ -119,6 +142,7 @@ var secretReaders = [...][2]wordList{
 	{"chpasswd passwd smbpasswd kinit vncpasswd cryptsetup login ssh-add"},
 	{"sudo", "-s -ks -sk"},
 	{"htpasswd", "-i -ci -ic -ni"},
-	{"secret secrets env", storeVerbs},
+	{"secret secrets env keyring", storeVerbs},
+	{"secret-tool", "store"},
 	{"pass gopass", "insert"},
 }

@@ -9,7 +9,7 @@ import (
 
 // A decoding undoes one kind of escape. The rules read the decoded text, and their spans are then mapped back.
 type decoding struct {
-	leads string // the bytes that an escape can start with
+	leads byteSet // the bytes that an escape can start with
 	// escapeAt reads the escape at s[i]. The width is 0 if there is none.
 	escapeAt func(s []byte, i int) (r rune, width int)
 }
@@ -18,27 +18,16 @@ type decoding struct {
 const noRune = -1
 
 var (
-	jsonEscapes    = decoding{`\`, jsonEscapeAt}
-	colourCodes    = decoding{"\x1b\\^[", colourCodeAt}
-	percentEscapes = decoding{"%", percentEscapeAt}
-	htmlEntities   = decoding{"&", entityAt}
+	jsonEscapes    = &decoding{setOf(`\`), jsonEscapeAt}
+	colourCodes    = &decoding{setOf("\x1b\\^["), colourCodeAt}
+	percentEscapes = &decoding{setOf("%"), percentEscapeAt}
+	htmlEntities   = &decoding{setOf("&"), entityAt}
 )
 
-// nextLead returns the first position from i on where an escape may start, or len(s).
-func (d decoding) nextLead(s []byte, i int) int {
-	if len(d.leads) == 1 {
-		return indexFrom(s, i, d.leads[0])
-	}
-	for i < len(s) && (alnum[s[i]] || strings.IndexByte(d.leads, s[i]) < 0) {
-		i++
-	}
-	return i
-}
-
 // appendDecoded appends raw with its escapes undone.
-func (d decoding) appendDecoded(out, raw []byte) []byte {
+func (d *decoding) appendDecoded(out, raw []byte) []byte {
 	for i := 0; ; {
-		lead := d.nextLead(raw, i)
+		lead := d.leads.find(raw, i)
 		out = append(out, raw[i:lead]...)
 		if lead == len(raw) {
 			return out
@@ -55,7 +44,7 @@ func (d decoding) appendDecoded(out, raw []byte) []byte {
 }
 
 // mapBack turns sorted spans of the decoded text into spans of the document in which raw lies at offset.
-func (d decoding) mapBack(spans []span, raw []byte, offset int) {
+func (d *decoding) mapBack(spans []span, raw []byte, offset int) {
 	rawAt, decodedAt := 0, 0
 	// seek passes the escapes that stand for nothing if they come before a span, but not after it.
 	seek := func(target int, passEmpty bool) int {
@@ -76,8 +65,8 @@ func (d decoding) mapBack(spans []span, raw []byte, offset int) {
 }
 
 // widthsAt returns the width of the escape or plain byte at raw[i], before and after decoding.
-func (d decoding) widthsAt(raw []byte, i int) (rawWidth, decodedWidth int) {
-	if alnum[raw[i]] || strings.IndexByte(d.leads, raw[i]) < 0 {
+func (d *decoding) widthsAt(raw []byte, i int) (rawWidth, decodedWidth int) {
+	if !d.leads[raw[i]] {
 		return 1, 1
 	}
 	r, width := d.escapeAt(raw, i)
@@ -213,7 +202,7 @@ func (sc *scanner) entityEncoded(i int) {
 	sc.scanDecoded(htmlEntities, start, sc.readTo.entity)
 }
 
-func (sc *scanner) scanDecoded(d decoding, start, end int) {
+func (sc *scanner) scanDecoded(d *decoding, start, end int) {
 	raw := sc.text[start:end]
 	found := sc.secretsOf(d.appendDecoded(nil, raw))
 	d.mapBack(found, raw, start)

@@ -20,10 +20,10 @@ const (
 )
 
 // dataStarts begin the base64 of well-known kinds of file: PNG, JPEG, GIF, WebP, PDF, zip, gzip, WebAssembly, WOFF,
-// Parquet and SSH public keys.
+// Parquet, and public keys for SSH and X.509.
 var dataStarts = []string{
 	"iVBORw0KGgo", "/9j/4", "/9j/2", "R0lGOD", "UklGR", "JVBERi0", "UEsDB", "H4sI", "AGFzbQ", "d09GR", "d09GMg", "UEFSM",
-	"AAAAB3Nza", "AAAAC3Nza", "AAAAE2VjZHNh",
+	"AAAAB3Nza", "AAAAC3Nza", "AAAAE2VjZHNh", "MIIBIjANBgkq", "MFkwEwYH", "MCowBQYDK2V",
 }
 
 // dataLabels come just before data.
@@ -57,7 +57,7 @@ func (sc *scanner) encodedData(start, end int) bool {
 	case isLabelledData(s, start):
 		blockEnd = max(blockEnd, percentText.skip(s, start)) // a data: URL may have escapes
 	case isLongData(s[start:paddingEnd(s, end)]):
-	case blockEnd-start >= minDataLine && isEncodedProse(s[start:end]):
+	case isEncodedProse(s[start:end]):
 	case lines < 3:
 		return false
 	case lines <= maxKeyLines && (end-start == 64 || end-start == 70) && !hasAt(s, start, "MII"):
@@ -81,7 +81,8 @@ func isLabelledData(s []byte, start int) bool {
 			return true
 		}
 	}
-	return skipAny(s, start, dataStarts...) > start || hasAt(s, start-1, "#code/") // TypeScript's playground
+	isCertificate := hasAt(s, start, "MII") && skipAny(s, start+6, "CCA", "CCB") > start+6
+	return isCertificate || skipAny(s, start, dataStarts...) > start || hasAt(s, start-1, "#code/") // TypeScript's playground
 }
 
 // isPrivateKeyData knows a private key without its markers by how its DER or OpenSSH encoding starts.

@@ -1,5 +1,7 @@
 package redact
 
+import "bytes"
+
 const (
 	// maxLayers bounds how often JSON inside a JSON string is opened in turn.
 	maxLayers = 8
@@ -24,8 +26,8 @@ type container struct {
 	isSecret bool
 	data     [2]int // where the values of "data" and "stringData" start
 	// An array of strings may be a command's words, and the program may be another member of the object around it.
-	strings int
-	program word
+	program    word
+	mayBeWords bool // one of its strings names a program or a credential
 }
 
 // A jsonReader records the secrets of one JSON document.
@@ -48,7 +50,7 @@ var inert = setOf(alphanumeric + "_.")
 // findInJSON records the secrets of doc, and reports whether doc consists of JSON's tokens. If not, it records nothing.
 // The order of the tokens isn't checked, so NDJSON and fragments count too.
 func (m *Masker) findInJSON(doc []byte, layer int, isRow bool) (wellFormed bool) {
-	if len(m.custom) == 0 && m.index.isDull(doc) {
+	if len(m.custom) == 0 && m.isDull(doc) {
 		return true
 	}
 	first := len(m.spans)
@@ -74,6 +76,21 @@ func (m *Masker) findInJSON(doc []byte, layer int, isRow bool) (wellFormed bool)
 		i = end
 	}
 	return true
+}
+
+// maxDull bounds the documents that are worth testing with isDull. Longer ones seldom pass.
+const maxDull = 512
+
+// isDull reports whether a document need not be parsed: it has nothing for a matcher, and no escape that could hide
+// something.
+func (m *Masker) isDull(doc []byte) bool {
+	if len(doc) > maxDull || bytes.IndexByte(doc, '\\') >= 0 {
+		return false
+	}
+	first := len(m.spans)
+	m.scan(doc)
+	m.spans = m.spans[:first]
+	return !m.eventful
 }
 
 // endValue forgets the key whose value has been read.
@@ -120,7 +137,7 @@ func (r *jsonReader) close() {
 	if c.isSecret {
 		r.maskSecretData()
 	}
-	if c.strings > 0 && r.doc[c.start] == '[' && (c.strings > 1 || c.program.end > 0) {
+	if r.doc[c.start] == '[' && (c.mayBeWords || c.program.end > 0) {
 		r.argv(r.doc, c.start, c.program)
 	}
 	*c = container{}
@@ -160,8 +177,11 @@ func (r *jsonReader) readScalar(i int) int {
 // readString reads the key or value whose quote is at i. It returns its end, or i if it has none.
 func (r *jsonReader) readString(i int) int {
 	doc := r.doc
-	// Most strings are short words, with nothing to decode or scan.
+	// Most strings are short words or UUIDs, with nothing to decode or scan.
 	contents := word{i + 1, inert.skip(upTo(doc, i+minRun), i+1)}
+	if at(doc, contents.end) == '-' && isUUIDAt(doc, contents.start) {
+		contents.end = contents.start + uuidLength
+	}
 	isInert := at(doc, contents.end) == '"' && len(r.custom) == 0
 	text := doc[contents.start:contents.end]
 	if !isInert {
@@ -198,7 +218,7 @@ func (r *jsonReader) kindOfKey(key []byte) nameKind {
 func (r *jsonReader) readValue(text []byte, contents word, isInert bool) {
 	r.noteMember(text, contents)
 	switch {
-	case r.kind != plainName && r.kind.covers(withoutColour(text)) && !r.isExempt():
+	case r.kind != plainName && r.kind.covers(withoutColour(text)) && !r.isExempt() && !isVariableReference(text):
 		r.add(contents.start, contents.end, CredentialField)
 	case isInert || r.isExempt():
 	default:
@@ -214,6 +234,11 @@ func (r *jsonReader) readValue(text []byte, contents word, isInert bool) {
 	}
 }
 
+// isVariableReference reports whether a string is ${NAME} and no more, as in a config file that holds no secret.
+func isVariableReference(text []byte) bool {
+	return hasAt(text, 0, "${") && selectorByte.skip(text, 2) == len(text)-1 && len(text) > 5 && text[len(text)-1] == '}'
+}
+
 func (r *jsonReader) isExempt() bool { return r.isRow && r.depth == 1 && Exempt(string(r.key)) }
 
 // holdsPublicValue reports whether the member's name says why its text looks random. Ingest writes bytes that are no
@@ -227,7 +252,7 @@ func (r *jsonReader) noteMember(text []byte, contents word) {
 	c := &r.current
 	switch string(r.key) {
 	case "":
-		c.strings++
+		c.mayBeWords = c.mayBeWords || r.index.knowsWord(text)
 	case "name", "Name", "key", "Key", "ParameterKey", "header", "field", "label", "selector":
 		c.pairKind = max(c.pairKind, r.kindOfKey(text))
 	case "value", "Value", "ParameterValue", "stringValue":

@@ -10,7 +10,7 @@ const maxJudged = 128
 // covers reports whether a text under a name of this kind is a secret, by its looks alone.
 func (k nameKind) covers(text []byte) bool {
 	switch k {
-	case plainName:
+	case plainName, hintName:
 		return false
 	case keyName:
 		return looksGenerated(text)
@@ -19,7 +19,7 @@ func (k nameKind) covers(text []byte) bool {
 		return looksGenerated(text) || isLong && digitBoundaries(upTo(text, maxJudged)) >= 4
 	case cookieName:
 		return looksSecret(text) || hasSecretCookie(text)
-	case weakName:
+	case weakName, loginName:
 		return looksSecret(text)
 	case passName:
 		return looksSecret(text) || isMoreThanAWord(upTo(text, maxJudged))
@@ -36,7 +36,7 @@ func isMoreThanAWord(text []byte) bool {
 }
 
 var (
-	pathStart    = setOf("/~.")
+	pathStart    = setOf(`/\~.`)
 	locationByte = setOf(alphanumeric + "/\\~._-*${}")
 	bracket      = setOf("([{<")
 	hexOrDash    = setOf(numerals + "abcdefABCDEF-")
@@ -57,11 +57,25 @@ func looksSecret(text []byte) bool {
 	if !digit.any(word) {
 		return len(word) >= 12 && generated.all(word) && !readsAsWords(word)
 	}
-	return !hasOnlyTechnicalNumbers(word)
+	return !hasOnlyTechnicalNumbers(word) && !isNumberedName(word)
 }
+
+// isNumberedName reports whether a word is a name with a number, and no key: new_password2, user-123, 0001_initial.
+func isNumberedName(word []byte) bool {
+	number := digit.skipBack(word, len(word))
+	if len(word)-number == 1 && !upper.any(word) && credentialParts.hasPartOf(word) && labelByte.all(word[:number]) {
+		return readsAsWords(word)
+	}
+	return isSlug(word) && (indexFrom(word, 0, '_') < len(word) || slugWords.hasWordOf(word))
+}
+
+const slugWords wordList = "user id test key token sha auth account session"
 
 // isLocation reports whether a word is a path or a URL.
 func isLocation(word []byte) bool {
+	if upper[word[0]] && at(word, 1) == ':' && slashes[at(word, 2)] {
+		word = word[2:] // a drive
+	}
 	isPath := pathStart[word[0]] && slashes.any(word) && locationByte.all(word) && !looksRandom(word)
 	return isPath || bytes.Contains(word, []byte("://"))
 }

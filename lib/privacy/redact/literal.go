@@ -1,6 +1,9 @@
 package redact
 
-import "bytes"
+import (
+	"bytes"
+	"unicode"
+)
 
 // This file tells a secret from the other strings that a credential's name is given: labels, messages and dummies.
 
@@ -13,6 +16,9 @@ func (v value) isSecretLiteral(text []byte) bool {
 	if v.kind == headerName && isLocation(text) {
 		return false // OAuth's authorization endpoint
 	}
+	if v.namesIssuedKey() && v.syntax != shellSyntax && v.syntax != argumentSyntax && isUnissued(text) {
+		return false
+	}
 	if digit.any(text) && !whitespace.any(text) {
 		return !variableByte.all(text) || !credentialParts.hasPartOf(text) || !readsAsWords(text) || v.kind >= strongName
 	}
@@ -20,7 +26,38 @@ func (v value) isSecretLiteral(text []byte) bool {
 		return false
 	}
 	isPunctuation := !alnum.any(text) && len(text) < 8
-	return !isPunctuation && !v.isLabel(text) && !isSentence(text)
+	return !isPunctuation && !v.isLabel(text) && !isSentence(text) && !isTranslation(text)
+}
+
+// isUnissued reports whether a text is too short to be a key that a service issued, or says that it is none.
+func isUnissued(text []byte) bool {
+	if len(text) < 6 {
+		return !digit.any(text) || len(text) < 4
+	}
+	return isSlug(text) && unissuedWords.hasWordOf(text)
+}
+
+// isSlug reports whether a text is short words and numbers in one case, with joiners between them: user-123.
+func isSlug(text []byte) bool {
+	if !pathName.all(text) || lower.any(text) && upper.any(text) || longestPiece(text) >= overlongWord {
+		return false
+	}
+	for i := 0; i < len(text); {
+		end := alnum.skip(text, i)
+		piece := text[i:end]
+		if !letter.all(piece) && (!digit.all(piece) || len(piece) > 4) && !hasOnlyTechnicalNumbers(piece) {
+			return false
+		}
+		i = end + 1
+	}
+	return readsAsWords(text)
+}
+
+// isTranslation reports whether a text is words that are not English, as the label of a form's field is.
+func isTranslation(text []byte) bool {
+	hasOtherLetters := bytes.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) })
+	kind, _ := kindOfEnding(text)
+	return hasOtherLetters && !digit.any(text) && !passwordSym.any(text) || kind == loginName && labelByte.all(text)
 }
 
 // dummyWords make up the passwords of examples in code.
@@ -63,10 +100,18 @@ func (v value) isLabel(text []byte) bool {
 	if !labelByte.all(text) || !readsAsWords(text) {
 		return false
 	}
-	return sharesWords(v.name, text) || !lower.any(text) && credentialParts.hasPartOf(text)
+	return sharesWords(v.name, text) || !lower.any(text) && credentialParts.hasPartOf(text) || isDottedName(text)
 }
 
-const unissuedWords wordList = "key token secret test fake dummy mock sample example disabled unused unset"
+// isDottedName reports whether words are joined as those of a setting or a key's file are: app.cache.name, server.pem.
+func isDottedName(text []byte) bool {
+	extension := text[fullStop.findBack(text, len(text)):]
+	return bytes.Count(text, []byte(".")) >= 2 && !upper.any(text) && credentialParts.hasPartOf(text) ||
+		len(extension) < len(text) && wordList("pem key json txt env yaml yml").has(extension)
+}
+
+const unissuedWords wordList = "key token secret jwt access refresh test fake dummy mock stub sample example disabled " +
+	"unused unset valid invalid expired wrong bad new old"
 
 // namesIssuedKey reports whether the value would be made by a service, and not chosen by a person.
 func (v value) namesIssuedKey() bool {
@@ -91,7 +136,7 @@ func sharesWords(a, b []byte) bool {
 
 const (
 	typeNames wordList = "null nil none undefined true false string str bytes bool boolean int integer number any " +
-		"object unknown never void required optional"
+		"object unknown never void required optional u8 byte"
 	keywords wordList = "await new func function lambda async typeof not if yield this self yes no read write"
 	// proseWords are the words that sentences can't do without, and those that follow a flag in them.
 	proseWords wordList = "a an the is are was be to of for in on or and with not must should can that this it if " +

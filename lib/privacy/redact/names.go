@@ -7,10 +7,12 @@ type nameKind uint8
 
 const (
 	plainName   nameKind = iota
+	hintName             // has no value, but a password may be near it
 	keyName              // mostly harmless, so the value must look generated
 	keyVariable          // is written like VENDOR_KEY, so the value need only be long and varied
 	cookieName           // the value is a list of cookies
 	weakName             // has harmless uses too, so the value must look like a secret
+	loginName            // is a weakName, and a password may be near it
 	passName             // is short for password but has other uses, so the value must be more than a plain word
 	strongName           // the value is a secret
 	phraseName           // the value is a secret that may have spaces
@@ -45,16 +47,18 @@ var credentialWords = [...]credentialWord{
 	{word: "token", kind: weakName, strongAfter: secretTokenKinds, plainAfter: harmlessTokenKinds},
 	{word: "pass", kind: passName, alone: true, strongAfter: passOwners, plainAfter: passSubjects},
 	{word: "_pwd", kind: strongName},
+	{word: "userpwd", kind: strongName},
 	{word: "pwd", kind: passName, strongAfter: passOwners},
 	{word: "pw", kind: passName, alone: true, strongAfter: passOwners},
 	{word: "psk", kind: passName, alone: true},
 	{word: "pat", kind: keyName, alone: true},
-	{word: "auth", kind: weakName, alone: true, strongAfter: "master rediscli"},
+	{word: "basic auth", kind: loginName},
+	{word: "auth", kind: weakName, alone: true, strongAfter: "master rediscli stats"},
 	{word: "cookie", kind: cookieName},
 	{word: "cookies", kind: cookieName},
-	{word: "credential", kind: weakName},
-	{word: "credentials", kind: weakName},
-	{word: "creds", kind: weakName},
+	{word: "credential", kind: loginName},
+	{word: "credentials", kind: loginName},
+	{word: "creds", kind: loginName},
 	{word: "bearer", kind: weakName, alone: true},
 	{word: "jwt", kind: weakName},
 	{word: "sessid", kind: weakName},
@@ -71,18 +75,36 @@ var credentialWords = [...]credentialWord{
 	{word: "hmac", kind: keyName},
 	{word: "salt", kind: keyName, alone: true},
 	{word: "pepper", kind: keyName},
+	{word: "?appid", kind: keyName},
+	{word: "&appid", kind: keyName},
+	{word: "log in", kind: hintName, alone: true},
+	{word: "sign in", kind: hintName, alone: true},
+	{word: "login", kind: hintName, alone: true},
+	{word: "logins", kind: hintName},
+
+	// "Password" in other languages. Only ASCII matches in any case, so the Russian lacks its first letter.
+	{word: "passwort", kind: loginName},
+	{word: "kennwort", kind: loginName},
+	{word: "mot de passe", kind: loginName},
+	{word: "contraseña", kind: loginName},
+	{word: "senha", kind: loginName, alone: true},
+	{word: "wachtwoord", kind: loginName},
+	{word: "ароль", kind: loginName},
+	{word: "密码", kind: loginName},
+	{word: "パスワード", kind: loginName},
+	{word: "비밀번호", kind: loginName},
 }
 
 const (
 	secretKeyKinds wordList = "api secret access account private priv signing encryption master license licence " +
-		"subscription preshared secretaccess xapi"
+		"subscription preshared secretaccess xapi jwt hmac pragma"
 	harmlessKeyKinds wordList = "public pub publishable site cache idempotency partition sort row object foreign " +
 		"dedup dedupe lookup hash index routing group unique lock host websocket gpg"
 	secretTokenKinds wordList = "access refresh auth oauth api bearer session security secret private bootstrap bot id"
 	// harmlessTokenKinds mark a place in a list, or make a request safe to repeat.
 	harmlessTokenKinds wordList = "page next continuation pagination sync resume cancel cancellation idempotency key"
 	passOwners         wordList = "db database auth mysql pg postgres redis mongo smtp mail email ftp ssh admin root " +
-		"user store key keystore require proxy bind sudo become login rabbitmq vnc wifi"
+		"user store key keystore require proxy bind sudo become login rabbitmq vnc wifi deploy"
 	passSubjects wordList = "tests checks all should must to will first second last next one single render by"
 	// verbs make a name more often that of a switch or a message: hasPassword.
 	verbs wordList = "is has have no needs need use uses show hide ask prompt forgot invalid missing wrong incorrect"
@@ -114,22 +136,26 @@ func kindOfName(s []byte, start, end int) nameKind {
 	if hasAt(s, start-2, "::") || bytes.Contains(s[start:end], []byte("::")) {
 		return plainName // a type's: AWS::KMS::Key
 	}
-	limit := headerName
+	limit, fallback := headerName, plainName
 	for range maxLaterWords + 1 {
 		end = start + nameSuffix.skipBack(s[start:end], end-start)
-		if kind, found := kindOfEnding(s[:end]); found {
+		kind, found := kindOfEnding(s[:end])
+		if found && kind != hintName {
 			return min(kind, limit)
+		}
+		if found && limit == headerName {
+			fallback = hintName
 		}
 		word, wordStart := lastWord(s[start:end], end-start)
 		if wordStart == 0 || descriptors.has(word) {
-			return plainName
+			return fallback
 		}
 		if !qualifiers.has(word) {
 			limit = keyName
 		}
 		end = start + letter.findBack(s[start:end], wordStart)
 	}
-	return plainName
+	return fallback
 }
 
 // kindOfEnding judges the credential's word that s ends in, if there is one.
@@ -162,6 +188,8 @@ func (w *credentialWord) kindAt(s []byte, start int) nameKind {
 	case w.strongAfter.has(previous):
 		return max(w.kind, strongName)
 	case w.plainAfter.has(previous):
+		return plainName
+	case hasAt(s, start-len("--no-"), "--no-"), hasAt(s, start-len(".svg?"), ".svg?"): // a switch, or a badge's URL
 		return plainName
 	case w.kind >= strongName && verbs.has(previous):
 		return weakName

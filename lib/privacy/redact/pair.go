@@ -78,5 +78,5 @@ var pairEnd = setOf("}")
 // introducesValue reports whether the word s[start:end] is a key or a flag, and not part of a sentence.
 func introducesValue(s []byte, start, end int) bool {
 	next := at(s, blank.skip(s, nameCloser.skip(s, end)))
-	return next == ':' || next == '=' || s[start-1] == '-'
+	return next == ':' || next == '=' || s[start-1] == '-' && !alnum[at(s, start-2)]
 }

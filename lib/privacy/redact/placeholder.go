@@ -13,7 +13,24 @@ func isExample(text []byte) bool {
 	isFiller := len(text) >= 3 && filler.all(text)
 	isMask := bytes.Contains(text, []byte(Mask)) && len(text) < 2*len(Mask)
 	isInstruction := !digit.any(text) && exampleWords.hasWordOf(text) && readsAsWords(text)
-	return isFiller || isMask || isInstruction || isBarePrefix(text)
+	return isFiller || isMask || isInstruction || isBarePrefix(text) || isShouted(text) || isPattern(text)
+}
+
+// isShouted reports whether a text is words in capitals that say what goes there: STRING_VALUE, MYTOKEN.
+func isShouted(text []byte) bool {
+	if !variableByte.all(text) || digit.any(text) {
+		return false
+	}
+	return indexFrom(text, 0, '_') < len(text) && readsAsWords(text) || wordList("token yours goeshere todo").hasPartOf(text)
+}
+
+// isPattern reports whether a text is a regular expression that matches secrets.
+func isPattern(text []byte) bool {
+	start := skipAny(text, 0, "/", "(")
+	if skipAny(text, start, "[^", ".+/", ".*/", ".+)", ".*)", `\w+`, `\S+`, `\s*`, `\d+`, `\\w+`, `\\S+`, `\\s*`) > start {
+		return true
+	}
+	return bytes.Contains(text, []byte("a-z")) && bytes.Contains(text, []byte("]")) || bytes.Contains(text, []byte("]+:[^"))
 }
 
 // isBarePrefix reports whether a text is the start of a key, with the rest left out.
@@ -23,7 +40,9 @@ func isBarePrefix(text []byte) bool {
 		return true
 	}
 	isCut := skipAny(text, len(text)-3, "...", "…", "xxx", "***") == len(text)
-	return isCut && len(bytes.TrimRight(text, ".…x*")) <= longestPrefix
+	shown := bytes.TrimRight(text, ".…x*")
+	isHeader := hasAt(shown, 0, "eyJhbGciOi") && len(shown) <= maxPlainHeader
+	return isCut && (len(shown) <= longestPrefix || isHeader)
 }
 
 var (
@@ -72,7 +91,7 @@ func isBracePlaceholder(text []byte) bool {
 // isAnglePlaceholder judges what stands between < and >.
 func isAnglePlaceholder(text []byte) bool {
 	text = bytes.Map(withoutDigits, text)
-	return labelByte.all(text) && readsAsWords(text)
+	return labelByte.all(text) && (readsAsWords(text) || credentialParts.hasPartOf(text))
 }
 
 // isShellExpansion judges what follows a dollar sign.
@@ -107,14 +126,14 @@ func isWordsOnly(text []byte) bool { return readsAsWords(text) && !hasLongNumber
 // hasTemplateInside reports whether a text is words around a placeholder, as in "user:${password}".
 func hasTemplateInside(text []byte) bool {
 	i := indexFrom(text, 0, '{')
-	return i < len(text) && at(text, len(text)-1) == '}' && !digit.any(text[:i]) && readsAsWords(text[:i]) &&
+	return i < len(text) && at(text, len(text)-1) == '}' && isWordsOnly(text[:i]) &&
 		isPlaceholder(text[i:])
 }
 
 // isFormatVerb judges what follows a percent sign: %s, %(name)s or %NAME%.
 func isFormatVerb(text []byte) bool {
 	verb := text[:alnum.skip(text, 0)]
-	if len(verb) == 1 && !digit.any(text) && len(text) <= 5 {
+	if len(text) == 1 || len(verb) == 1 && !digit.any(text) && len(text) <= 5 {
 		return true
 	}
 	isEnclosed := text[0] == '(' || text[0] == '{' || text[len(text)-1] == '%'

@@ -1,5 +1,7 @@
 package redact
 
+import "bytes"
+
 const (
 	// minRandom is the shortest token that is masked for its looks alone.
 	minRandom = 30
@@ -20,8 +22,13 @@ const (
 var publicRuns = []struct{ before, start string }{
 	{"h1:", ""}, {"sha256:", ""}, // go.sum and SSH fingerprints
 	{"", "/var/folders/"}, {"", "/private/var/folders/"}, // temporary files on macOS
+	{"#", "diff-"}, {`w/"`, ""}, // a place in a pull request, and an ETag
+	{"join.slack.", "com/t/"},                                                       // a project's open invitation
 	{"docs.google.", "com/"}, {"drive.google.", "com/"}, {"groups.google.", "com/"}, // ids of documents
 }
+
+// contentIDs start the digests by which IPFS knows files and names.
+var contentIDs = []string{"bafy", "bafk", "k51qzi"}
 
 var vowel = setOf("aeiouy")
 
@@ -62,7 +69,8 @@ func readPiece(s []byte, i int) (end int, harmless bool) {
 	piece := s[i:end]
 	// A digest may have a short tag, like the 0x of an address.
 	hex := len(piece) - hexDigit.skipBack(piece, len(piece))
-	isDigest := hex >= 12 && hex == len(piece) || hex >= 24 && hex+8 >= len(piece)
+	isDigest := hex >= 12 && hex == len(piece) || hex >= 24 && hex+8 >= len(piece) ||
+		skipAny(s, i, contentIDs...) > i || hasAt(s, i-len("ipfs/"), "ipfs/")
 	isWord := len(piece) >= 4 && len(piece) < minRandom && lower.all(piece) && vowel.any(piece)
 	return end, isDigest || isWord
 }
@@ -96,37 +104,46 @@ func isSortableID(s []byte, start, end int) bool {
 }
 
 func isUUIDAt(s []byte, i int) bool {
-	if i+uuidLength > len(s) || alnum[at(s, i+uuidLength)] {
+	if i+uuidLength > len(s) {
 		return false
 	}
 	u := s[i : i+uuidLength]
 	hasDashes := u[8] == '-' && u[13] == '-' && u[18] == '-' && u[23] == '-'
-	return hasDashes && hexOrDash.all(u)
+	return hasDashes && hexOrDash.all(u) && !alnum[at(s, i+uuidLength)]
 }
 
 func (sc *scanner) judgeStretch(start, end int) {
-	if end-start >= minRandom && looksRandom(sc.text[start:end]) && !isNamedAsPublic(sc.text, start) {
+	if end-start < minRandom || !looksRandom(sc.text[start:end]) {
+		return
+	}
+	isPublic := isNamedAsPublic(sc.text, start) || hasAt(sc.text, end, ".apps.googleusercontent.com")
+	if !isPublic {
 		sc.add(start, paddingEnd(sc.text, end), RandomToken)
 	}
 }
 
 // publicNames end the name of a value that is random but no secret.
-const publicNames wordList = "id etag integrity checksum digest hash fingerprint thumbprint sha md cursor"
+const publicNames wordList = "id etag integrity checksum digest hash fingerprint thumbprint sha md cursor marker " +
+	"boundary kid cid pubkey"
 
-var beforeValue = setOf(" \"'\\=:")
+var beforeValue = setOf(" \"'\\=:>")
 
 // isNamedAsPublic reports whether the value at i is assigned to a name such as requestId.
 func isNamedAsPublic(s []byte, i int) bool {
-	near := before(s, i, maxName)
+	near := before(s, i, maxName+maxJudged)
+	near = near[:dotted.skipBack(near, len(near))] // an id may have several parts
 	end := beforeValue.skipBack(near, len(near))
 	operator := near[end:]
-	isAssigned := indexFrom(operator, 0, '=') < len(operator) || indexFrom(operator, 0, ':') < len(operator)
-	return isAssigned && namesPublicValue(wordBefore(near, end))
+	return bytes.ContainsAny(operator, "=:>") && namesPublicValue(near[nameByte.skipBack(near, end):end])
 }
 
 func namesPublicValue(name []byte) bool {
-	word, _ := lastWord(name, len(name))
-	return publicNames.has(word) && !credentialParts.hasPartOf(name) && !sessionParts.hasPartOf(name)
+	word, start := lastWord(name, len(name))
+	previous, _ := lastWord(name, start)
+	if equalFold(word, "token") || equalFold(word, "key") {
+		return wordList("page continuation pagination public publishable idempotency").has(previous)
+	}
+	return publicNames.has(word) && !credentialParts.hasPartOf(name[:start]) && !sessionParts.hasPartOf(name[:start])
 }
 
 // maxParts bounds how many parts of a token are looked for on each side of a run.
@@ -155,7 +172,8 @@ func (sc *scanner) dottedToken(start, end int) {
 		last += 1 + len(part)
 	}
 	whole := s[first:last]
-	if len(whole) > end-start && len(whole) >= minRandom && upper.any(whole) && lower.any(whole) && looksRandom(whole) {
+	if len(whole) > end-start && len(whole) >= minRandom && upper.any(whole) && lower.any(whole) && looksRandom(whole) &&
+		!isNamedAsPublic(s, first) {
 		sc.add(first, last, RandomToken)
 	}
 }

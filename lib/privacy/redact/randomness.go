@@ -1,7 +1,5 @@
 package redact
 
-import "strings"
-
 // commonAfter lists, for each letter, those that often follow it in the words of
 // source code.
 var commonAfter = [26]string{
@@ -12,23 +10,35 @@ var commonAfter = [26]string{
 	"abceilmnprst", "aei", "aeinor", "eipt", "npst", "e", // u to z
 }
 
-// pairEvidence says how much likelier b is to follow a in random base64 than in
-// a long identifier, in half bits.
-func pairEvidence(a, b byte) int {
-	isCommon := letter[a] && strings.IndexByte(commonAfter[toLower(a)-'a'], b) >= 0
-	switch {
-	case isCommon && lower[a]:
-		return -5
-	case isCommon:
-		return -2
-	case a == b:
-		return -1
+// pairEvidence says how much likelier b is to follow a in random base64 than in a long identifier, in half bits.
+func pairEvidence(a, b byte) int { return int(pairTable[symbolOf[a]][symbolOf[b]]) }
+
+// symbols are the bytes that pairTable tells apart. The first stands for all others.
+const symbols = "." + alphanumeric
+
+var symbolOf, pairTable = tabulatePairs()
+
+func tabulatePairs() (symbolOf [256]uint8, table [len(symbols)][len(symbols)]int8) {
+	for i, a := range []byte(symbols) {
+		symbolOf[a] = uint8(i)
+		for k, b := range []byte(symbols) {
+			table[i][k] = classEvidence[classOf(a)][classOf(b)]
+		}
+		if i > 0 {
+			table[i][i] = -1
+		}
 	}
-	return classEvidence[classOf(a)][classOf(b)]
+	for i, followers := range commonAfter {
+		for _, b := range []byte(followers) {
+			table[symbolOf[lowercase[i]]][symbolOf[b]] = -5
+			table[symbolOf[uppercase[i]]][symbolOf[b]] = -2
+		}
+	}
+	return symbolOf, table
 }
 
-// classEvidence is the evidence of the other pairs, by the classOf each byte.
-var classEvidence = [4][4]int{
+// classEvidence is the evidence of a pair that is not common in words, by the classOf each byte.
+var classEvidence = [4][4]int8{
 	// Before a small letter, a capital, a digit, and anything else:
 	{6, 3, 4, 0},   // a small letter
 	{6, -1, 2, -1}, // a capital
@@ -51,6 +61,20 @@ func classOf(c byte) int {
 // plainlyRandom is the evidence at which a part decides for the whole, however
 // wordy the rest. A random token of minRandom bytes has about 55.
 const plainlyRandom = 90
+
+// leastRandom is the evidence that some part of nearly any key has.
+const leastRandom = 10
+
+// mayBeRandom turns away most paths and identifiers in one quick pass.
+func mayBeRandom(s []byte) bool {
+	streak, best, digits := 0, 0, 0
+	for i := 1; i < len(s); i++ {
+		streak = max(0, streak+pairEvidence(s[i-1], s[i]))
+		best = max(best, streak)
+		digits += int(runTraits[s[i]] & digitTrait / digitTrait)
+	}
+	return best >= leastRandom || digits >= 6 || digits > 0 && len(s) >= minRandom && longestPiece(s) >= minRun || !lower.any(s)
+}
 
 // looksRandom tells a generated token from an identifier, a slug or a path.
 func looksRandom(s []byte) bool {
@@ -87,15 +111,21 @@ func isCamelCase(s []byte) bool {
 	return true
 }
 
-// isAlphabet reports whether s mostly counts upward, as abcdef does.
+// isAlphabet reports whether s mostly counts upward, as abcdef does, or has no byte twice, though a random text of its
+// length would.
 func isAlphabet(s []byte) bool {
-	steps := 0
-	for i := 1; i < len(s); i++ {
-		if s[i] == s[i-1]+1 {
+	var seen byteSet
+	steps, repeats := 0, 0
+	for i, c := range s {
+		if c == at(s, i-1)+1 {
 			steps++
 		}
+		if seen[c] {
+			repeats++
+		}
+		seen[c] = true
 	}
-	return steps > len(s)*3/4
+	return steps > len(s)*3/4 || repeats == 0 && len(s) >= 38
 }
 
 // digitBoundaries counts the places where a digit meets something else.
@@ -142,7 +172,8 @@ func readsAsWords(s []byte) bool { return evidence(s) <= abbreviation-len(s)/2 }
 // technicalNumbers are the numbers that identifiers have: utf8, base64, sha256.
 const technicalNumbers wordList = "utf8 utf16 base32 base58 base64 b64 sha1 sha256 sha384 sha512 md5 aes128 aes256 " +
 	"oauth1 oauth2 s3 ec2 v1 v2 v3 v4 x509 pkcs1 pkcs8 pkcs12 int8 int16 int32 int64 uint8 uint16 uint32 uint64 " +
-	"hs256 rs256 es256 ed25519 x25519 http2 auth0 pbkdf2 argon2 u8 u16 u32 u64 i32 i64 float64 ipv4 ipv6"
+	"hs256 rs256 es256 ed25519 x25519 http2 auth0 pbkdf2 argon2 u8 u16 u32 u64 i32 i64 float64 ipv4 ipv6 " +
+	"web3 e2 k8 i18 l10 bip32 bip39 secp256 win32 x64 x86 amd64 arm64 oidc2 saml2 iso8601 crc32 aes192 rsa2048 rsa4096"
 
 // hasOnlyTechnicalNumbers reports whether each number in a text ends one of the technicalNumbers.
 func hasOnlyTechnicalNumbers(s []byte) bool {

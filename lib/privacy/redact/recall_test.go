@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 )
 
 // A secretKind makes a secret, and the text that goes before and after it.
@@ -164,7 +165,7 @@ func TestEachCredentialNameIsFound(t *testing.T) {
 	secret := "«" + madeUp(newDice(), "0123456789abcdef", 32) + "»"
 	for _, w := range credentialWords {
 		names := []string{"my_" + w.word}
-		if w.kind == plainName {
+		if w.kind <= hintName || !isASCII(w.word) {
 			names = nil
 		}
 		for previous := range w.strongAfter.words() {
@@ -174,4 +175,8 @@ func TestEachCredentialNameIsFound(t *testing.T) {
 			expectMarked(t, m, name+"="+secret, strings.ToUpper(name)+": "+secret, `{"`+name+`":"`+secret+`"}`)
 		}
 	}
+}
+
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
 }

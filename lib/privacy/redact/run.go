@@ -25,10 +25,23 @@ var runTraits = func() (traits [256]uint8) {
 	return traits
 }()
 
-// readRun returns the end of the run of token bytes at start, and whether it is plainly a path or an identifier: it
-// has no digit, no two capitals together and no overlong word. Most runs are, and this spares them the other rules.
-// It avoids branches, which a processor would fail to predict.
+// readRun returns the end of the run of token bytes at start, and whether it is plainly an id, a path or an identifier.
+// Most runs are, and this spares them the other rules.
 func readRun(s []byte, start int) (end int, plain bool) {
+	if isUUIDAt(s, start) && !token[at(s, start+uuidLength)] {
+		return start + uuidLength, true
+	}
+	if id := skipAny(s, start, "msg_01", "toolu_01", "req_01"); id > start {
+		if end = alnum.skip(upTo(s, id+uuidLength), id); !token[at(s, end)] {
+			return end, true
+		}
+	}
+	return readWords(s, start)
+}
+
+// readWords is readRun for words, which have no digit, no two capitals together and no overlong word. It avoids
+// branches, which a processor would fail to predict.
+func readWords(s []byte, start int) (end int, plain bool) {
 	var previous, oddities, wordLength, wordLengths uint8
 	for end = start; end < len(s) && runTraits[s[end]] != 0; end++ {
 		traits := runTraits[s[end]]

@@ -1,9 +1,6 @@
 package redact
 
-import (
-	"bytes"
-	"math/bits"
-)
+import "math/bits"
 
 // A scanner applies the built-in rules to flat text.
 type scanner struct {
@@ -14,13 +11,16 @@ type scanner struct {
 
 	text     []byte
 	coloured bool // the text has colour codes
+	eventful bool // the text has a cue, or a run that is not plain
 	readTo   progress
 }
 
 // progress says how far each matcher that can read far has read. It skips the cues before that, which keeps time
 // linear.
 type progress struct {
-	run, key, public, tokenList, name, value, bearer, manifest, percent, entity int
+	run, key, public, tokenList, name, value, bearer, manifest, table, percent, entity int
+
+	tableHeader int // where the first line of that table starts
 
 	// One command may hold another, so commands may overlap until they have been read several times over.
 	command, commandBytes int
@@ -30,7 +30,8 @@ type progress struct {
 func (sc *scanner) scan(text []byte) {
 	sc.text = text
 	sc.readTo = progress{}
-	sc.coloured = bytes.IndexByte(text, escapeByte) >= 0
+	sc.coloured = false
+	sc.eventful = false
 	a := &sc.index.automaton
 	state := a.partial
 	for i := 0; i < len(text); {
@@ -54,16 +55,14 @@ func (sc *scanner) scan(text []byte) {
 			state |= a.laneBits[runLane] // or else each stride of the run would stop here
 		}
 	}
-	sc.schemelessLogins()
 }
 
-// matchCues runs the matcher of each of a lane's cues that ends just before end.
-func (sc *scanner) matchCues(l lane, end int) {
-	s := sc.text
-	cues := sc.index.cuesEndingAt(s, end)
-	for i := range cues {
-		if c := &cues[i]; c.endsAt(s, end) && c.lane() == l {
-			sc.match(c, end-len(c.text), end)
+// matchCues runs the matcher of each of a lane's cues whose anchor ends with text[last].
+func (sc *scanner) matchCues(l lane, last int) {
+	for _, a := range sc.index.anchorsEndingAt(l, sc.text, last) {
+		if start := last - a.end; a.isAt(sc.text, start) {
+			sc.eventful = true
+			sc.match(a.cue, start, start+len(a.text))
 		}
 	}
 }
@@ -80,12 +79,18 @@ func (sc *scanner) match(c *cue, start, end int) {
 		sc.vendorKeys(start-1, start+1, false)
 	case urlCue:
 		sc.urlPassword(start)
+	case atSignCue:
+		sc.schemelessLogin(end)
 	case armourCue:
 		sc.armour(start)
 	case bearerCue:
 		sc.bearer(end)
 	case identifiedCue:
 		sc.identifiedBy(end)
+	case passwordFlagCue:
+		sc.passwordFlag(start, end)
+	case pgpassCue:
+		sc.pgpassEntry(start)
 	case hereStringCue:
 		sc.hereString(start)
 	case colourCue:
@@ -100,13 +105,13 @@ func (sc *scanner) match(c *cue, start, end int) {
 // longRun judges the run of token bytes that begins at start.
 func (sc *scanner) longRun(start int) {
 	s := sc.text
-	if isUUIDAt(s, start) && !token[at(s, start+uuidLength)] {
-		sc.readTo.run = start + uuidLength
-		return
-	}
 	end, plain := readRun(s, start)
 	sc.readTo.run = end
 	if plain {
+		return
+	}
+	sc.eventful = true
+	if hasAt(s, end, "...") && isBarePrefix(s[start:end+len("...")]) {
 		return
 	}
 	isData := start < sc.readTo.public
@@ -114,8 +119,8 @@ func (sc *scanner) longRun(start int) {
 		isData = sc.encodedData(start, end)
 	}
 	sc.vendorKeys(start, end, isData)
-	if !isData {
-		sc.taggedKey(start, end)
+	if !isData && mayBeRandom(s[start:end]) {
+		sc.taggedKeys(start, end)
 		sc.randomTokens(start, end)
 	}
 }

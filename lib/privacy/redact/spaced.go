@@ -5,14 +5,14 @@ import "bytes"
 // This file finds the values that only a space joins to their name: in flags, settings, SQL and sentences.
 
 // setters are the words after which "NAME value" gives a variable or a setting its value.
-const setters wordList = "env arg set setx setenv define export x gx ux xg g lx"
+const setters wordList = "env arg set setx m setenv define export x gx ux xg g lx"
 
 // spacedValue masks a value that only spacing parts from its name. It is at i.
 func (sc *scanner) spacedValue(n name, i int) {
 	s := sc.text
 	v := n.valueAt(s, i)
 	v.syntax = argumentSyntax
-	isFlag := s[n.start] == '-'
+	isFlag := s[n.start] == '-' && at(s, n.end) != '`'
 	switch {
 	case skipAny(s, i, "--value", "-Value") > i:
 		v.start = skipAny(s, skipAny(s, i, "--value", "-Value"), "=", " ")
@@ -84,12 +84,27 @@ func afterPlainSpace(s []byte, n name, v value) value {
 	switch {
 	case v.kind < passName && string(n.text(s)) != "AUTH", equalFold(n.text(s), "pass"):
 		v.kind = keyName
+	case isConfigLine(s, n, v.start):
+		v.kind = min(v.kind, passName)
 	case isQuoteAt(s, v.start) && s[v.start] != '`', equalFold(link, "is") && hasFoldAt(s, n.end-4, "word"):
 		v.kind = min(v.kind, passName)
 	default:
 		v.kind = weakName
 	}
 	return v
+}
+
+// isConfigLine reports whether the value at i is the last word of its line, and the name is no word of a sentence: it
+// starts the line, or follows grep's number or a path. Declarations in code are aligned, or end in a type.
+func isConfigLine(s []byte, n name, i int) bool {
+	near := upTo(s, i+maxJudged)
+	end := whitespace.find(near, i)
+	if !endsLine(s, end) || i > n.end+1 || n.closed > n.end || !alnum[at(s, i)] || typeNames.hasPartOf(s[i:end]) {
+		return false
+	}
+	margin := before(s, n.start, maxName)
+	margin = margin[lineBreak.findBack(margin, len(margin)):]
+	return !letter.any(margin) || hasAt(s, n.start-1, ":") || hasAt(s, n.start-1, "/")
 }
 
 const sqlWords wordList = "with encrypted unencrypted login user role superuser createdb"
@@ -114,8 +129,8 @@ func (sc *scanner) identifiedBy(i int) {
 		return
 	}
 	v.start = skipAny(s, i+len(" by "), "PASSWORD ")
-	isStatement := grantWords.hasWordOf(before(s, i, 96)) && (isQuoteAt(s, v.start) || endsStatement(s, v.start))
-	if isCapitals || isStatement {
+	isStatement := grantWords.hasWordOf(before(s, i, 96)) && (isQuoteAt(s, v.start) && at(s, v.start) != '`' || endsStatement(s, v.start))
+	if isCapitals && !hasAt(s, v.start, "id-") || isStatement { // ASN.1 has the words too
 		sc.maskValue(v)
 	}
 }

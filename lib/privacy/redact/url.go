@@ -88,19 +88,20 @@ func startsRepository(s []byte, i int) bool {
 
 var loginStop = setOf(" \t\r\n\"'`")
 
-// schemelessLogins masks the passwords of connection strings that are no URLs: user:password@tcp(host),
-// user:password@host:port and jdbc:oracle:thin:user/password@host.
-func (sc *scanner) schemelessLogins() {
+// schemelessLogin masks the password of a connection string that is no URL, and has an at sign just before host:
+// user:password@tcp(host), user:password@host:port or jdbc:oracle:thin:user/password@host.
+func (sc *scanner) schemelessLogin(host int) {
 	s := sc.text
-	for host := indexFrom(s, 0, '@') + 1; host < len(s); host = indexFrom(s, host, '@') + 1 {
-		isDriver := skipAny(s, host, "tcp(", "unix(") > host
-		hostEnd := hostName.skip(upTo(s, host+maxName), host)
-		hasPort := hostEnd > host && at(s, hostEnd) == ':' && digit[at(s, hostEnd+1)] && !hasAt(s, host, "sha")
-		if isDriver || hasPort || skipAny(s, host, "/", "(") > host || startsRepository(s, host) {
-			sc.loginBefore(host-1, isDriver)
-		}
+	isDriver := skipAny(s, host, "tcp(", "unix(") > host
+	hostEnd := hostName.skip(upTo(s, host+maxName), host)
+	hasPort := hostEnd > host && at(s, hostEnd) == ':' && digit[at(s, hostEnd+1)] && !hasAt(s, host, "sha")
+	if isDriver || hasPort || skipAny(s, host, "/", "(") > host || startsRepository(s, host) {
+		sc.loginBefore(host-1, isDriver)
 	}
 }
+
+// userSchemes are followed by a colon and a user, and not by a password: mailto:me@host.
+const userSchemes wordList = "mailto sftp ssh sip sips xmpp acct"
 
 // loginBefore masks the password of the user:password that ends at end. Without isCertain it must look like one.
 func (sc *scanner) loginBefore(end int, isCertain bool) {
@@ -118,8 +119,30 @@ func (sc *scanner) loginBefore(end int, isCertain bool) {
 	}
 	user := login[identifier.skipBack(login, mark):mark]
 	password := login[mark+1:]
-	looksRight := len(user) > 0 && looksSecret(password) && !slashes.any(password) && !equalFold(user, "mailto")
+	looksRight := len(user) > 0 && looksSecret(password) && !slashes.any(password) && !userSchemes.has(user)
 	if (isCertain || looksRight) && !isStandIn(password, user) {
 		sc.add(end-len(password), end, URLPassword)
+	}
+}
+
+var pgpassField = setOf(alphanumeric + "*_.-")
+
+// pgpassEntry masks the password of PostgreSQL's host:port:database:user:password, whose port has a colon before it at i.
+func (sc *scanner) pgpassEntry(i int) {
+	s := upTo(sc.text, i+maxPipeline)
+	host := pgpassField.skipBack(before(s, i, maxName), min(i, maxName))
+	if host == min(i, maxName) || at(s, i-min(i, maxName)+host-1) == ':' {
+		return
+	}
+	for range 3 {
+		end := pgpassField.skip(s, i+1)
+		if end == i+1 || at(s, end) != ':' {
+			return
+		}
+		i = end
+	}
+	start, end := i+1, loginStop.find(s, i+1)
+	if isSecretArgument(s[start:end]) && !isStandIn(s[start:end], wordBefore(s, i)) && !bytes.Contains(s[start:end], []byte(":")) {
+		sc.add(start, end, URLPassword)
 	}
 }

@@ -8,6 +8,8 @@ type value struct {
 	kind   nameKind
 	syntax syntax
 	start  int
+	// isIndented says that the name is indented as the body of a function is, and the lines of an INI file are not.
+	isIndented bool
 }
 
 // A syntax is the kind of text that a value is in. It decides what an unquoted word is.
@@ -82,7 +84,7 @@ func (v value) bounds(s []byte) (start, end int) {
 		if line, ok := blockScalarStart(s, v.start); ok {
 			return indentedBlock(s, line)
 		}
-		if v.syntax == memberSyntax && holdsSecrets(s, v.start) {
+		if v.syntax == memberSyntax && holdsSecrets(s, v.start) && !isObjectInCode(s, v.start) {
 			return v.start, containerEnd(s, v.start)
 		}
 	}
@@ -110,6 +112,11 @@ func (v value) unwrapped(s []byte) (inner value, ok bool) {
 		v.start = end
 		return v, end < len(s)
 	}
+	if end := selectorByte.skip(upTo(s, v.start+maxName), v.start); end > v.start && at(s, end) == '(' {
+		v.start = end + 1
+		v.kind = min(v.kind, keyName) // bytes.fromhex("…"), but not getenv("…")
+		return v, isQuoteAt(s, v.start) && looksGenerated(quotedText(s, v.start))
+	}
 	if (s[v.start] == '(' || s[v.start] == '[') && loginWords.hasWordOf(v.name) {
 		v.start, ok = secondOfPair(s, v.start+1)
 		if equalFold(v.name, "auth") {
@@ -117,6 +124,12 @@ func (v value) unwrapped(s []byte) (inner value, ok bool) {
 		}
 	}
 	return v, ok && v.start < len(s)
+}
+
+// quotedText returns the start of the string whose opening quote is at i.
+func quotedText(s []byte, i int) []byte {
+	mark, _ := quoteAt(s, i)
+	return s[mark+1 : closingQuote(upTo(s, mark+maxJudged), mark+1, s[mark], mark-i)]
 }
 
 // quotedBounds is bounds for a value whose opening quote is at mark, after the given number of backslashes.
@@ -129,7 +142,8 @@ func (v value) quotedBounds(s []byte, mark, escapes int) (start, end int) {
 	}
 	near := upTo(s, start+maxJudged)
 	start, _ = v.afterScheme(near, start)
-	if !v.isSecretLiteral(near[start:closingQuote(near, start, s[mark], escapes)]) {
+	text := near[start:closingQuote(near, start, s[mark], escapes)]
+	if !v.isSecretLiteral(text) || s[mark] == '`' && startsWithCall(text) {
 		return 0, 0
 	}
 	return start, closingQuote(s, start, s[mark], escapes)
@@ -142,7 +156,7 @@ func closesString(s []byte, i int) bool {
 		operand := s[i+1 : selectorByte.skip(upTo(s, i+maxName), i+1)]
 		return credentialParts.hasPartOf(operand) || len(operand) == 0 && blank[at(s, i+1)]
 	}
-	return next == len(s) || whitespace[s[next]]
+	return next == len(s) || whitespace[s[next]] || skipAny(s, i, ".format(", ".concat(", ".to_string(") > i
 }
 
 var quoteOrLineBreak = setOf("\"'`\r\n")
@@ -213,6 +227,9 @@ func endsBareValue(s []byte, i int) bool {
 	case '&', ';', ',':
 		next := nameByte.skip(upTo(s, i+32), i+1)
 		isName := next > i+2 || s[i] == '&' && lower[at(s, i+1)]
+		if s[i] == ';' && upper[at(s, i+1)] && at(s, next) == ' ' { // Initial Catalog=
+			next = letter.skip(upTo(s, i+32), next+1)
+		}
 		return isName && at(s, next) == '=' || hasAt(s, i, "&& ")
 	case '\\':
 		after := backslash.skip(upTo(s, i+maxQuoteEscapes), i)
@@ -262,6 +279,21 @@ func holdsSecrets(s []byte, i int) bool {
 		return false
 	}
 	return !isSchema(container)
+}
+
+// isObjectInCode reports whether an object starts at i that has no string which could be a password, and no member
+// named value. Outside a JSON document, that is a table's entry, and not a credential.
+func isObjectInCode(s []byte, i int) bool {
+	object := s[i:containerEnd(upTo(s, i+maxSchema), i)]
+	for k := quote.find(object, 0); k < len(object); {
+		end := indexFrom(object, k+1, object[k])
+		text := upTo(object[k+1:end], maxJudged)
+		if isKeyEnd(object, end) && pairValueWords.has(text) || !isKeyEnd(object, end) && passName.covers(text) {
+			return false
+		}
+		k = quote.find(object, end+1)
+	}
+	return s[i] == '{'
 }
 
 const (

@@ -126,6 +126,9 @@ func (e *vendorEntry) keyAt(s []byte, i int) (key span, ok bool) {
 // maxJWTHeader leaves room for a header that holds a public key.
 const maxJWTHeader = 1024
 
+// maxPlainHeader is the length of a header that has only an algorithm and a type. Examples show no more of a token.
+const maxPlainHeader = 36
+
 // isJWT tells a token, which has several parts, from other JSON in base64.
 func isJWT(s []byte, header int) bool {
 	near := upTo(s, header+maxJWTHeader)
@@ -164,88 +167,4 @@ func hasOverlongWord(s []byte) bool {
 func keyEnd(s []byte, body int, set *byteSet) int {
 	end := base64URL.skip(s, set.skip(s, body))
 	return max(body, fullStop.skipBack(s, paddingEnd(s, end)))
-}
-
-const (
-	// keyTags are the words that vendors put in a key's prefix.
-	keyTags         wordList = "key apikey api pat sk ak rk pk token tok tkn secret sec sdk pri priv private access auth"
-	environmentTags wordList = "live test prod production sandbox development"
-	// idTags are short words that are put before a digest or an id.
-	idTags wordList = "sha sha1 sha256 md5 tmp img src pkg cmd ref obj uid txn blk idx cfg pvc svc ctx tbl fn tx id db"
-
-	// maxTag bounds the words before a key's body.
-	maxTag = 20
-	// maxDigest is the length of SHA-512 in hex.
-	maxDigest = 128
-)
-
-// taggedKey masks a run that has the shape of a key from a vendor that the table doesn't know: a short tag, and then
-// hex, a UUID or random text. Tags that are ordinary words, as in commit_<hex>, don't count.
-func (sc *scanner) taggedKey(start, end int) {
-	s := sc.text
-	start += escapeTail(s, start)
-	isFile := at(s, end) == '.' && letter[at(s, end+1)]
-	if isFile || !base64URL.all(s[start:end]) {
-		return
-	}
-	if isTwoLetterKey(s, start, end) || isIDAndSecret(s[start:end]) {
-		sc.add(start, end, OtherVendorKey)
-		return
-	}
-	run := s[start:end]
-	tag, body := run[:tagLength(run)], run[tagLength(run):]
-	if len(tag) < 3 || len(tag) > maxTag || len(body) < 14 {
-		return
-	}
-	isRandom := !hexOrDash.all(body) && lower.any(body) && digitBoundaries(body) >= 2 && evidence(body) > 0
-	if !isRandom && !looksGenerated(run) {
-		return
-	}
-	isID := providerIDPrefixes.hasExactly(tag[:alnum.skip(tag, 0)+1]) || harmlessKeyKinds.hasWordOf(tag)
-	if !isID && (isKeyTag(tag, body) || isAbbreviation(tag, body)) {
-		sc.add(start, end, OtherVendorKey)
-	}
-}
-
-// isKeyTag reports whether a tag says that its body is a key.
-func isKeyTag(tag, body []byte) bool {
-	first := tag[:alnum.skip(tag, 0)]
-	last, _ := lastWord(tag, len(tag))
-	if hexOrDash.all(body) {
-		isCommit := len(body) == 40 && environmentTags.has(last)
-		isKey := keyTags.has(last) || wordList("pat sk").has(first) || len(body) > maxDigest
-		return len(body) >= 24 && (isKey || environmentTags.has(last) && !isCommit)
-	}
-	// Stripe's prod_… is a product, so the name of an environment counts only after another word.
-	return keyTags.has(first) || keyTags.has(last) || environmentTags.has(last) && len(first)+1 < len(tag) ||
-		wordList("secret token").hasPartOf(first)
-}
-
-// isTwoLetterKey knows the keys whose prefixes are too short for the table: Twilio's, and Vault's older tokens.
-func isTwoLetterKey(s []byte, start, end int) bool {
-	run := s[start:end]
-	isTwilio := len(run) == 34 && hasAt(run, 0, "SK") && hexDigit.all(run[2:])
-	isVault := len(run) == 24 && hasAt(s, start-2, "s.") && startsWord(s, start-2) && digit.any(run) && looksRandom(run)
-	return isTwilio || isVault
-}
-
-// isIDAndSecret reports whether a run is long hex, a joiner and then random text. No digest is written so.
-func isIDAndSecret(run []byte) bool {
-	secret := run[alnum.skipBack(run, len(run)):]
-	joiner := len(run) - len(secret) - 1
-	if len(secret) < 16 || joiner < 32 || !hexDigit.all(run[joiner-32:joiner]) {
-		return false
-	}
-	return upper.any(secret) && lower.any(secret) && evidence(secret) > 0
-}
-
-// isAbbreviation reports whether a tag is no word but a vendor's initials, and the body starts with long hex.
-func isAbbreviation(tag, body []byte) bool {
-	initials := tag[:alnum.skip(tag, 0)]
-	if hexDigit.skip(body, 0) < 32 || !lower.all(initials) || idTags.has(initials) || len(tag) > 10 {
-		return false
-	}
-	isWord := evidence(initials) <= -5*(len(initials)-1) && vowel.any(initials)
-	// Builds and hosts are named with a dash and a digest.
-	return tag[len(tag)-1] == '_' && !isWord
 }

@@ -148,6 +148,7 @@ var keyFormats = [...]keyFormat{
 	{OtherVendorKey, "tvly- tvly-dev- tvly-prod- jina_ fw_", &alnum, 22}, // Tavily, Jina, Fireworks
 	{OtherVendorKey, "fc- e2b_ sk_ xaat-", &hexOrDash, 32},               // Firecrawl, E2B, ElevenLabs, Axiom
 	{OtherVendorKey, "pat-na1- pat-eu1-", &hexOrDash, 36},                // HubSpot
+	{OtherVendorKey, "ls__ luma- sk-helicone-", &base64URL, 30},          // LangSmith, Luma, Helicone
 	{OtherVendorKey, "re_", &identifier, 33},                             // Resend
 
 	{OtherVendorKey, "ZXlK", &anyBase64, 48}, // a JWT in base64
@@ -161,6 +162,7 @@ var markedFormats = [...]markedFormat{
 	{&azureSecret, 3, "0Q~ 1Q~ 2Q~ 3Q~ 4Q~ 5Q~ 6Q~ 7Q~ 8Q~ 9Q~", &azureSecret, 31}, // Microsoft Entra
 	{&alnum, 15, "!AQ !AR", &dotted, 78},                                           // Salesforce
 	{&identifier, 27, "_secret_", &alnum, 25},                                      // Stripe's payment intents
+	{&alnum, 30, "NRAL", &alnum, 0},                                                // New Relic
 	{&alnum, 40, "-NRMA", &alnum, 0},                                               // New Relic
 	{&dotted, 10, ".acc- .acc_", &anyDotted, 40},                                   // Authress
 	{&digit, 5, ":AA", &base64URL, 32},                                             // Telegram

@@ -19,10 +19,14 @@ func (list wordList) has(word []byte) bool {
 		return false
 	}
 	var buffer [maxListedWord]byte
-	for i, c := range word {
-		buffer[i] = toLower(c)
+	return list.hasExactly(appendLower(buffer[:0], word))
+}
+
+func appendLower(out, word []byte) []byte {
+	for _, c := range word {
+		out = append(out, toLower(c))
 	}
-	return list.hasExactly(buffer[:len(word)])
+	return out
 }
 
 // hasExactly is has for a list in which case matters.

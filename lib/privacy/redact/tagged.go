@@ -1,0 +1,106 @@
+package redact
+
+// This file knows the keys of vendors that the table lacks, by the tag before their random part.
+
+const (
+	// keyTags are the words that vendors put in a key's prefix.
+	keyTags         wordList = "key apikey api pat sk ak rk pk token tok tkn secret sec sdk pri priv private access auth"
+	environmentTags wordList = "live test prod production sandbox development"
+	// idTags are the words that are put before a digest or an id.
+	idTags wordList = "sha md blake hash digest checksum commit rev ref tree blob object obj id uid uuid guid tmp temp " +
+		"diff name env ft cp cache build bundle chunk asset artifact dist release version snapshot backup img image layer src pkg cmd lib " +
+		"file dir data db tbl idx col tx txn blk block cfg pvc pod svc node host vol ctx fn func var self test mock " +
+		"user usr org team account acct project proj workspace session sess trace span request req response job task " +
+		"run step event item msg message doc record row order agent tool call thread chat conv cus sub pi ch pm in " +
+		"price prod plan client cl dpl prj"
+
+	// maxTag bounds the words before a key's body.
+	maxTag = 20
+	// maxDigest is the length of SHA-512 in hex.
+	maxDigest = 128
+)
+
+// taggedKeys tries each part of a run that may be a path, or follow a diff's sign.
+func (sc *scanner) taggedKeys(start, end int) {
+	s := sc.text[:end]
+	for start += escapeTail(s, start); start < end; {
+		start = alnum.find(s, start)
+		partEnd := base64URL.skip(s, start)
+		isFile := at(sc.text, partEnd) == '.' && letter[at(sc.text, partEnd+1)]
+		if partEnd-start >= minRun && !isFile && isTaggedKey(sc.text, start, partEnd) {
+			sc.add(start, partEnd, OtherVendorKey)
+		}
+		start = partEnd + 1
+	}
+}
+
+// isTaggedKey reports whether s[start:end] is a short tag, and then hex, a UUID or random text. Tags that say what the
+// id is of, as in commit_<hex>, don't count.
+func isTaggedKey(s []byte, start, end int) bool {
+	run := s[start:end]
+	if isTwoLetterKey(s, start, end) || isIDAndSecret(run) || isSecretOfUUID(s, start, end) {
+		return true
+	}
+	tag, body := run[:tagLength(run)], run[tagLength(run):]
+	isPodName := len(body) < 18 && dash.any(body)
+	if len(tag) < 3 || len(tag) > maxTag || len(body) < 14 || isPodName {
+		return false
+	}
+	isRandom := !hexOrDash.all(body) && lower.any(body) && digitBoundaries(body) >= 2 && evidence(body) > 0
+	if !isRandom && !looksGenerated(run) {
+		return false
+	}
+	isID := providerIDPrefixes.hasExactly(tag[:alnum.skip(tag, 0)+1]) || harmlessKeyKinds.hasWordOf(tag)
+	return !isID && (isKeyTag(tag, body) || !idTags.hasWordOf(tag) && !isNamedAsPublic(s, start) && isKeyBody(tag, body))
+}
+
+// isKeyTag reports whether a tag says that its body is a key.
+func isKeyTag(tag, body []byte) bool {
+	first := tag[:alnum.skip(tag, 0)]
+	last, _ := lastWord(tag, len(tag))
+	if hexOrDash.all(body) {
+		isCommit := len(body) == 40 && environmentTags.has(last)
+		isKey := keyTags.has(last) || wordList("pat sk").has(first) || len(body) > maxDigest
+		return len(body) >= 24 && (isKey || environmentTags.has(last) && !isCommit)
+	}
+	// Stripe's prod_… is a product, so the name of an environment counts only after another word.
+	return keyTags.has(first) || keyTags.has(last) || environmentTags.has(last) && len(first)+1 < len(tag) ||
+		wordList("secret token").hasPartOf(first)
+}
+
+// isTwoLetterKey knows the keys whose prefixes are too short for the table: Twilio's, and Vault's older tokens.
+func isTwoLetterKey(s []byte, start, end int) bool {
+	run := s[start:end]
+	isTwilio := len(run) == 34 && hasAt(run, 0, "SK") && hexDigit.all(run[2:])
+	isVault := len(run) == 24 && hasAt(s, start-2, "s.") && startsWord(s, start-2) && digit.any(run) && looksRandom(run)
+	return isTwilio || isVault
+}
+
+// isIDAndSecret reports whether a run is long hex, a joiner and then random text. No digest is written so.
+func isIDAndSecret(run []byte) bool {
+	secret := run[alnum.skipBack(run, len(run)):]
+	joiner := len(run) - len(secret) - 1
+	if len(secret) < 16 || joiner < 32 || !hexDigit.all(run[joiner-32:joiner]) {
+		return false
+	}
+	return upper.any(secret) && lower.any(secret) && evidence(secret) > 0
+}
+
+// isSecretOfUUID reports whether s[start:end] is the hex of <UUID>:<hex>.
+func isSecretOfUUID(s []byte, start, end int) bool {
+	id := start - 1 - uuidLength
+	return end-start == 32 && id >= 0 && s[start-1] == ':' && isUUIDAt(s, id) && hexDigit.all(s[start:end])
+}
+
+// isKeyBody reports whether a body is long enough to be a key's, after a tag that says nothing.
+func isKeyBody(tag, body []byte) bool {
+	if len(tag) > 12 {
+		return false
+	}
+	if hex := hexDigit.skip(body, 0); hex >= 32 {
+		// Builds and images are named with a dash and a commit or a digest.
+		return tag[len(tag)-1] == '_' || hex != 40 && hex != 64
+	}
+	isShort := len(tag)+len(body) < minRandom // a longer one is masked as a random token
+	return isShort && !hasAt(body, 0, "01") && !upper.any(tag) && len(body) >= minRun && alnum.all(body) && upper.any(body) && evidence(body) > len(body)/2
+}
