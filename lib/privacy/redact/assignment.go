@@ -32,7 +32,7 @@ func (sc *scanner) namedValue(wordStart, wordEnd int) {
 		n.closed++
 	}
 	next := skipSpacing(s, n.closed)
-	if wordEnd-wordStart <= maxShortWord && !mayLeadToValue(s, n, next) {
+	if commonWords.has(s[wordStart:wordEnd]) && !mayLeadToValue(s, n, next) {
 		return
 	}
 	near := before(s, wordStart, maxName)
@@ -44,7 +44,7 @@ func (sc *scanner) namedValue(wordStart, wordEnd int) {
 	}
 	sc.manifest(n)
 	found := len(sc.spans)
-	if n.kind != hintName && mayLeadToValue(s, n, next) {
+	if mayLeadToValue(s, n, next) {
 		sc.valueAfter(n, next)
 	}
 	if len(sc.spans) > found || n.end < sc.readTo.value {
@@ -73,7 +73,10 @@ func nameEnd(s []byte, i int) int {
 
 func isLetterEscape(s []byte, i int) bool { return s[i] == '\\' && letter[at(s, i+1)] }
 
-// mayLeadToValue turns away the commonest use of a short word such as key, which is in a sentence.
+// commonWords are credentials' words that most often mean something else.
+var commonWords = setOfWords("key keys token pass auth sig pat salt")
+
+// mayLeadToValue turns away the commonest use of a credential's word, which is in a sentence.
 func mayLeadToValue(s []byte, n name, next int) bool {
 	wordEnd := lower.skip(upTo(s, next+5), next)
 	isShortWord := next > n.closed && wordEnd > next && at(s, wordEnd) == ' '
@@ -88,7 +91,7 @@ func (sc *scanner) valueAfter(n name, next int) {
 	s := sc.text
 	sc.pairedValue(n)
 	switch c := at(s, next); {
-	case c == ':' || c == '=' || hasAt(s, next+1, "=") && !alnum[c] && !quote[c] || hasAt(s, next, "<- "):
+	case c == ':' || c == '=' || hasAt(s, next+1, "=") && !alnum[c] && !quote[c] || skipAny(s, next, "<- ", "||=", "??=") > next:
 		sc.assignedValue(n, next)
 	case c == ',':
 		sc.nextArgument(n, next+1)
@@ -108,12 +111,14 @@ func (n name) text(s []byte) []byte { return s[n.start:n.end] }
 // invitesSearch reports whether a value is worth looking for when no syntax gives the name one.
 func (n name) invitesSearch(s []byte) bool {
 	switch n.kind {
-	case hintName, loginName:
-		return !quote[at(s, n.end)] && at(s, n.end) != '(' // as a word of a sentence
+	case hintName:
+		return !quote[at(s, n.end)] // as a member of an object, it names the user
 	case passName:
-		return !equalFold(n.text(s), "pass")
+		return !equalFold(n.text(s), "pass") || hasAt(s, n.end, " is ")
+	case weakName:
+		return hasFoldAt(s, n.end-len("auth"), "auth")
 	}
-	return n.kind >= strongName || n.kind == cookieName
+	return n.kind >= cookieName
 }
 
 // isTag reports whether the name opens an XML element, perhaps after a namespace.
@@ -150,12 +155,12 @@ func (sc *scanner) assignedValue(n name, i int) {
 	end := skipAny(s, i, "===", "!==", "!=", "== ", `=="`, "=='", "==`")
 	if end > i {
 		v := n.valueAt(s, skipSpacing(s, i+len(bytes.TrimRight(s[i:end], "\"'`"))))
-		v.kind = min(v.kind, weakName)
+		v.kind = v.unsureKind()
 		v.syntax = literalOnly
 		sc.maskValue(v)
 		return
 	}
-	end = skipAny(s, i, ":=", "=> ", "=>'", `=>"`, "?=", "+=", "<- ", ":** ", ":", "=")
+	end = skipAny(s, i, ":=", "=> ", "=>'", `=>"`, "?=", "+=", "||=", "??=", "<- ", ":** ", ":", "=")
 	if end == i {
 		return
 	}
@@ -171,7 +176,11 @@ func (sc *scanner) assignedValue(n name, i int) {
 	if isSet && v.kind >= weakName && v.kind <= passName {
 		v.kind = strongName
 	}
-	if endsLine(s, v.start) {
+	if continued := skipAny(s, v.start, "\\\n", "\\\r\n"); continued > v.start && v.start == end {
+		v.start = skipGutter(s, continued)
+	}
+	if opened := skipAny(s, v.start, "("); endsLine(s, opened) {
+		v.start = blank.skip(s, opened)
 		v = v.onNextLine(s)
 	}
 	sc.maskValue(v)
@@ -187,8 +196,8 @@ func isOtherColon(s []byte, n name, i int) bool {
 	isTernary := i > n.closed && (hasAt(s, n.start-2, "? ") || hasAt(s, n.start-3, "? ")) ||
 		n.closed > n.end && at(s, n.start-2) == '?'
 	isSlice := at(s, i-1) == '['
-	isSQLVariable := i > n.closed && at(s, i+1) == '\''
-	return isScope || isPath || isTernary || isSlice || isSQLVariable || hasAt(s, n.start-len("case '"), "case ") || n.isDocumented(s)
+	isNextToken := i > n.closed && (at(s, i+1) == '\'' || n.closed > n.end && letter[at(s, i+1)]) // psql's or Vue's
+	return isScope || isPath || isTernary || isSlice || isNextToken || hasAt(s, n.start-len("case '"), "case ") || n.isDocumented(s)
 }
 
 // isTestResult reports whether a PASS: is followed by the name of a test.
@@ -226,6 +235,8 @@ func syntaxOf(s []byte, n name, i, valueStart int) syntax {
 		return codeSyntax
 	case isTight:
 		return shellSyntax
+	case hasAt(s, i, ":=") && n.isVariable(s): // a Makefile
+		return spacedSyntax
 	case s[i] == ':', at(s, i+1) == '>', n.closed > n.end, declarations.has(wordBefore(s, n.start)):
 		return codeSyntax
 	}

@@ -10,13 +10,14 @@ func (v value) isSecretWord(s []byte, start, end int) bool {
 	if !v.kind.covers(word) || isPlaceholder(word) || isExample(word) || v.isBareLabel(word) {
 		return false
 	}
-	if v.isPlainCode(word, at(s, end)) || startsWithCall(s[start:]) {
+	isCmdlet := v.syntax == spacedSyntax && hasAt(s, end, " -") && labelByte.all(word) // Read-Host -Prompt
+	if v.isPlainCode(word, at(s, end)) || startsWithCall(s[start:]) || isCmdlet {
 		return false
 	}
 	switch v.syntax {
 	case proseSyntax:
 		return looksLikePassword(word)
-	case codeSyntax: // or a Makefile, or what PHP prints
+	case codeSyntax: // or what PHP prints
 		return looksChosen(word) && !credentialParts.hasPartOf(word)
 	}
 	if isExpression(word) {

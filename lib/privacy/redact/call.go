@@ -6,7 +6,7 @@ import "bytes"
 
 // accessors are the functions whose first argument is a name, and whose second is its value or default.
 const accessors wordList = "set put add env getenv setenv putenv environ get define fetch header property fill " +
-	"default setdefault config variable append"
+	"default setdefault config variable append option"
 
 // nextArgument masks the string that follows a quoted name and a comma, as in getenv("NAME", "default").
 func (sc *scanner) nextArgument(n name, i int) {
@@ -15,12 +15,16 @@ func (sc *scanner) nextArgument(n name, i int) {
 		return
 	}
 	isOnNextLine := endsLine(s, i)
-	i = whitespace.skip(s, i)
-	v := n.valueAt(s, skipAny(s, i, "default=", "default: ", "fallback=", "value="))
+	if at(s, whitespace.skip(s, i)) == '[' {
+		return
+	}
+	i = skipArgvGap(s, i)
+	v := n.valueAt(s, skipAny(s, i, "with: ", "default=", "default: ", "fallback=", "value="))
 	v.syntax = literalOnly
 	near := before(s, n.start, maxName)
-	opening := whitespace.skipBack(near, argumentOpener.skipBack(near, len(near)))
-	isAccessor := at(near, opening-1) == '(' && accessors.hasWordOf(wordBefore(near, opening-1))
+	opening := beforeArgument.skipBack(near, argumentOpener.skipBack(near, len(near)))
+	function := bytes.TrimSuffix(near[:max(0, opening-1)], []byte("<string>"))
+	isAccessor := at(near, opening-1) == '(' && accessors.hasWordOf(wordBefore(function, len(function)))
 	isFlag := at(s, n.start) == '-' && at(near, opening-1) != '('
 	switch {
 	case at(s, v.start+1) == '-':
@@ -29,12 +33,15 @@ func (sc *scanner) nextArgument(n name, i int) {
 	case isOnNextLine:
 		v.kind = keyName
 	default:
-		v.kind = min(v.kind, weakName) // it may be a list of names
+		v.kind = v.unsureKind() // it may be a list of names
 	}
 	sc.maskValue(v)
 }
 
-var argumentOpener = setOf("\"'`\\#")
+var (
+	argumentOpener = setOf("\"'`\\#")
+	beforeArgument = setOf(numerals + " \t\r\n") // it may be on the next line, after that line's number
+)
 
 // calledWith masks the argument at i of a function that is named for a credential: setPassword("…").
 func (sc *scanner) calledWith(n name, i int) {
@@ -44,11 +51,19 @@ func (sc *scanner) calledWith(n name, i int) {
 	function := s[identifier.skipBack(s[:n.end], n.end):n.end]
 	isSetter := hasFoldAt(function, 0, "set") || hasFoldAt(function, 0, "with") || equalFold(function, "password")
 	if !isSetter {
-		v.kind = min(v.kind, weakName)
+		v.kind = v.unsureKind()
 	}
-	if _, isPair := secondOfPair(s, v.start); !isPair || !loginWords.hasWordOf(function) {
-		sc.maskValue(v)
+	second, isPair := secondOfPair(s, v.start)
+	if isPair && loginWords.hasWordOf(function) {
+		return // it is one of the loginCalls
 	}
+	if isPair && isSetter && isQuoteAt(s, second) { // set_password("service", "user", "…")
+		v.start = second
+		if third, ok := secondOfPair(s, second); ok {
+			v.start = third
+		}
+	}
+	sc.maskValue(v)
 }
 
 // loginWords name what takes a user and then a password.
@@ -64,7 +79,7 @@ func secondOfPair(s []byte, i int) (start int, ok bool) {
 // fallbackEnd returns the position after what is at i, if it introduces a default or what is typed into a field.
 func fallbackEnd(s []byte, i int) int {
 	return skipAny(s, i, "||", "??", "?:", "or ", ".unwrap_or(", ".orElse(", ".unwrap_or_else(|_|", ".getOrElse(",
-		".arg(", ".fill(", ".type(", ".sendKeys(", ".send_keys(")
+		".arg(", ".fill(", ".type(", ".sendKeys(", ".send_keys(", "| default(", "| default ")
 }
 
 // fallback masks the default in env.NAME || "default", whose operator may be at i.
@@ -87,8 +102,9 @@ type loginCall struct {
 var loginCalls = [...]loginCall{
 	{"login auth authenticate credential credentials credentialsprovider userpassword newstaticv4 pw_set wifi.begin", 2},
 	{"jwt.sign jwt.verify jwt.encode jwt.decode createhmac sym_encrypt sym_decrypt aes_encrypt aes_decrypt bind_s", 2},
-	{"getconnection mysqli_connect mysql_connect mysqli pdo sequelize plainauth create_user create_superuser", 3},
-	{"bcrypt.hash argon2.hash hashsync hashpw password_hash hmac.new cookieparser", 1},
+	{"getconnection mysqli_connect mysql_connect mysqli pdo sequelize plainauth create_user create_superuser " +
+		"dbi->connect ftplib.ftp url.create andpassword", 3},
+	{"bcrypt.hash argon2.hash hashsync hashpw password_hash hmac.new cookieparser hash::make .wallet toaccount", 1},
 }
 
 // loginCall masks the password among the arguments that start at i.

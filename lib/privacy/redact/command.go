@@ -11,12 +11,7 @@ func (sc *scanner) commandLine(c *command, start, end int) {
 	if !startsWord(s, start) || at(s, start-1) == '-' || at(s, start-1) == '_' {
 		return
 	}
-	end = skipAny(s, end, ".exe")
-	mark, isQuoted := quoteAt(s, end)
-	if !blank[at(s, end)] && (!isQuoted || at(s, mark+1) != ',') {
-		return
-	}
-	if !isQuoted && (!argumentStart[at(s, end+1)] || !c.mayStartWith(s, end+1)) {
+	if !c.mayFollow(s, skipAny(s, end, ".exe")) {
 		return
 	}
 	words, end := sc.wordsFrom(start)
@@ -27,9 +22,17 @@ func (sc *scanner) commandLine(c *command, start, end int) {
 
 var argumentStart = setOf(alphanumeric + " -\"'\\$./~@_!#%*+^?")
 
-// mayStartWith turns away a program's name that is followed by none of its verbs, before its command is read.
-func (c *command) mayStartWith(s []byte, i int) bool {
-	return c.verbs == "" || c.verbs.has(s[i:identifier.skip(upTo(s, i+maxName), i)])
+// mayFollow reports whether the command's arguments may follow its program, which ends at i. Most uses of a program's
+// name fail this, before the rest is read.
+func (c *command) mayFollow(s []byte, i int) bool {
+	if mark, isQuoted := quoteAt(s, i); isQuoted {
+		return at(s, mark+1) == ',' || hasAt(s, mark+1, " -")
+	}
+	if !blank[at(s, i)] {
+		return isListItem(s, i)
+	}
+	verb := s[i+1 : identifier.skip(upTo(s, i+maxName), i+1)]
+	return argumentStart[at(s, i+1)] && (c.verbs == "" || c.verbs.has(verb))
 }
 
 // wordsFrom reads the command at start. The words are valid until the next call.
@@ -154,7 +157,7 @@ func (sc *scanner) maskArgument(c *command, w word) {
 		start, end = sc.secretPart(c.part, start, end)
 	}
 	text := upTo(s[start:end], maxJudged)
-	if c.unsure && (!looksSecret(text) || isExpression(text) || isPortMapping(text)) {
+	if c.unsure && (!loginName.covers(text) || isExpression(text)) || isPortMapping(text) {
 		return
 	}
 	mayBeProse := !isQuoted && start == w.start && c.part == wholeArgument
@@ -172,7 +175,7 @@ func (sc *scanner) secretPart(p part, start, end int) (partStart, partEnd int) {
 		return end, end
 	}
 	if p == afterSlash {
-		if mark == 0 || !identifier.all(argument[:mark]) {
+		if user := bytes.TrimPrefix(argument[:mark], []byte("userid=")); len(user) == 0 || !identifier.all(user) {
 			return end, end
 		}
 		if host := bytes.LastIndexByte(argument, '@'); host > mark {
@@ -199,7 +202,7 @@ func isProseArgument(text, after []byte) bool {
 
 var portByte = setOf(numerals + ":./tcpud")
 
-func isPortMapping(text []byte) bool { return portByte.all(text) }
+func isPortMapping(text []byte) bool { return portByte.all(text) && bytes.IndexByte(text, ':') > 0 }
 
 // maxPipeStages is how far down a pipeline a secret is followed.
 const maxPipeStages = 2

@@ -46,7 +46,7 @@ const (
 
 const (
 	mysqlPrograms = "mysql mysqldump mysqladmin mysqlimport mysqlsh mysqlcheck mysqlpump mariadb mariadb-dump " +
-		"mariadb-admin mycli"
+		"mariadb-admin"
 	mongoPrograms = "mongo mongosh mongodump mongorestore mongoexport mongoimport"
 	ldapPrograms  = "ldapsearch ldapadd ldapmodify ldapdelete ldappasswd ldapwhoami"
 	secretStores  = "secret secrets secrets:set user-secrets"
@@ -59,6 +59,7 @@ var commands = [...]command{
 	{programs: "curl", flags: "-u -U --user --proxy-user -E --cert", part: afterColon},
 	{programs: "curl", flags: "-b", part: cookieValues},
 	{programs: "http https xh", flags: "-a --auth", part: afterColon},
+	{programs: "http https xh", flags: "-a", when: "bearer"},
 	{programs: "ab", flags: "-A", part: afterColon},
 	{programs: "lftp", flags: "-u", part: afterColon},
 	{programs: "smbclient rpcclient smbget", flags: "-U --user", part: afterPercent},
@@ -74,7 +75,7 @@ var commands = [...]command{
 	// Databases and brokers
 	{programs: mysqlPrograms + " 7z 7za rar unrar", joined: "-p -hp"},
 	{programs: "mysqladmin", when: "password", operand: 1},
-	{programs: mongoPrograms + " cqlsh cypher-shell couchbase-cli rabbitmqadmin beeline hdbsql", flags: "-p"},
+	{programs: mongoPrograms + " cqlsh cypher-shell couchbase-cli rabbitmqadmin mycli supabase beeline hdbsql", flags: "-p"},
 	{programs: "db2", flags: "using USING", when: "connect attach"},
 	{programs: "vsql", flags: "-w"},
 	{programs: "nzsql", flags: "-pw"},
@@ -100,7 +101,7 @@ var commands = [...]command{
 	{programs: "nuget choco", flags: "-k"},
 	{programs: "doctl vercel flyctl codecov influx", flags: "-t", unsure: true},
 	{programs: "-u --user --username", flags: "-p -P", unsure: true},
-	{programs: "-u --user", flags: "-u --user", part: afterColon, unsure: true},
+	{programs: "-u --user --auth --creds", flags: "-u --user --auth --creds", part: afterColon, unsure: true},
 
 	// Keys and accounts
 	{programs: "openssl", flags: "-pass -passin -passout -password", part: afterPassTag},
@@ -117,6 +118,7 @@ var commands = [...]command{
 	{programs: "-storepasswd", operand: 1},
 	{programs: "ansible-vault", verbs: "encrypt_string", operand: 1},
 	{programs: "rclone", verbs: "obscure", operand: 1},
+	{programs: "rclone", verbs: "config", flags: "pass"},
 	{programs: "hash-password", flags: "--plaintext -p"},
 	{programs: "pdftotext", flags: "-upw -opw"},
 	{programs: "networksetup", when: "-setairportnetwork", operand: 3},

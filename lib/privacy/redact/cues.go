@@ -59,6 +59,7 @@ var fixedCues = []cue{
 	{text: "[39", next: "m", kind: colourCue},
 	{text: "%3", next: "ADad", kind: percentCue},
 	{text: "%2", next: "05BFbf", kind: percentCue},
+	{text: "%5", next: "Dd", kind: percentCue},
 	{text: "&quot", next: ";", kind: entityCue},
 	{text: "&#34", next: ";", kind: entityCue},
 	{text: "&#39", next: ";", kind: entityCue},
@@ -69,7 +70,7 @@ var fixedCues = []cue{
 const (
 	// afterCredentialWord may follow a credential's word in a name, or end the name. A zero is the end of the text.
 	afterCredentialWord = uppercase + numerals + "_-.:=\"'`\\ \t\r\n*([]<>?\x00"
-	afterProgram        = " \"'\\."
+	afterProgram        = " \"'\\.,\r\n"
 	// maxShortWord is the length up to which a credential's word may well be the start of another word.
 	maxShortWord = 5
 )
@@ -80,6 +81,9 @@ func allCues() []cue {
 		c := cue{text: credentialWords[i].word, kind: nameCue}
 		if len(c.text) <= maxShortWord {
 			c.next = afterCredentialWord
+		}
+		if len(c.text) <= maxShortWord && credentialWords[i].kind >= loginName {
+			c.next += ",)|"
 		}
 		cues = append(cues, c)
 	}

@@ -163,6 +163,9 @@ func colourCodeAt(s []byte, i int) (r rune, width int) {
 		return 0, 0
 	}
 	final := colourParameter.skip(upTo(s, bracketAt+maxColourCode), bracketAt+1)
+	if hasEscape && (at(s, final) == 'C' || at(s, final) == 'G') { // they move the cursor along the line
+		return ' ', final + 1 - i
+	}
 	if hasEscape && letter[at(s, final)] || at(s, final) == 'm' && digit[s[final-1]] {
 		return noRune, final + 1 - i
 	}

@@ -234,9 +234,12 @@ func (r *jsonReader) readValue(text []byte, contents word, isInert bool) {
 	}
 }
 
-// isVariableReference reports whether a string is ${NAME} and no more, as in a config file that holds no secret.
+var variableName = setOf(alphanumeric + "_.:-")
+
+// isVariableReference reports whether a string is ${NAME} or ${env:NAME} and no more, as in a config file that holds no secret.
 func isVariableReference(text []byte) bool {
-	return hasAt(text, 0, "${") && selectorByte.skip(text, 2) == len(text)-1 && len(text) > 5 && text[len(text)-1] == '}'
+	return hasAt(text, 0, "${") && variableName.skip(text, 2) == len(text)-1 && isPlaceholder(text) &&
+		!bytes.Contains(text, []byte(":-")) && len(text) > 5 && text[len(text)-1] == '}'
 }
 
 func (r *jsonReader) isExempt() bool { return r.isRow && r.depth == 1 && Exempt(string(r.key)) }

@@ -10,29 +10,39 @@ const maxJudged = 128
 // covers reports whether a text under a name of this kind is a secret, by its looks alone.
 func (k nameKind) covers(text []byte) bool {
 	switch k {
-	case plainName, hintName:
+	case plainName:
 		return false
 	case keyName:
 		return looksGenerated(text)
+	case hintName:
+		return looksGenerated(text) && indexFrom(text, 0, '=') >= len(text)-2
 	case keyVariable:
 		isLong := len(text) >= 16 && looksSecret(text) && generated.all(upTo(text, maxJudged))
 		return looksGenerated(text) || isLong && digitBoundaries(upTo(text, maxJudged)) >= 4
 	case cookieName:
 		return looksSecret(text) || hasSecretCookie(text)
-	case weakName, loginName:
+	case weakName:
 		return looksSecret(text)
+	case loginName:
+		return looksSecret(text) || isShortPassword(text)
 	case passName:
 		return looksSecret(text) || isMoreThanAWord(upTo(text, maxJudged))
 	}
 	return len(text) > 0
 }
 
+// isShortPassword knows a word with a number, which is too short for looksSecret: tulip7.
+func isShortPassword(text []byte) bool { return len(text) < minChosen && isWordAndNumber(text, 5) }
+
 // isMoreThanAWord reports whether a text could be a password, and is no plain word, number or path.
 func isMoreThanAWord(text []byte) bool {
 	if len(text) < 6 || whitespace.any(text) || !letter.any(text) || isLocation(text) || isPlaceholder(text) {
 		return false
 	}
-	return digit.any(text) || passwordSym.any(text) || !readsAsWords(text) || upper[text[0]] && isCompound(text)
+	if digit.any(text) {
+		return !hasOnlyTechnicalNumbers(text) && !isNumberedName(text)
+	}
+	return passwordSym.any(text) || !readsAsWords(text) || upper[text[0]] && isCompound(text)
 }
 
 var (
@@ -66,7 +76,7 @@ func isNumberedName(word []byte) bool {
 	if len(word)-number == 1 && !upper.any(word) && credentialParts.hasPartOf(word) && labelByte.all(word[:number]) {
 		return readsAsWords(word)
 	}
-	return isSlug(word) && (indexFrom(word, 0, '_') < len(word) || slugWords.hasWordOf(word))
+	return isSlug(word) && (!lower.any(word) || digit[word[0]] || slugWords.hasWordOf(word))
 }
 
 const slugWords wordList = "user id test key token sha auth account session"

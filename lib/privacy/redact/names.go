@@ -7,12 +7,12 @@ type nameKind uint8
 
 const (
 	plainName   nameKind = iota
-	hintName             // has no value, but a password may be near it
 	keyName              // mostly harmless, so the value must look generated
+	hintName             // is a keyName, and a password may be near it
 	keyVariable          // is written like VENDOR_KEY, so the value need only be long and varied
 	cookieName           // the value is a list of cookies
 	weakName             // has harmless uses too, so the value must look like a secret
-	loginName            // is a weakName, and a password may be near it
+	loginName            // is said of a password, which may be near it, but has harmless uses too
 	passName             // is short for password but has other uses, so the value must be more than a plain word
 	strongName           // the value is a secret
 	phraseName           // the value is a secret that may have spaces
@@ -81,6 +81,11 @@ var credentialWords = [...]credentialWord{
 	{word: "sign in", kind: hintName, alone: true},
 	{word: "login", kind: hintName, alone: true},
 	{word: "logins", kind: hintName},
+	{word: "authentication", kind: hintName},
+	{word: "keystore", kind: hintName},
+	{word: "encrypt", kind: hintName},
+	{word: "decrypt", kind: hintName},
+	{word: ".pfx", kind: hintName},
 
 	// "Password" in other languages. Only ASCII matches in any case, so the Russian lacks its first letter.
 	{word: "passwort", kind: loginName},
@@ -89,6 +94,7 @@ var credentialWords = [...]credentialWord{
 	{word: "contraseña", kind: loginName},
 	{word: "senha", kind: loginName, alone: true},
 	{word: "wachtwoord", kind: loginName},
+	{word: "hasło", kind: loginName},
 	{word: "ароль", kind: loginName},
 	{word: "密码", kind: loginName},
 	{word: "パスワード", kind: loginName},
@@ -136,26 +142,31 @@ func kindOfName(s []byte, start, end int) nameKind {
 	if hasAt(s, start-2, "::") || bytes.Contains(s[start:end], []byte("::")) {
 		return plainName // a type's: AWS::KMS::Key
 	}
-	limit, fallback := headerName, plainName
+	isQualified := true
 	for range maxLaterWords + 1 {
 		end = start + nameSuffix.skipBack(s[start:end], end-start)
-		kind, found := kindOfEnding(s[:end])
-		if found && kind != hintName {
-			return min(kind, limit)
-		}
-		if found && limit == headerName {
-			fallback = hintName
+		if found, ok := kindOfEnding(s[:end]); ok {
+			return found.before(isQualified)
 		}
 		word, wordStart := lastWord(s[start:end], end-start)
 		if wordStart == 0 || descriptors.has(word) {
-			return fallback
+			break
 		}
-		if !qualifiers.has(word) {
-			limit = keyName
-		}
+		isQualified = isQualified && qualifiers.has(word)
 		end = start + letter.findBack(s[start:end], wordStart)
 	}
-	return fallback
+	return plainName
+}
+
+// before returns what is left of a word's kind when more words follow it. Qualifiers change nothing.
+func (k nameKind) before(onlyQualifiers bool) nameKind {
+	switch {
+	case onlyQualifiers:
+		return k
+	case k >= strongName:
+		return hintName
+	}
+	return min(k, keyName)
 }
 
 // kindOfEnding judges the credential's word that s ends in, if there is one.

@@ -11,39 +11,49 @@ const (
 	minHexSecret = 32
 )
 
-// nearbyValue masks the words on the name's line that can hardly be anything but a password. If there are none, the
-// password may stand alone on the next line.
+// nearbyValue masks the words on the name's line that can hardly be anything but a password. If the line leads on to
+// the next ones, as a prompt or a heading does, those count too.
 //
 //	I reset the password to … today        getByLabel("Password").fill("…")        Credentials: admin / …
 func (sc *scanner) nearbyValue(n name) {
-	s := upTo(sc.text, n.end+maxNearby+maxJudged)
-	found := len(sc.spans)
+	s := upTo(sc.text, n.end+2*maxNearby+maxJudged)
 	near := before(s, n.start, maxNearby)
 	first := n.start - len(near) + lineBreak.findBack(near, len(near))
-	last := lineEnd(upTo(s, n.end+maxNearby), n.end)
 	if passwordByte[at(s, first-1)] {
 		first = passwordByte.skip(s, first)
+	}
+	endOfLine := lineEnd(upTo(s, n.end+maxNearby), n.end)
+	last := endOfLine
+	if leadsOn(s, n, endOfLine) {
+		last = min(len(s), endOfLine+maxNearby)
 	}
 	for start := passwordByte.find(s, first); start < last; {
 		w := word{start + escapeTail(s, start), passwordByte.skip(s, start)}
 		start = passwordByte.find(s, w.end)
 		if w.end-w.start >= minChosen && (w.end < n.start || w.start > n.end) {
-			sc.nearbyWord(n, w)
+			sc.nearbyWord(n, w, w.start > endOfLine)
 		}
 	}
-	if len(sc.spans) == found && n.kind != hintName && n.kind != cookieName {
-		sc.valueBelow(n)
+}
+
+// leadsOn reports whether the name's line, which ends at end, announces what is below it. It does if it ends in a
+// colon, or with the name.
+func leadsOn(s []byte, n name, end int) bool {
+	if n.kind == cookieName || n.kind == weakName {
+		return false
 	}
+	last := nameCloser.skipBack(s, end)
+	return at(s, last-1) == ':' || last <= n.end && n.kind != hintName
 }
 
 var (
 	passwordByte = setOf(alphanumeric + "!@#$%^&*+?-_")
 	emphasis     = setOf("*")
-	beforeWord   = setOf(" \t\n\"'`*(:|>\x00")
-	afterWord    = setOf(" \t\r\n\"'`*),;|<\\\x00")
+	beforeWord   = setOf(" \t\n\"'`*(:|>{\x00")
+	afterWord    = setOf(" \t\r\n\"'`*),;|}<\\\x00")
 )
 
-func (sc *scanner) nearbyWord(n name, w word) {
+func (sc *scanner) nearbyWord(n name, w word, isBelow bool) {
 	s := sc.text
 	if at(s, w.end) == ';' && indexFrom(s[:w.end], w.start, '&') < w.end {
 		return // it ends in an HTML entity, and is read again decoded
@@ -51,17 +61,27 @@ func (sc *scanner) nearbyWord(n name, w word) {
 	if hasAt(s, w.start, "**") {
 		w = word{emphasis.skip(s, w.start), emphasis.skipBack(s, w.end)}
 	}
-	if w.end-w.start < minChosen || !standsAlone(s, w) {
+	if w.end-w.start < minChosen || !standsAlone(s, w) || isNamedAsPublic(s, w.start) {
 		return
 	}
 	text := s[w.start:w.end]
-	isAfter := w.start > n.end && n.kind != hintName
-	isHex := isAfter && n.kind >= strongName && n.closed == n.end && len(text) >= minHexSecret && hexDigit.all(text) &&
-		!descriptors.hasWordOf(s[n.end:w.start])
-	isPassword := isAfter && isSetOff(s, w) && looksChosen(text) || n.kind != cookieName && looksLikeNothingElse(text)
-	if (isHex || isPassword) && !isNamedAsPublic(s, w.start) {
-		sc.add(w.start, w.end, CredentialAssignment)
+	mayBeValue := w.start > n.end && (n.kind >= loginName || n.kind == cookieName)
+	switch {
+	case n.kind != cookieName && looksLikeNothingElse(text):
+	case mayBeValue && !isBelow && isSetOff(s, w) && looksChosen(text):
+	case mayBeValue && isHexOfSecret(s, n, w) && (!isBelow || endsLine(s, w.end) && !letter.any(s[lineOf(s, w.start).text:w.start])):
+	default:
+		return
 	}
+	sc.add(w.start, w.end, CredentialAssignment)
+}
+
+// isHexOfSecret reports whether a word is long hex or a UUID, and the words since the name don't say that it is an id.
+func isHexOfSecret(s []byte, n name, w word) bool {
+	text := s[w.start:w.end]
+	isHex := len(text) >= minHexSecret && hexDigit.all(text) || len(text) == uuidLength && isUUIDAt(text, 0)
+	isInSentence := n.closed == n.end || hasAt(s, n.end, "'s ")
+	return isHex && isInSentence && n.kind >= strongName && !descriptors.hasWordOf(s[n.end:w.start])
 }
 
 // standsAlone reports whether a word is not part of a path, a selector, a call or an expression.
@@ -79,28 +99,6 @@ func isSetOff(s []byte, w word) bool {
 		return isClosed && s[closing] == mark
 	}
 	return (hasAt(s, w.start-2, ": ") || hasAt(s, w.start-3, " / ")) && endsLine(s, w.end)
-}
-
-// valueBelow masks a word that has the next line to itself, as the answer to a prompt or the output of a command does.
-func (sc *scanner) valueBelow(n name) {
-	s := upTo(sc.text, n.end+2*maxNearby+maxJudged)
-	end := lineEnd(upTo(s, n.end+maxNearby), n.end)
-	if end > n.closed && s[end-1] != ':' || end == n.closed && !isPrinted(s, n) {
-		return
-	}
-	l := lineAt(s, indexFrom(s, end, '\n')+1)
-	for l.indent >= 0 && (l.text == l.end || hasAt(s, l.text, "```")) {
-		l = lineAt(s, l.next)
-	}
-	text := s[l.text:l.end]
-	if looksLikeNothingElse(text) || len(text) >= minHexSecret && hexDigit.all(text) && n.kind >= strongName {
-		sc.add(l.text, l.end, CredentialAssignment)
-	}
-}
-
-// isPrinted reports whether a name that ends its line is the variable or the file that a command prints.
-func isPrinted(s []byte, n name) bool {
-	return at(s, n.start-1) == '$' || at(s, n.start-1) == '/' || equalFold(wordBefore(s, n.start), "printenv")
 }
 
 // passwordFlag masks the word after the -p at text[start:end] of any program, if it can hardly be anything else.
@@ -136,7 +134,8 @@ func looksLikeNothingElse(word []byte) bool {
 		return false
 	}
 	hasSymbol := hasPasswordSymbol(word)
-	if !upper.any(word) && !hasSymbol && !isWordsAndNumber(word) || isExample(word) {
+	isVaried := upper.any(word) || hasSymbol && len(word) > minChosen || isWordAndNumber(word, 10)
+	if !isVaried || isExample(word) || hasAt(word, 0, "0x") {
 		return false
 	}
 	if !digit.any(word) {
@@ -150,13 +149,13 @@ func looksLikeNothingElse(word []byte) bool {
 	endsInNumber := end-number >= 2 && number >= 4 && !bitSizes.has(word[number:end])
 	isName := identifier.all(word) && indexFrom(word, 0, '_') < len(word)
 	return hasSymbol || endsInNumber && !isName && lower[at(word, alnum.findBack(word, number)-1)] ||
-		len(word) >= 10 && evidence(word) > len(word)/2 && !dash.any(word)
+		len(word) >= 10 && evidence(word) > len(word)/2 && alnum.all(word)
 }
 
-// isWordsAndNumber reports whether a word is many small letters and then a number: correcthorse42.
-func isWordsAndNumber(word []byte) bool {
-	number := lower.skip(word, 0)
-	return number >= 10 && digit.all(word[number:])
+// isWordAndNumber reports whether a text is at least so many small letters, and then a number: tulip7.
+func isWordAndNumber(text []byte, letters int) bool {
+	number := lower.skip(text, 0)
+	return number >= letters && number < len(text) && digit.all(text[number:])
 }
 
 const bitSizes wordList = "16 32 64 128 192 256 384 512 768 1024 1305 2048 4096 25519"

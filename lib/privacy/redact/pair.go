@@ -1,5 +1,7 @@
 package redact
 
+import "bytes"
+
 // This file finds the values of XML elements, and of pairs in which the name is itself a value.
 
 var tagEnd = setOf("<>\n")
@@ -43,34 +45,87 @@ func (sc *scanner) pairedValue(n name) {
 	s := upTo(sc.text, n.end+maxPairGap)
 	near := before(s, n.start, maxName)
 	label := pairOpener.skipBack(near, len(near))
-	if label == len(near) || !pairNameWords.has(wordBefore(near, label)) {
+	switch {
+	case at(s, n.closed) == ':' && endsLine(s, n.closed+1):
+		sc.nestedValue(n)
+	case label < len(near) && pairNameWords.has(wordBefore(near, label)):
+		if !sc.namedElement(n) && !sc.laterValue(n) {
+			sc.earlierValue(n)
+		}
+	}
+}
+
+// nestedValue masks the value or default among the lines of YAML that are indented below a name.
+func (sc *scanner) nestedValue(n name) {
+	s := upTo(sc.text, n.end+maxPairGap)
+	parent := lineOf(s, n.start)
+	for l := lineAt(s, parent.next); l.indent > parent.indent; l = lineAt(s, l.next) {
+		sc.valueOnLine(n, l)
+	}
+}
+
+// earlierValue masks the value that is on the line before its name, in the same item of a YAML list.
+func (sc *scanner) earlierValue(n name) {
+	s := upTo(sc.text, n.end)
+	l := lineOf(s, n.start)
+	if l.start == 0 || hasAt(s, l.text-2, "- ") {
 		return
 	}
-	if at(s, n.closed) == '>' && at(s, whitespace.skip(s, n.closed+1)) != '<' {
-		sc.elementText(n, n.closed)
-		return
+	if previous := lineOf(s, l.start-1); previous.indent == l.indent {
+		sc.valueOnLine(n, previous)
 	}
+}
+
+func (sc *scanner) valueOnLine(n name, l line) {
+	if key, start := l.member(sc.text); pairValueWords.has(key) && start < l.end {
+		v := n.valueAt(sc.text, start)
+		v.syntax = colonSyntax
+		if equalFold(key, "default") {
+			v.kind = min(v.kind, passName) // or else it is one of some choices
+		}
+		sc.maskValue(v)
+	}
+}
+
+// namedElement masks the text of <tag name="NAME">, and reports whether there is such an element.
+func (sc *scanner) namedElement(n name) bool {
+	s := upTo(sc.text, n.end+maxPairGap)
+	end := tagEnd.find(s, n.closed)
+	if at(s, end) != '>' || at(s, end-1) == '/' || bytes.Contains(s[n.closed:end], []byte("value")) {
+		return false
+	}
+	found := len(sc.spans)
+	sc.elementText(n, end)
+	return len(sc.spans) > found
+}
+
+// laterValue masks the value that follows a name, and reports whether the pair has one there.
+func (sc *scanner) laterValue(n name) bool {
+	s := upTo(sc.text, n.end+maxPairGap)
 	for i := letter.find(s, n.end); i < len(s); {
 		i += escapeTail(s, i)
 		end := identifier.skip(s, i)
 		word := s[i:end]
 		switch {
+		case hasAt(s, i-3, " - "), hasAt(s, i-3, "\n- "):
+			return false // the next item
 		case s[i-1] == '<' && (pairValueWords.has(word) || equalFold(word, "string")):
 			sc.elementText(n, end)
-			return
+			return true
 		case pairValueWords.has(word) && introducesValue(s, i, end):
 			v := n.valueAt(sc.text, skipSpacing(s, skipAny(s, blank.skip(s, nameCloser.skip(s, end)), ":", "=")))
 			v.syntax = colonSyntax
 			sc.maskValue(v)
-			return
+			return true
 		case pairNameWords.has(word) && introducesValue(s, i, end):
-			return
+			return false
 		}
 		i = letter.find(s, end)
 		if pairEnd.any(s[end:i]) || hasAt(s, i-2, "\n\n") {
-			return
+			return false
 		}
 	}
+	return false
 }
 
 var pairEnd = setOf("}")

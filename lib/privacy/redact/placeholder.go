@@ -26,7 +26,7 @@ func isShouted(text []byte) bool {
 
 // isPattern reports whether a text is a regular expression that matches secrets.
 func isPattern(text []byte) bool {
-	start := skipAny(text, 0, "/", "(")
+	start := skipAny(text, 0, "/", "(", ")")
 	if skipAny(text, start, "[^", ".+/", ".*/", ".+)", ".*)", `\w+`, `\S+`, `\s*`, `\d+`, `\\w+`, `\\S+`, `\\s*`) > start {
 		return true
 	}

@@ -172,8 +172,10 @@ func (sc *scanner) dottedToken(start, end int) {
 		last += 1 + len(part)
 	}
 	whole := s[first:last]
-	if len(whole) > end-start && len(whole) >= minRandom && upper.any(whole) && lower.any(whole) && looksRandom(whole) &&
-		!isNamedAsPublic(s, first) {
+	if len(whole) == end-start || len(whole) < minRandom || !upper.any(whole) || !lower.any(whole) {
+		return
+	}
+	if (looksRandom(whole) || isIDAndSecret(whole)) && !isNamedAsPublic(s, first) {
 		sc.add(first, last, RandomToken)
 	}
 }

@@ -165,7 +165,7 @@ func TestEachCredentialNameIsFound(t *testing.T) {
 	secret := "«" + madeUp(newDice(), "0123456789abcdef", 32) + "»"
 	for _, w := range credentialWords {
 		names := []string{"my_" + w.word}
-		if w.kind <= hintName || !isASCII(w.word) {
+		if w.kind == plainName || !isASCII(w.word) {
 			names = nil
 		}
 		for previous := range w.strongAfter.words() {

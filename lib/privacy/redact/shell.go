@@ -13,6 +13,13 @@ func readCommand(words []word, s []byte, i int) (_ []word, end int) {
 	if mark, ok := quoteAt(s, programEnd); ok && at(s, mark+1) == ',' {
 		return readArgv(append(words, word{i, programEnd}), s, mark+1)
 	}
+	if isListItem(s, programEnd) {
+		return readYAMLList(append(words, word{i, programEnd}), s, programEnd)
+	}
+	if at(s, programEnd) == '"' && blank[at(s, programEnd+1)] { // the end of a quoted path
+		words = append(words, word{i, programEnd})
+		i = blank.skip(s, programEnd+1)
+	}
 	for len(words) < maxWords && !endsCommand(s, i) {
 		end = shellWordEnd(s, i)
 		if end == i {
@@ -20,6 +27,39 @@ func readCommand(words []word, s []byte, i int) (_ []word, end int) {
 		}
 		words = append(words, word{i, end})
 		i = skipShellSpacing(s, end)
+	}
+	return words, i
+}
+
+// isListItem reports whether the word that ends at i is followed by a flag, as the next item of a YAML list.
+func isListItem(s []byte, i int) bool {
+	next := nextListItem(s, i)
+	return next > i && at(s, skipAny(s, next, `"`, "'")) == '-'
+}
+
+// nextListItem returns where the item starts that follows the one ending at i, or i if there is none.
+func nextListItem(s []byte, i int) int {
+	if hasAt(s, i, ", ") {
+		return i + len(", ")
+	}
+	line := skipAny(s, i, "\n", "\r\n")
+	if item := blank.skip(s, skipGutter(s, line)); line > i && hasAt(s, item, "- ") {
+		return item + len("- ")
+	}
+	return i
+}
+
+var listItemEnd = setOf(",]\r\n")
+
+// readYAMLList appends the items that follow the one ending at i.
+func readYAMLList(words []word, s []byte, i int) (_ []word, end int) {
+	for len(words) < maxWords && nextListItem(s, i) > i {
+		start := nextListItem(s, i)
+		i = listItemEnd.find(upTo(s, start+maxJudged), start)
+		if mark, isQuoted := quoteAt(s, start); isQuoted {
+			i = quotedEnd(s, mark, mark-start)
+		}
+		words = append(words, word{start, i})
 	}
 	return words, i
 }
@@ -33,7 +73,7 @@ func endsCommand(s []byte, i int) bool {
 func skipShellSpacing(s []byte, i int) int {
 	for {
 		i = skipSpacing(s, i)
-		continued := skipAny(s, i, "\\\n", "\\\r\n", `\\\n`, "`\n", "`\r\n")
+		continued := skipAny(s, i, "\\\n", "\\\r\n", `\\\n`, "`\n", "`\r\n", "^\n", "^\r\n")
 		if continued == i {
 			return i
 		}
@@ -44,6 +84,8 @@ func skipShellSpacing(s []byte, i int) int {
 var (
 	shellSpecial = setOf(" \t\r\n\"'`\\;|&")
 	beforeQuote  = setOf("=:$%/")
+	// shellShields are how a single quote is written inside single quotes.
+	shellShields = []string{`'"'"'`, `'\''`, `'\\''`}
 )
 
 // shellWordEnd returns the end of the word at start. People paste passwords unquoted, so an operator ends the word only
@@ -52,6 +94,8 @@ func shellWordEnd(s []byte, start int) int {
 	for i := shellSpecial.find(s, start); i < len(s); i = shellSpecial.find(s, i+1) {
 		mark, isQuote := quoteAt(s, i)
 		switch {
+		case skipAny(s, i, shellShields...) > i:
+			i = skipAny(s, i, shellShields...) - 1
 		case isQuote && opensQuote(s, start, i, mark):
 			i = quotedEnd(s, mark, mark-i) - 1
 		case isQuote && !alnum[at(s, mark+1)]:
@@ -104,11 +148,22 @@ var (
 	argvItemEnd = setOf(",])}\n")
 )
 
+// skipArgvGap skips what lies between two strings of a list, which may be a line's number.
+func skipArgvGap(s []byte, i int) int {
+	for argvGap[at(s, i)] {
+		i++
+		if s[i-1] == '\n' {
+			i = skipGutter(s, i)
+		}
+	}
+	return i
+}
+
 // readArgv appends the items of a list of strings from i on. An item that is no string is an empty word.
 func readArgv(words []word, s []byte, i int) (_ []word, end int) {
 	for len(words) < maxWords {
-		i = argvGap.skip(s, i)
-		i = argvGap.skip(s, skipAny(s, i, `"args":`, "args:", "Some("))
+		i = skipArgvGap(s, i)
+		i = skipArgvGap(s, skipAny(s, i, `"args":`, "args:"))
 		mark, isString := quoteAt(s, i)
 		if isString {
 			end = quotedEnd(s, mark, mark-i)
@@ -130,6 +185,12 @@ func readArgv(words []word, s []byte, i int) (_ []word, end int) {
 
 // unquote returns s[start:end] without the quotes around it.
 func unquote(s []byte, start, end int) (innerStart, innerEnd int) {
+	for _, shield := range shellShields {
+		if hasAt(s[:end], start, shield) {
+			start += len(shield)
+			return start, indexFrom(s[:end], start, '\'')
+		}
+	}
 	opening := skipAny(s[:end], start, "$")
 	mark, ok := quoteAt(s[:end], opening)
 	if !ok {

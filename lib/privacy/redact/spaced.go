@@ -89,7 +89,7 @@ func afterPlainSpace(s []byte, n name, v value) value {
 	case isQuoteAt(s, v.start) && s[v.start] != '`', equalFold(link, "is") && hasFoldAt(s, n.end-4, "word"):
 		v.kind = min(v.kind, passName)
 	default:
-		v.kind = weakName
+		v.kind = v.unsureKind()
 	}
 	return v
 }

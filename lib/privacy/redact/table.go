@@ -4,10 +4,7 @@ import "bytes"
 
 // This file finds the secrets in a table's column: CSV, Markdown, and what database shells print.
 
-const (
-	maxHeader = 256
-	maxRow    = 2048
-)
+const maxRow = 2048
 
 // cellSeparators are tried in order. Two spaces stand for any wider gap too.
 var cellSeparators = []string{"|", "│", "\t", ",", "  "}
@@ -21,8 +18,7 @@ func (sc *scanner) tableColumn(n name) {
 	if next < n.closed+2 && skipAny(s, n.closed, "\t") == n.closed && skipAny(s, next, "|", "│", ",", "\r", "\n") == next {
 		return
 	}
-	near := before(s, n.start, maxHeader)
-	header := lineAt(upTo(s, n.end+maxHeader), n.start-len(near)+lineBreak.findBack(near, len(near)))
+	header := lineOf(upTo(s, n.end+maxLine), n.start)
 	if header.start < sc.readTo.table && header.start != sc.readTo.tableHeader {
 		return
 	}

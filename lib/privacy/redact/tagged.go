@@ -38,8 +38,11 @@ func (sc *scanner) taggedKeys(start, end int) {
 // id is of, as in commit_<hex>, don't count.
 func isTaggedKey(s []byte, start, end int) bool {
 	run := s[start:end]
-	if isTwoLetterKey(s, start, end) || isIDAndSecret(run) || isSecretOfUUID(s, start, end) {
+	if isTwoLetterKey(s, start, end) || isIDAndSecret(run) || followsID(s, start, end) || isGluedKey(run) {
 		return true
+	}
+	if word := wordBefore(s, max(0, start-1)); at(s, start-1) == '.' && tagLength(run) == 0 && len(word) <= 4 && !blank[at(s, start-2)] {
+		run = s[start-1-len(word) : end]
 	}
 	tag, body := run[:tagLength(run)], run[tagLength(run):]
 	isPodName := len(body) < 18 && dash.any(body)
@@ -58,14 +61,23 @@ func isTaggedKey(s []byte, start, end int) bool {
 func isKeyTag(tag, body []byte) bool {
 	first := tag[:alnum.skip(tag, 0)]
 	last, _ := lastWord(tag, len(tag))
+	if tag[len(tag)-1] == '.' {
+		return false // a member of an object
+	}
 	if hexOrDash.all(body) {
 		isCommit := len(body) == 40 && environmentTags.has(last)
-		isKey := keyTags.has(last) || wordList("pat sk").has(first) || len(body) > maxDigest
+		isKey := keyTags.has(last) || wordList("pat sk").has(first) || endsLikeKeyTag(first) || len(body) > maxDigest
 		return len(body) >= 24 && (isKey || environmentTags.has(last) && !isCommit)
 	}
 	// Stripe's prod_… is a product, so the name of an environment counts only after another word.
 	return keyTags.has(first) || keyTags.has(last) || environmentTags.has(last) && len(first)+1 < len(tag) ||
-		wordList("secret token").hasPartOf(first)
+		wordList("secret token").hasPartOf(first) || endsLikeKeyTag(first)
+}
+
+// endsLikeKeyTag reports whether a word is a vendor's initials and then what the key is: RGAPI, ctx7sk.
+func endsLikeKeyTag(word []byte) bool {
+	end := len(word)
+	return hasFoldAt(word, end-3, "api") || hasFoldAt(word, end-3, "key") || hasFoldAt(word, end-2, "sk") && !readsAsWords(word)
 }
 
 // isTwoLetterKey knows the keys whose prefixes are too short for the table: Twilio's, and Vault's older tokens.
@@ -86,10 +98,27 @@ func isIDAndSecret(run []byte) bool {
 	return upper.any(secret) && lower.any(secret) && evidence(secret) > 0
 }
 
-// isSecretOfUUID reports whether s[start:end] is the hex of <UUID>:<hex>.
-func isSecretOfUUID(s []byte, start, end int) bool {
-	id := start - 1 - uuidLength
-	return end-start == 32 && id >= 0 && s[start-1] == ':' && isUUIDAt(s, id) && hexDigit.all(s[start:end])
+// followsID reports whether s[start:end] is the secret of <id>:<secret> or <id>|<secret>. The id is a UUID or a long
+// number.
+func followsID(s []byte, start, end int) bool {
+	joiner := start - 1
+	if at(s, joiner) != ':' && at(s, joiner) != '|' {
+		return false
+	}
+	isNumber := joiner >= minLongID && digit.all(s[joiner-minLongID:joiner])
+	isID := isNumber || joiner >= uuidLength && isUUIDAt(s, joiner-uuidLength)
+	secret := s[start:end]
+	return isID && (len(secret) == 32 && hexDigit.all(secret) || isNumber && looksRandom(secret))
+}
+
+// minLongID is more digits than a time in milliseconds has.
+const minLongID = 14
+
+// isGluedKey reports whether a run is a few letters and then 32 hex digits, with no joiner: dapi<hex>.
+func isGluedKey(run []byte) bool {
+	tag := run[:max(0, len(run)-32)]
+	return len(tag) >= 3 && len(tag) <= 5 && letter.all(tag) && !hexDigit.all(tag) && hexDigit.all(run[len(tag):]) &&
+		!idTags.has(tag)
 }
 
 // isKeyBody reports whether a body is long enough to be a key's, after a tag that says nothing.
@@ -97,9 +126,12 @@ func isKeyBody(tag, body []byte) bool {
 	if len(tag) > 12 {
 		return false
 	}
-	if hex := hexDigit.skip(body, 0); hex >= 32 {
-		// Builds and images are named with a dash and a commit or a digest.
-		return tag[len(tag)-1] == '_' || hex != 40 && hex != 64
+	if hex := hexDigit.skip(body, 0); hex >= 28 {
+		// Builds and images are named with a dash or a dot, and a commit or a digest.
+		return tag[len(tag)-1] == '_' || tag[len(tag)-1] == '-' && hex >= 32 && hex != 40 && hex != 64
+	}
+	if last := body[alnum.skipBack(body, len(body)):]; len(last) >= 40 && hexDigit.all(last) {
+		return tag[len(tag)-1] == '_' && identifier.all(body) // an id, and then its secret
 	}
 	isShort := len(tag)+len(body) < minRandom // a longer one is masked as a random token
 	return isShort && !hasAt(body, 0, "01") && !upper.any(tag) && len(body) >= minRun && alnum.all(body) && upper.any(body) && evidence(body) > len(body)/2

@@ -60,6 +60,10 @@ func splitAuthority(s []byte, user int) (password, host int) {
 		case '@':
 			host = i + 1
 		case '/', '?', '#', '\\', ',', '\'', ';':
+			isDomain := s[i] == '\\' && password == 0 && letter.all(s[user:i]) && !escapeLetter[at(s, i+1)] // corp\user
+			if isDomain {
+				continue
+			}
 			if password == 0 || s[user] == '[' || endsAuthority(s[:i], password, host) {
 				return password, host
 			}
@@ -112,6 +116,9 @@ func (sc *scanner) loginBefore(end int, isCertain bool) {
 		login = rest
 		separator = '/'
 		isCertain = true
+	}
+	if slash := bytes.IndexByte(login, '/'); slash > 0 && identifier.all(login[:slash]) && looksLikeNothingElse(login[slash+1:]) {
+		separator = '/'
 	}
 	mark := bytes.IndexByte(login, separator)
 	if mark < 1 || bytes.Contains(login, []byte(":/")) || bytes.Contains(login, []byte(`:\`)) {

@@ -57,6 +57,15 @@ func (sc *scanner) maskValue(v value) {
 	}
 }
 
+// unsureKind is the name's kind where the syntax leaves doubt that the value belongs to it. A password is often short,
+// but other secrets must look the part.
+func (v value) unsureKind() nameKind {
+	if v.kind >= strongName && wordList("pass pwd").hasPartOf(v.name) {
+		return loginName
+	}
+	return min(v.kind, weakName)
+}
+
 // maskLiteral is maskValue for a value that is known to be text, and to stop at end.
 func (sc *scanner) maskLiteral(v value, end int) {
 	if v.isSecretLiteral(sc.text[v.start:end]) {
@@ -187,7 +196,7 @@ func closingQuote(s []byte, start int, mark byte, escapes int) int {
 // shieldedQuote returns the width of a single quote at i that is written as SQL, YAML or a shell would inside single
 // quotes, or 0.
 func shieldedQuote(s []byte, i int) int {
-	if end := skipAny(s, i, `'\''`, `'\\''`, `'"'"'`); end > i {
+	if end := skipAny(s, i, shellShields...); end > i {
 		return end - i
 	}
 	if hasAt(s, i, "''") && at(s, i+2) != '\'' && !whitespace[at(s, i+2)] {
