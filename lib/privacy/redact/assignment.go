@@ -76,15 +76,18 @@ func isLetterEscape(s []byte, i int) bool { return s[i] == '\\' && letter[at(s, 
 // commonWords are credentials' words that most often mean something else.
 var commonWords = setOfWords("key keys token pass auth sig pat salt")
 
-// mayLeadToValue turns away the commonest use of a credential's word, which is in a sentence.
+// mayLeadToValue turns away the commonest uses of a credential's word: in a sentence, and before a member.
 func mayLeadToValue(s []byte, n name, next int) bool {
+	if next == n.end && at(s, next) == '.' && letter[at(s, next+1)] {
+		return fallbackEnd(s, next) > next
+	}
 	wordEnd := lower.skip(upTo(s, next+5), next)
 	isShortWord := next > n.closed && wordEnd > next && at(s, wordEnd) == ' '
 	return !isShortWord || linkWords.has(s[next:wordEnd])
 }
 
 // linkWords may stand between a name and its value.
-const linkWords wordList = "is are to was or for as set with"
+var linkWords = setOfWords("is are to was or for as set with")
 
 // valueAfter picks the syntax by what is at next, the first byte after the name and its spacing.
 func (sc *scanner) valueAfter(n name, next int) {
@@ -187,7 +190,7 @@ func (sc *scanner) assignedValue(n name, i int) {
 }
 
 // docTags come before a parameter's name in a comment: ":param password: …".
-const docTags wordList = "param type ivar cvar arg keyword rtype"
+var docTags = setOfWords("param type ivar cvar arg keyword rtype")
 
 // isOtherColon reports whether the colon at i, after a name, introduces no value.
 func isOtherColon(s []byte, n name, i int) bool {

@@ -36,5 +36,6 @@ func namesIdentity(column string) bool {
 // CredentialName reports whether a column with this name is to be masked whole,
 // under the rule CredentialField.
 func CredentialName(column string) bool {
-	return kindOfKey([]byte(column)) >= strongName || strings.EqualFold(column, "token")
+	name := []byte(column)
+	return sharedIndex().mayHoldName(name) && kindOfKey(name) >= strongName || strings.EqualFold(column, "token")
 }

@@ -14,6 +14,9 @@ func (sc *scanner) commandLine(c *command, start, end int) {
 	if !c.mayFollow(s, skipAny(s, end, ".exe")) {
 		return
 	}
+	if c.part == pipedText && bytes.IndexByte(upTo(s, end+maxElement)[end:], '|') < 0 {
+		return
+	}
 	words, end := sc.wordsFrom(start)
 	if c.part != pipedText || sc.pipesToSecretReader(end) {
 		sc.applyCommand(c, words)
@@ -253,6 +256,9 @@ var commandStart = setOf("\n;|&<")
 
 // hereString masks the word after the <<< at i, or the lines of a here-document, if the command reads a secret.
 func (sc *scanner) hereString(i int) {
+	if !hasAt(sc.text, i, "<<<") && !upper[at(sc.text, beforeDelimiter.skip(upTo(sc.text, i+6), i+2)+1)] {
+		return // a shift
+	}
 	near := before(sc.text, i, maxPipeline)
 	words, _ := readCommand(sc.words[:0], near, blank.skip(near, commandStart.findBack(near, len(near))))
 	if !readsSecret(near, words) {

@@ -67,7 +67,6 @@ var commands = [...]command{
 	{programs: "sshpass", flags: "-p", until: "ssh scp sftp rsync ssh-copy-id"},
 	{programs: "ncftp ncftpget ncftpput rdesktop psexec smbmap evil-winrm racadm", flags: "-p"},
 	{programs: "xfreerdp signtool schtasks", flags: "/p /rp"},
-	{programs: "hey", flags: "-a", part: afterColon},
 	{programs: "winexe", flags: "-U", part: afterPercent},
 	{programs: "nmcli", flags: "password wifi-sec.psk"},
 	{programs: "plink pscp putty", flags: "-pw"},

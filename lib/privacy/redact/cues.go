@@ -78,14 +78,7 @@ const (
 func allCues() []cue {
 	cues := append([]cue(nil), fixedCues...)
 	for i := range credentialWords {
-		c := cue{text: credentialWords[i].word, kind: nameCue}
-		if len(c.text) <= maxShortWord {
-			c.next = afterCredentialWord
-		}
-		if len(c.text) <= maxShortWord && credentialWords[i].kind >= loginName {
-			c.next += ",)|"
-		}
-		cues = append(cues, c)
+		cues = append(cues, cue{text: credentialWords[i].word, next: credentialWords[i].followers(), kind: nameCue})
 	}
 	for i := range commands {
 		for program := range strings.FieldsSeq(commands[i].programs) {
@@ -98,6 +91,17 @@ func allCues() []cue {
 		}
 	}
 	return cues
+}
+
+// followers returns the next of the word's cue.
+func (w *credentialWord) followers() string {
+	switch {
+	case w.next != "" || len(w.word) > maxShortWord:
+		return w.next
+	case w.kind >= loginName:
+		return afterCredentialWord + ",)|"
+	}
+	return afterCredentialWord
 }
 
 // isAt reports whether the cue starts at s[i], and is followed as it must be.

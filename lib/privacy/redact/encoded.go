@@ -3,6 +3,7 @@ package redact
 import (
 	"bytes"
 	"encoding/base64"
+	"unicode/utf8"
 )
 
 // This file tells encoded data, which stays, from a random token.
@@ -162,7 +163,13 @@ func decodeText(buffer, encoded []byte) (text []byte, ok bool) {
 			return nil, false
 		}
 	}
-	return text, err == nil && len(bytes.ToValidUTF8(text, nil)) >= len(text)-3
+	// The last character may be cut short.
+	for cut := range min(utf8.UTFMax, len(text)) {
+		if utf8.Valid(text[:len(text)-cut]) {
+			return text, err == nil
+		}
+	}
+	return nil, false
 }
 
 // textSample is how much base64 is decoded to see whether it is text.

@@ -58,13 +58,33 @@ func (c *cue) lane() lane {
 	return programLane
 }
 
-// anchor returns the cue's end. A long credential's word is known by its start instead, as its ending (-ation, -ature)
-// is that of many words.
+// anchor returns the stretch of the cue that ordinary words are least likely to have. Endings such as -ation would
+// stop the automaton in every sentence.
 func (c *cue) anchor() anchor {
-	if c.next == "" {
-		return anchor{cue: c, end: laneLengths[c.lane()] - 1}
+	length := laneLengths[c.lane()]
+	if len(c.text) < length {
+		return anchor{cue: c, end: len(c.text)}
 	}
-	return anchor{cue: c, end: len(c.text)}
+	best, bestRarity := 0, -1
+	for start := 0; start+length <= len(c.text); start++ {
+		if r := rarity(c.text[start : start+length]); r > bestRarity {
+			best, bestRarity = start, r
+		}
+	}
+	if c.next != "" && bestRarity > 0 && rarity(c.text[len(c.text)+1-length:]) == bestRarity {
+		return anchor{cue: c, end: len(c.text)}
+	}
+	return anchor{cue: c, end: best + length - 1}
+}
+
+// rarity counts the pairs of a text that are not common in words.
+func rarity(text string) (n int) {
+	for i := 1; i < len(text); i++ {
+		if pairEvidence(text[i-1], text[i]) >= 0 {
+			n++
+		}
+	}
+	return n
 }
 
 func (a anchor) pattern(length int) pattern {

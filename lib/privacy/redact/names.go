@@ -25,8 +25,10 @@ type credentialWord struct {
 	kind nameKind
 	// alone means that it must be a word of its own: "bypass" doesn't end in the word "pass".
 	alone bool
+	// next, if set, holds the only bytes that may follow it. It spares the scan a word that code is full of.
+	next string
 	// The word before it may make it a strongName, or a plainName.
-	strongAfter, plainAfter wordList
+	strongAfter, plainAfter *wordSet
 }
 
 // credentialWords match in any case. The first match counts.
@@ -40,10 +42,10 @@ var credentialWords = [...]credentialWord{
 	{word: "pass phrase", kind: phraseName},
 	{word: "seed_phrase", kind: phraseName},
 	{word: "_mnemonic", kind: phraseName},
-	{word: "secret", kind: strongName, plainAfter: "existing"},
+	{word: "secret", kind: strongName, plainAfter: setOfWords("existing")},
 	{word: "authorization", kind: headerName},
 	{word: "key", kind: keyName, strongAfter: secretKeyKinds, plainAfter: harmlessKeyKinds},
-	{word: "keys", kind: plainName, strongAfter: "api"},
+	{word: "keys", kind: plainName, strongAfter: setOfWords("api")},
 	{word: "token", kind: weakName, strongAfter: secretTokenKinds, plainAfter: harmlessTokenKinds},
 	{word: "pass", kind: passName, alone: true, strongAfter: passOwners, plainAfter: passSubjects},
 	{word: "_pwd", kind: strongName},
@@ -53,7 +55,7 @@ var credentialWords = [...]credentialWord{
 	{word: "psk", kind: passName, alone: true},
 	{word: "pat", kind: keyName, alone: true},
 	{word: "basic auth", kind: loginName},
-	{word: "auth", kind: weakName, alone: true, strongAfter: "master rediscli stats"},
+	{word: "auth", kind: weakName, alone: true, strongAfter: setOfWords("master rediscli stats")},
 	{word: "cookie", kind: cookieName},
 	{word: "cookies", kind: cookieName},
 	{word: "credential", kind: loginName},
@@ -70,8 +72,8 @@ var credentialWords = [...]credentialWord{
 	{word: "&session", kind: weakName},
 	{word: "?code", kind: weakName}, // OAuth's, and an Azure function's key
 	{word: "&code", kind: weakName},
-	{word: "signature", kind: keyName, plainAfter: "thinking thought"},
-	{word: "sig", kind: keyName, alone: true},
+	{word: "signature", kind: keyName, plainAfter: setOfWords("thinking thought")},
+	{word: "sig", kind: keyName, alone: true, next: "=:\"\\\x00"},
 	{word: "hmac", kind: keyName},
 	{word: "salt", kind: keyName, alone: true},
 	{word: "pepper", kind: keyName},
@@ -101,27 +103,27 @@ var credentialWords = [...]credentialWord{
 	{word: "비밀번호", kind: loginName},
 }
 
-const (
-	secretKeyKinds wordList = "api secret access account private priv signing encryption master license licence " +
-		"subscription preshared secretaccess xapi jwt hmac pragma"
-	harmlessKeyKinds wordList = "public pub publishable site cache idempotency partition sort row object foreign " +
-		"dedup dedupe lookup hash index routing group unique lock host websocket gpg"
-	secretTokenKinds wordList = "access refresh auth oauth api bearer session security secret private bootstrap bot id"
+var (
+	secretKeyKinds = setOfWords("api secret access account private priv signing encryption master license licence " +
+		"subscription preshared secretaccess xapi jwt hmac pragma")
+	harmlessKeyKinds = setOfWords("public pub publishable site cache idempotency partition sort row object foreign " +
+		"dedup dedupe lookup hash index routing group unique lock host websocket gpg")
+	secretTokenKinds = setOfWords("access refresh auth oauth api bearer session security secret private bootstrap bot id")
 	// harmlessTokenKinds mark a place in a list, or make a request safe to repeat.
-	harmlessTokenKinds wordList = "page next continuation pagination sync resume cancel cancellation idempotency key"
-	passOwners         wordList = "db database auth mysql pg postgres redis mongo smtp mail email ftp ssh admin root " +
-		"user store key keystore require proxy bind sudo become login rabbitmq vnc wifi deploy"
-	passSubjects wordList = "tests checks all should must to will first second last next one single render by"
+	harmlessTokenKinds = setOfWords("page next continuation pagination sync resume cancel cancellation idempotency key")
+	passOwners         = setOfWords("db database auth mysql pg postgres redis mongo smtp mail email ftp ssh admin root " +
+		"user store key keystore require proxy bind sudo become login rabbitmq vnc wifi deploy")
+	passSubjects = setOfWords("tests checks all should must to will first second last next one single render by")
 	// verbs make a name more often that of a switch or a message: hasPassword.
-	verbs wordList = "is has have no needs need use uses show hide ask prompt forgot invalid missing wrong incorrect"
+	verbs = setOfWords("is has have no needs need use uses show hide ask prompt forgot invalid missing wrong incorrect")
 
 	// qualifiers may follow a credential's word without changing what it means.
-	qualifiers wordList = "value string str text plain plaintext base data confirmation confirm prod production " +
-		"staging dev test live old new primary secondary"
+	qualifiers = setOfWords("value string str text plain plaintext base data confirmation confirm prod production " +
+		"staging dev test live old new primary secondary")
 	// descriptors make the name that of something about a credential.
-	descriptors wordList = "id ids name names file path dir url uri endpoint type length len size count hint hash " +
+	descriptors = setOfWords("id ids name names file path dir url uri endpoint type length len size count hint hash " +
 		"sha digest fingerprint thumbprint checksum arn ref version prefix field header label algorithm alg at " +
-		"time expiry address usage index uuid guid commit"
+		"time expiry address usage index uuid guid commit")
 )
 
 const (
@@ -169,13 +171,20 @@ func (k nameKind) before(onlyQualifiers bool) nameKind {
 	return min(k, keyName)
 }
 
-// kindOfEnding judges the credential's word that s ends in, if there is one.
-func kindOfEnding(s []byte) (kind nameKind, found bool) {
-	last := toLower(at(s, len(s)-1))
+// wordsByEnding files the credentialWords under their last byte, in either case.
+var wordsByEnding = func() (words [32][]*credentialWord) {
 	for i := range credentialWords {
 		w := &credentialWords[i]
-		start := len(s) - len(w.word)
-		if w.word[len(w.word)-1] == last && hasFoldAt(s, start, w.word) {
+		last := w.word[len(w.word)-1] % 32
+		words[last] = append(words[last], w)
+	}
+	return words
+}()
+
+// kindOfEnding judges the credential's word that s ends in, if there is one.
+func kindOfEnding(s []byte) (kind nameKind, found bool) {
+	for _, w := range wordsByEnding[at(s, len(s)-1)%32] {
+		if start := len(s) - len(w.word); hasFoldAt(s, start, w.word) {
 			return w.kindAt(s, start), true
 		}
 	}

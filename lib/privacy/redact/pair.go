@@ -30,9 +30,11 @@ const (
 	maxElement = 1024
 	// maxPairGap bounds how far the value of a pair may be from its name.
 	maxPairGap = 240
+)
 
-	pairNameWords  wordList = "name key variable parameterkey header"
-	pairValueWords wordList = "value default parametervalue"
+var (
+	pairNameWords  = setOfWords("name key variable parameterkey header")
+	pairValueWords = setOfWords("value default parametervalue")
 )
 
 var pairOpener = setOf(" \t\"'\\=:>")

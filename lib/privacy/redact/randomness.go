@@ -65,15 +65,18 @@ const plainlyRandom = 90
 // leastRandom is the evidence that some part of nearly any key has.
 const leastRandom = 10
 
-// mayBeRandom turns away most paths and identifiers in one quick pass.
+// mayBeRandom turns away most paths and identifiers, at less cost than the rules that would do so later.
 func mayBeRandom(s []byte) bool {
-	streak, best, digits := 0, 0, 0
+	piece := longestPiece(s)
+	if piece < 7 {
+		return false
+	}
+	streak, best := 0, 0
 	for i := 1; i < len(s); i++ {
 		streak = max(0, streak+pairEvidence(s[i-1], s[i]))
 		best = max(best, streak)
-		digits += int(runTraits[s[i]] & digitTrait / digitTrait)
 	}
-	return best >= leastRandom || digits >= 6 || digits > 0 && len(s) >= minRandom && longestPiece(s) >= minRun || !lower.any(s)
+	return best >= leastRandom || digitBoundaries(s) >= 4 || piece >= minRun && (digit.any(s) || !lower.any(s))
 }
 
 // looksRandom tells a generated token from an identifier, a slug or a path.

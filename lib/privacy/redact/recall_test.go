@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"flag"
@@ -168,7 +169,7 @@ func TestEachCredentialNameIsFound(t *testing.T) {
 		if w.kind == plainName || !isASCII(w.word) {
 			names = nil
 		}
-		for previous := range w.strongAfter.words() {
+		for previous := range cmp.Or(w.strongAfter, setOfWords("")).words() {
 			expectMarked(t, m, previous+"_"+w.word+"=«hunter»", `{"`+previous+"-"+w.word+`":"«hunter»"}`)
 		}
 		for _, name := range names {

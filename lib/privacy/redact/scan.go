@@ -115,11 +115,12 @@ func (sc *scanner) longRun(start int) {
 		return
 	}
 	isData := start < sc.readTo.public
-	if !isData {
+	isOdd := !isData && mayBeRandom(s[start:end])
+	if isOdd {
 		isData = sc.encodedData(start, end)
 	}
 	sc.vendorKeys(start, end, isData)
-	if !isData && mayBeRandom(s[start:end]) {
+	if isOdd && !isData {
 		sc.taggedKeys(start, end)
 		sc.randomTokens(start, end)
 	}

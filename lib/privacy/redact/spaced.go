@@ -5,7 +5,7 @@ import "bytes"
 // This file finds the values that only a space joins to their name: in flags, settings, SQL and sentences.
 
 // setters are the words after which "NAME value" gives a variable or a setting its value.
-const setters wordList = "env arg set setx m setenv define export x gx ux xg g lx"
+var setters = setOfWords("env arg set setx m setenv define export x gx ux xg g lx")
 
 // spacedValue masks a value that only spacing parts from its name. It is at i.
 func (sc *scanner) spacedValue(n name, i int) {

@@ -88,20 +88,20 @@ func lastWord(s []byte, end int) (word []byte, start int) {
 	return s[start:end], start
 }
 
-// A wordSet is a wordList that turns most other words away at once, for the lists that every row is checked against.
+// A wordSet is a wordList that turns most other words away at once, for the lists that are tried most often.
 type wordSet struct {
-	list wordList
+	wordList
 	// outlines has a bit for the first byte of each word, filed under its length and last byte.
 	outlines [128]uint32
 	// openings has a bit for the second byte of each word, filed under its first.
 	openings [32]uint32
 }
 
-func setOfWords(list wordList) (set wordSet) {
-	set.list = list
+func setOfWords(list wordList) *wordSet {
+	set := &wordSet{wordList: list}
 	for word := range list.words() {
 		set.outlines[outline(len(word), word[len(word)-1])] |= 1 << (word[0] % 32)
-		set.openings[word[0]%32] |= 1 << (word[1] % 32)
+		set.openings[word[0]%32] |= 1 << (at([]byte(word), 1) % 32)
 	}
 	return set
 }
@@ -111,7 +111,8 @@ func outline(length int, last byte) int { return (length*32 + int(last%32) + len
 // mayStart reports whether a text starts as some word does.
 func (set *wordSet) mayStart(s []byte) bool { return set.openings[at(s, 0)%32]>>(at(s, 1)%32)&1 != 0 }
 
+// has is false for a nil set.
 func (set *wordSet) has(word []byte) bool {
 	n := len(word)
-	return n > 0 && set.outlines[outline(n, word[n-1])]>>(word[0]%32)&1 != 0 && set.list.has(word)
+	return set != nil && n > 0 && set.outlines[outline(n, word[n-1])]>>(word[0]%32)&1 != 0 && set.wordList.has(word)
 }
