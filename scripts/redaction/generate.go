@@ -12,11 +12,12 @@ import (
 // A group is one row of the table of recall.
 type group struct {
 	name  string
-	kinds int
 	cases []testCase
 }
 
-type testCase struct{ text, secret string }
+type testCase struct{ kind, text, secret string }
+
+func (g *group) add(kind, text, secret string) { g.cases = append(g.cases, testCase{kind, text, secret}) }
 
 const casesPerKind = 40
 
@@ -71,8 +72,9 @@ func (g generator) password() string {
 	return secret
 }
 
-// embed puts a text where a transcript would have it.
-func (g generator) embed(text string) string {
+// embed puts a secret in a text, and the text where a transcript would have it.
+func (g generator) embed(text, secret string) string {
+	text = strings.ReplaceAll(text, "§", secret)
 	switch g.IntN(4) {
 	case 0:
 		arguments, _ := json.Marshal(map[string]string{"command": text})
@@ -89,24 +91,43 @@ func (g generator) embed(text string) string {
 	return text
 }
 
-func generate() []group {
+// generate makes the cases of each row of the table of recall.
+func generate(k kinds) []group {
 	g := generator{rand.New(rand.NewPCG(2, 3))}
-	named := group{name: "Vendors' keys beside their name", kinds: len(vendorKeys)}
-	unnamed := group{name: "Vendors' keys with no name", kinds: len(vendorKeys)}
-	surrounded := group{name: "Secrets known only by their surroundings", kinds: len(surroundings)}
+	named := group{name: "Vendors' keys beside their name"}
+	unnamed := group{name: "Vendors' keys with no name"}
+	surrounded := group{name: "Secrets known only by their surroundings"}
 	for range casesPerKind {
-		for _, vendor := range vendorKeys {
-			key, core := g.fill(vendor.shape)
-			text := strings.NewReplacer("NAME", vendor.name, "§", key).Replace(g.pick(namedForms))
-			named.cases = append(named.cases, testCase{g.embed(text), core})
-			text = strings.ReplaceAll(g.pick(unnamedForms), "§", key)
-			unnamed.cases = append(unnamed.cases, testCase{g.embed(text), core})
+		for _, key := range k.Keys {
+			secret, core := g.fill(key.Shape)
+			named.add(key.Shape, g.embed(withName(g.pick(k.Named), key.Name), secret), core)
+			if !key.NeedsName {
+				unnamed.add(key.Shape, g.embed(g.pick(k.Unnamed), secret), core)
+			}
 		}
-		for _, form := range surroundings {
-			password := g.password()
-			text := strings.ReplaceAll(form, "§", password)
-			surrounded.cases = append(surrounded.cases, testCase{g.embed(text), password})
+		for _, form := range k.Surroundings {
+			secret := g.password()
+			core := secret
+			if form.Shape != "" {
+				secret, core = g.fill(form.Shape)
+			}
+			surrounded.add(form.Text, g.embed(form.Text, secret), core)
 		}
 	}
 	return []group{named, unnamed, surrounded}
+}
+
+// withName writes a variable's name into a text, in the spelling that each place asks for.
+func withName(text, name string) string {
+	if strings.Contains(text, "NAME") {
+		return strings.ReplaceAll(text, "NAME", name)
+	}
+	words := strings.Fields(strings.ReplaceAll(strings.ToLower(name), "_", " "))
+	if !strings.Contains(text, "camelName") {
+		return strings.ReplaceAll(text, "name", strings.Join(words, "_"))
+	}
+	for i, word := range words[1:] {
+		words[i+1] = strings.ToUpper(word[:1]) + word[1:]
+	}
+	return strings.ReplaceAll(text, "camelName", strings.Join(words, ""))
 }

@@ -1,157 +1,40 @@
 package main
 
-// These kinds measure rules that were not tuned on them. Don't change a rule to catch one of them and then quote the
-// figure: write new kinds first.
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+)
 
-// vendorKeys are shaped after vendors' keys, whether or not hypkit's table has the vendor.
-var vendorKeys = []struct{ name, shape string }{
-	{"ANTHROPIC_ADMIN_KEY", "sk-ant-admin01-{u93}AA"},
-	{"OPENAI_KEY", "sk-svcacct-{u74}T3BlbkFJ{u74}"},
-	{"DASHSCOPE_API_KEY", "sk-{h32}"},
-	{"GEMINI_API_KEY", "AIzaSy{u33}"},
-	{"BEDROCK_TOKEN", "ABSKQmVkcm9ja0FQSUtleS{b108}=="},
-	{"TOGETHER_KEY", "tgp_v1_{u43}"},
-	{"FIREWORKS_KEY", "fw_{a24}"},
-	{"RUNPOD_KEY", "rpa_{U40}{a6}"},
-	{"LANGFUSE_SECRET_KEY", "sk-lf-{uuid}"},
-	{"TAVILY_KEY", "tvly-dev-{a32}"},
-	{"JINA_KEY", "jina_{h32}{u28}"},
-	{"UPSTAGE_KEY", "up_{a29}"},
-	{"PROMPTLAYER_KEY", "pl_{h32}"},
-	{"LUMA_KEY", "luma-{uuid}-{uuid}"},
-	{"GH_APP_TOKEN", "ghs_{a36}"},
-	{"GITLAB_TOKEN", "glpat-{u34}.01.{l9}"},
-	{"GITLAB_DEPLOY_TOKEN", "gldt-{u20}"},
-	{"ARTIFACTORY_KEY", "AKCp{a69}"},
-	{"NUGET_KEY", "oy2{l43}"},
-	{"CARGO_REGISTRY_TOKEN", "cio{a32}"},
-	{"CLOJARS_TOKEN", "CLOJARS_{h60}"},
-	{"OCTOPUS_KEY", "API-{U29}"},
-	{"HARNESS_TOKEN", "pat.{u22}.{h24}.{a20}"},
-	{"BITRISE_TOKEN", "bitpat_{u86}"},
-	{"SNYK_TOKEN", "snyk_uat.{h8}.eyJ{u120}.{u86}"},
-	{"AWS_ACCESS_KEY_ID", "ASIA{U16}"},
-	{"AZURE_SEARCH_KEY", "{a42}AzSe{a6}"},
-	{"AZURE_REGISTRY_PASSWORD", "{b42}+ACR{b6}"},
-	{"GOOGLE_ACCESS_TOKEN", "ya29.a0{u160}"},
-	{"GOOGLE_REFRESH_TOKEN", "1//0g{u98}"},
-	{"TENCENT_SECRET_ID", "AKID{a32}"},
-	{"VOLCENGINE_KEY", "AKLT{a43}"},
-	{"CLOUDFLARE_CA_KEY", "v1.0-{h24}-{h146}"},
-	{"VERCEL_TOKEN", "vcp_{a56}"},
-	{"DENO_TOKEN", "ddp_{a36}"},
-	{"OPENSHIFT_TOKEN", "sha256~{u43}"},
-	{"SUPABASE_KEY", "sb_secret_{u22}_{u8}"},
-	{"AIVEN_PASSWORD", "AVNS_{u19}"},
-	{"ASTRA_TOKEN", "AstraCS:{a24}:{h64}"},
-	{"PREFECT_KEY", "pnb_{a36}"},
-	{"DBT_TOKEN", "dbtc_{u50}"},
-	{"OP_SERVICE_TOKEN", "ops_eyJ{b400}"},
-	{"SOPS_AGE_KEY", "AGE-SECRET-KEY-1{U58}"},
-	{"AKEYLESS_TOKEN", "t-{h32}"},
-	{"GRAFANA_CLOUD_TOKEN", "glc_eyJ{b120}="},
-	{"NEW_RELIC_LICENSE_KEY", "{h32}FFFFNRAL"},
-	{"LOGDNA_KEY", "sts_{h40}"},
-	{"SLACK_USER_TOKEN", "xoxp-{d12}-{d12}-{d13}-{h32}"},
-	{"TWITTER_BEARER", "AAAAAAAAAAAAAAAAAAAAA{a20}%2B{a20}%3D{a50}"},
-	{"ONESIGNAL_KEY", "os_v2_app_{l103}"},
-	{"BREVO_KEY", "xkeysib-{h64}-{a16}"},
-	{"PUSHBULLET_TOKEN", "o.{a32}"},
-	{"STRIPE_WEBHOOK_SECRET", "whsec_{a32}"},
-	{"CHECKOUT_KEY", "sk_sbox_{l27}"},
-	{"FLUTTERWAVE_KEY", "FLWSECK-{h32}-X"},
-	{"LOB_KEY", "live_{h35}"},
-	{"EASYPOST_KEY", "EZAK{h32}{a22}"},
-	{"DUFFEL_TOKEN", "duffel_live_{u43}"},
-	{"SHOPIFY_SECRET", "shpss_{h32}"},
-	{"NOTION_KEY", "ntn_{d11}{a35}"},
-	{"CONTENTFUL_TOKEN", "CFPAT-{u43}"},
-	{"DROPBOX_TOKEN", "sl.u.{u900}"},
-	{"TYPEFORM_TOKEN", "tfp_{a44}_{a14}"},
-	{"ZOHO_TOKEN", "1000.{h32}.{h32}"},
+// kinds is a file in testdata: the patterns from which secrets and the texts around them are made. In each text, §
+// stands for the secret. In a shape, {h32} stands for 32 random characters from the alphabet h.
+//
+// The rules were tuned on tuning.json, and held-out.json measures them. Once a rule is changed to catch one of its
+// kinds, move them all to tuning.json, and have new ones written by someone who has not seen the rules.
+type kinds struct {
+	Keys []struct {
+		Name, Shape string
+		// NeedsName marks a key that nobody could know by its shape. It is tried only beside its name.
+		NeedsName bool
+	}
+	// Named texts have a key's Name as NAME, name or camelName. Unnamed ones have only the key.
+	Named, Unnamed []string
+	// Surroundings give a secret away. It is a password, unless it has a Shape.
+	Surroundings []struct{ Text, Shape string }
+	// Harmless texts hold no secret, but come close.
+	Harmless []string
 }
 
-var namedForms = []string{
-	"NAME=§", `export NAME="§"`, "  NAME: §", `NAME = "§"`, `{"env": {"NAME": "§"}}`, "docker run -e NAME=§ app",
-	"\x1b[36mNAME\x1b[0m=\x1b[33m§\x1b[0m",
-}
-
-var unnamedForms = []string{
-	"I pasted § and got a 401.", `client = Client("§")`, "§", "./check.sh § 2>&1", "rejected: `§` has expired",
-	"\x1b[1;31m§\x1b[m",
-}
-
-// surroundings are texts in which § is a password.
-var surroundings = []string{
-	// Commands
-	"curl -T report.csv -u upload:§ ftp://files.example.test/in/",
-	"STATUS=$(curl -so /dev/null -w '%{http_code}' -u \"admin:§\" localhost:3000)",
-	"curl -x proxy:3128 -U 'corp\\ops:§' https://example.test",
-	"curl --json '{\"login\":\"ops\",\"passwd\":\"§\"}' localhost/session",
-	"wget --post-data 'user=ops&pass=§' http://10.0.0.1/cgi",
-	"mysql --host=db --port=3307 -uroot -p§ < schema.sql",
-	"docker run --rm mysql:8 mysql -h host -u app \"-p§\" -e 'select now()'",
-	"xtrabackup --backup --user=bk --password=§ --target-dir=/b",
-	"mongoexport -d shop -c users -u ops -p '§' -o users.json",
-	"redis-cli -n 2 --user app --pass § dbsize",
-	"sqlplus system/§@localhost:1521/FREE as sysdba",
-	"db2 connect to shop user app using §",
-	"arangosh --server.username root --server.password §",
-	"kcat -b mq:9093 -X sasl.username=app -X sasl.password=§ -L",
-	"ldapwhoami -H ldaps://dc -D ops@example.test -w '§'",
-	"SSHPASS=§ sshpass -e sftp ops@files",
-	"timeout 20 sshpass -p § ssh-copy-id root@10.0.0.5",
-	"docker login ghcr.example.test --username ci --password=§",
-	"echo '§' | oras login registry.example.test -u ci --password-stdin",
-	"govc session.login -u 'ops:§@vc.example.test'",
-	"kcadm.sh config credentials --server http://kc --realm master --user admin --password §",
-	"echo -n '§' | npx wrangler secret put SIGNING",
-	"flyctl secrets set --app shop SESSION_SIGNER='§'",
-	"vault kv put -mount=kv shop/db username=app password=\"§\"",
-	"az webapp config appsettings set -g a -n b --settings DB_PASSWORD=§",
-	"gitea admin user create --admin --username ops --password §",
-	"echo \"§\" | sudo -S systemctl restart nginx",
-	"jarsigner -keystore a -storepass § app.aab upload",
-	"signtool sign /f a.cert /p § app.exe",
-	`Command::new("curl").args(["-u", "ops:§", &url])`,
-	`subprocess.run(['redis-cli', '-h', host, '-a', '§', 'flushdb'], check=True)`,
-
-	// Names and values
-	"CREATE USER etl PASSWORD = '§' DEFAULT_ROLE = loader;",
-	"ALTER USER hr IDENTIFIED BY \"§\" ACCOUNT UNLOCK;",
-	"CREATE MASTER KEY ENCRYPTION BY PASSWORD = '§';",
-	"<user username=\"admin\" password=\"§\" roles=\"manager-gui\"/>",
-	"<ns2:clientSecret>§</ns2:clientSecret>",
-	"<property>\n  <name>fs.s3a.secret.key</name>\n  <value>§</value>\n</property>",
-	"ENV APP_ENV=prod \\\n    KEYCLOAK_ADMIN_PASSWORD=§",
-	"set -lx BORG_PASSPHRASE '§'",
-	"$securePassword = \"§\"",
-	"machine upload.example.test\n\tlogin __token__\n\tpassword §",
-	"DSN=warehouse;UID=etl;PWD=§",
-	"jdbc:sqlserver://db:1433;databaseName=shop;user=sa;password=§;encrypt=true",
-	"SQLALCHEMY_DATABASE_URI = 'mysql+pymysql://app:§@db/shop'",
-	"RedisURI.builder().withHost(\"cache\").withPassword(\"§\").build();",
-	"request.SetBasicAuth(\"ops\", \"§\")",
-	"ssh.connect(host, username='pi', password='§', timeout=5)",
-	"ssh.Password(\"§\"),",
-	"Password: \"§\", // no TLS here",
-	"app.secret_key = os.environ.get(\"FLASK_SECRET\", \"§\")",
-	"$pass = getenv('DB_PASS') ?: '§';",
-	"var pw = Environment.GetEnvironmentVariable(\"DB_PASSWORD\") ?? \"§\";",
-	"viper.SetDefault(\"db.password\", \"§\")",
-	": \"${ADMIN_PASSWORD:=§}\"",
-	"variable \"grafana_password\" {\n  default = \"§\"\n}",
-	"administrator_login_password = \"§\"",
-	"---\napiVersion: v1\nkind: Secret\ntype: Opaque\nmetadata: {name: mq}\nstringData:\n  erlang: \"§\"",
-	"[database]\n;user = root\npassword = \"\"\"§\"\"\"",
-	"config :shop, Repo, username: \"app\", password: \"§\"",
-	"RELEASE_STORE_PASSWORD=§",
-	"Cookie: _ga=GA1.1; grafana_session=§",
-	"-H \"cookie: remember_token=§\"",
-	"ws://hub.example.test/socket?vsn=2&token=§",
-	"grant_type=password&username=ops%40example.test&password=§&scope=openid",
-	"\x1b[2m12:00:01\x1b[0m \x1b[32mINF\x1b[0m connecting \x1b[36mpassword=\x1b[0m§ \x1b[36muser=\x1b[0mops",
-	"\x1b[32m+\x1b[m\x1b[32mSMTP_PASSWORD=§\x1b[m",
-	"Password for the elastic user (reset with the tool):\n  §",
-	"use admin and § to sign in",
+func readKinds(path string) (k kinds, err error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return k, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&k); err != nil {
+		return k, fmt.Errorf("%s: %w", path, err)
+	}
+	return k, nil
 }

@@ -1,7 +1,7 @@
 // Command redaction measures what hypkit's redaction finds, beside gitleaks. It prints the tables of
 // docs/redaction.md.
 //
-//	go run ./scripts/redaction [-gitleaks PATH] [-v] [CORPUS...]
+//	go run ./scripts/redaction [-kinds FILE] [-gitleaks PATH] [-v] [CORPUS...]
 //
 // Recall is measured on made-up secrets. Each CORPUS is a directory, or an NDJSON file of rows, in which the masks are
 // counted.
@@ -26,6 +26,7 @@ import (
 // A bench holds the two scanners.
 type bench struct {
 	masker   *redact.Masker
+	kinds    string
 	gitleaks string
 	verbose  bool
 }
@@ -33,8 +34,9 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	var b bench
+	flag.StringVar(&b.kinds, "kinds", "scripts/redaction/testdata/held-out.json", "the kinds of secret to make")
 	flag.StringVar(&b.gitleaks, "gitleaks", "gitleaks", "the gitleaks program")
-	flag.BoolVar(&b.verbose, "v", false, "print each made-up secret that hypkit misses")
+	flag.BoolVar(&b.verbose, "v", false, "print each case that hypkit misses")
 	flag.Parse()
 	if err := b.run(flag.Args()); err != nil {
 		log.Fatal(err)
@@ -47,8 +49,12 @@ func (b *bench) run(corpora []string) error {
 		return err
 	}
 	b.masker = redactor.Masker()
+	k, err := readKinds(b.kinds)
+	if err != nil {
+		return err
+	}
 	fmt.Print("| Secrets | Kinds | Cases | hypkit | gitleaks |\n|---|---|---|---|---|\n")
-	for _, g := range generate() {
+	for _, g := range generate(k) {
 		if err := b.printRecall(g); err != nil {
 			return err
 		}
@@ -64,19 +70,18 @@ func (b *bench) run(corpora []string) error {
 
 // printRecall credits hypkit only if the secret is gone, and gitleaks for any finding in the case's text.
 func (b *bench) printRecall(g group) error {
-	var texts [][]byte
-	masked := 0
-	for _, c := range g.cases {
-		texts = append(texts, []byte(c.text))
-		out, _, err := b.masker.Text([]byte(c.text))
-		if err != nil {
-			return err
-		}
-		if !leaks(string(out), c.secret) {
-			masked++
-		} else if b.verbose {
+	missed, err := g.missedBy(b.masker)
+	if err != nil {
+		return err
+	}
+	if b.verbose {
+		for _, out := range missed {
 			log.Printf("missed: %q", out)
 		}
+	}
+	var texts [][]byte
+	for _, c := range g.cases {
+		texts = append(texts, []byte(c.text))
 	}
 	files, err := runGitleaks(b.gitleaks, texts)
 	if err != nil {
@@ -84,11 +89,26 @@ func (b *bench) printRecall(g group) error {
 	}
 	slices.Sort(files)
 	found := len(slices.Compact(files))
-	percent := 100 / float64(len(g.cases))
 	fmt.Printf("| %s | %d | %d | %.1f%% | %.1f%% |\n",
-		g.name, g.kinds, len(g.cases), float64(masked)*percent, float64(found)*percent)
+		g.name, len(g.cases)/casesPerKind, len(g.cases), g.percent(len(g.cases)-len(missed)), g.percent(found))
 	return nil
 }
+
+// missedBy returns what a masker makes of each case whose secret it leaves.
+func (g group) missedBy(masker *redact.Masker) (missed []string, err error) {
+	for _, c := range g.cases {
+		out, _, err := masker.Text([]byte(c.text))
+		if err != nil {
+			return nil, err
+		}
+		if leaks(string(out), c.secret) {
+			missed = append(missed, string(out))
+		}
+	}
+	return missed, nil
+}
+
+func (g group) percent(cases int) float64 { return 100 * float64(cases) / float64(len(g.cases)) }
 
 // leaks reports whether any eight bytes in a row of the secret are left.
 func leaks(out, secret string) bool {

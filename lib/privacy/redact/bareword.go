@@ -10,8 +10,7 @@ func (v value) isSecretWord(s []byte, start, end int) bool {
 	if !v.kind.covers(word) || isPlaceholder(word) || isExample(word) || v.isBareLabel(word) {
 		return false
 	}
-	isCmdlet := v.syntax == spacedSyntax && hasAt(s, end, " -") && labelByte.all(word) // Read-Host -Prompt
-	if v.isPlainCode(word, at(s, end)) || startsWithCall(s[start:]) || isCmdlet {
+	if v.isConstant(word, at(s, end)) || v.isPlainCode(word, s[start:]) {
 		return false
 	}
 	switch v.syntax {
@@ -34,88 +33,31 @@ func (v value) isSecretWord(s []byte, start, end int) bool {
 	return !isLocation(word) || !readsAsWords(word)
 }
 
-// isPlainCode reports whether a word, with the next byte after it, is an operator, a keyword, a constant, or an
-// expression about a credential.
-func (v value) isPlainCode(word []byte, next byte) bool {
-	isSpaced := v.syntax == colonSyntax || v.syntax == memberSyntax || v.syntax == spacedSyntax
-	if isSpaced && afterCode[next] && (len(word) <= 2 || len(word) <= 4 && digit.all(word)) {
-		return true // a member of an enumeration, or a minifier's variable
-	}
-	if isSpaced && isQuantity(word) || v.kind <= passName && isColour(word) {
+// isConstant reports whether a word, with the next byte after it, is a number, a measure or a colour.
+func (v value) isConstant(word []byte, next byte) bool {
+	if v.kind <= passName && isColour(word) {
 		return true
 	}
+	if v.syntax == shellSyntax || v.syntax == argumentSyntax {
+		return v.namesIssuedKey() && len(word) == 1 // a switch
+	}
+	isEnumerated := afterCode[next] && len(word) <= 4 && digit.all(word)
+	return isEnumerated || isSmallNumber(word) || isQuantity(word)
+}
+
+// isPlainCode reports whether a word, which starts a text, is an operator, a keyword, a call, or an expression about
+// a credential.
+func (v value) isPlainCode(word, text []byte) bool {
 	isOperator := !alnum.any(word) && len(word) < 6 || hasAt(word, 0, "(") && len(word) < 4
-	isConstant := v.syntax != shellSyntax && v.syntax != argumentSyntax && isSmallNumber(word) ||
-		v.namesIssuedKey() && len(word) == 1
-	return isOperator || isConstant || startsWithKeyword(word) || !v.isEnvironment() && isCredentialCode(word)
+	isCmdlet := v.syntax == spacedSyntax && hasAt(text, len(word), " -") && labelByte.all(word) // Read-Host -Prompt
+	isMinified := v.syntax != shellSyntax && len(word) <= 2 && afterCode[at(text, len(word))]
+	return isOperator || isCmdlet || isMinified || startsWithKeyword(word) || startsWithCall(text) ||
+		!v.isEnvironment() && isCredentialCode(word)
 }
 
 // isBareLabel is isLabel for an unquoted word, which is more often meant as it stands.
 func (v value) isBareLabel(word []byte) bool {
 	return (!lower.any(word) || v.namesIssuedKey()) && v.isLabel(word)
-}
-
-var listPunctuation = setOf(",;)}|")
-
-// isQuantity knows 32-byte and the like.
-func isQuantity(word []byte) bool {
-	unit := word[digit.skip(word, 0):]
-	return len(unit) < len(word) && wordList("-byte -bytes -bit -char -character -digit -word").has(unit)
-}
-
-func isColour(word []byte) bool {
-	return len(word) == len("#ffffff") && word[0] == '#' && hexDigit.all(word[1:])
-}
-
-// startsWithKeyword reports whether a word is a type or a keyword, alone or with more code after it: None): or &[u8].
-func startsWithKeyword(word []byte) bool {
-	start := typePunctuation.skip(word, 0)
-	end := identifier.skip(word, start)
-	isOwner := codeOwners.has(word[start:end]) && at(word, end) == '.'
-	rest := typePunctuation.skip(word, end)
-	isType := typeNames.has(word[start:end]) && (rest == len(word) || listPunctuation[word[rest]] || word[rest] == '{')
-	return isOwner || isType || keywords.has(word) || skipAny(word, 0, "()", "!0,", "!1,", "!0}", "!1}") > 0
-}
-
-var typePunctuation = setOf(".&*[]?!:=")
-
-// startsWithCall reports whether a text starts with words and a bracket that is closed on the same line, or ends it:
-// dict(type='str') or line[:-1].
-func startsWithCall(s []byte) bool {
-	start := skipAny(s, 0, "(", "[", "_")
-	end := selectorByte.skip(s, start)
-	callee := s[start:end]
-	isTyped := start > 0 && s[0] == '(' && hasAt(s, end, ": ") // a function's type
-	isListed := start > 0 && s[0] == '[' && hasAt(s, end, ", ")
-	if len(callee) < 3 || !letter[callee[0]] || !isWordsOnly(callee) {
-		return false
-	}
-	rest := s[end:lineEnd(s, end)]
-	isClosed := at(rest, 0) == '(' && indexFrom(rest, 0, ')') < len(rest) || at(rest, 0) == '[' && indexFrom(rest, 0, ']') < len(rest)
-	return isClosed || isTyped || isListed || hasAt(rest, 0, ").")
-}
-
-// isCredentialCode knows the code that has numbers in its names, or no spaces, by what it mentions or calls:
-// tls13.EarlySecret, b64encode(x), a.password,b=c.
-func isCredentialCode(word []byte) bool {
-	word = word[:listPunctuation.find(word, 0)]
-	word = bytes.ReplaceAll(bytes.ReplaceAll(word, []byte("->"), []byte(".")), []byte("::"), []byte("."))
-	start := prefixOperator.skip(word, 0)
-	path := word[start:selectorByte.skip(word, start)]
-	if len(path) < 4 || digit[path[0]] || !readsAsWords(bytes.Map(withoutDigits, path)) {
-		return false
-	}
-	isCall := bracket[at(word, start+len(path))] && expressionByte.all(word)
-	last, _ := lastWord(path, len(path))
-	isMember := fullStop.any(path) || bytes.IndexByte(path, '$') > 0
-	return isCall && (isMember || len(path) >= 8) || isMember && credentialParts.hasPartOf(last) && !upper[path[0]]
-}
-
-func withoutDigits(r rune) rune {
-	if r >= '0' && r <= '9' {
-		return '_'
-	}
-	return r
 }
 
 // isEnvironment reports whether the value is a shell variable's, and so no code.
@@ -130,43 +72,9 @@ func looksLikePassword(word []byte) bool {
 	return !isExpression(word) && !bracket.any(word) && !isName || looksGenerated(word)
 }
 
-func isSmallNumber(word []byte) bool {
-	word = word[skipAny(word, 0, "-", "!"):]
-	return len(word) < 4 && digit.all(word) || hasAt(word, 0, "0x") && len(word) <= 10
-}
-
-var (
-	prefixOperator = setOf("!&*-+([{<@:.$~")
-	expressionByte = setOf(alphanumeric + "_$.?!:&*|-+()[]{}<>,=/;")
-	selectorByte   = setOf(alphanumeric + "_$.")
-	afterCode      = setOf(",;)}]")
-)
-
-// isExpression reports whether a word is code that is more than a name: a.b, f(x), a[0], !x or T<U>.
-func isExpression(word []byte) bool {
-	start := prefixOperator.skip(word, 0)
-	end := identifier.skip(word, start)
-	if !expressionByte.all(word) || digit[at(word, start)] {
-		return false
-	}
-	rest := skipAny(word, end, "?.", "!.", "->", "::", ".", "(", "[", "<", "||", "&&")
-	isJoined := rest > end && (rest < len(word) || bracket[word[end]])
-	if !isJoined && (start == 0 || digit.any(word)) {
-		return false
-	}
-	if codeOwners.has(word[start:end]) {
-		return true
-	}
-	startsPlainly := evidence(word) < 0 || len(word) < 8 || lower.all(word[start:end])
-	return startsPlainly && isWordsOnly(word)
-}
-
 // isVariableOrProse judges a value that is one identifier, by its name and by the text after it.
 func (v value) isVariableOrProse(word, after []byte) bool {
-	if v.syntax != shellSyntax && afterCode[at(after, 0)] && isNumberedVariable(word) {
-		return true
-	}
-	if !v.isEnvironment() && v.syntax != argumentSyntax && isTypedName(word) {
+	if v.isVariableByItsLooks(word, after) {
 		return true
 	}
 	isScheme := v.kind == headerName && at(after, 0) == ' ' && looksSecret(after[1:])
@@ -189,14 +97,12 @@ func (v value) isVariableOrProse(word, after []byte) bool {
 	return !letter[nextByte(after)] || !isCompound(word) || !upper[word[0]] || isLongSentence(after)
 }
 
-// typeWords end the names of types and variables, and seldom a password.
-const typeWords wordList = "array buffer bytes credentials credential jwt token options config type schema source " +
-	"provider params procedure"
-
-// isTypedName reports whether an identifier ends in one of the typeWords: Uint8Array, web3authJwt.
-func isTypedName(word []byte) bool {
-	last, start := lastWord(word, len(word))
-	return start > 0 && start+len(last) == len(word) && typeWords.has(last) && !hasLongNumber(word)
+// isVariableByItsLooks knows the variables and types that have a digit, or letters that don't read as words.
+func (v value) isVariableByItsLooks(word, after []byte) bool {
+	if v.syntax != shellSyntax && afterCode[at(after, 0)] && isNumberedVariable(word) {
+		return true
+	}
+	return !v.isEnvironment() && v.syntax != argumentSyntax && isTypedName(word)
 }
 
 // isLongSentence reports whether a line goes on for three more words, or with a credential's word.
@@ -236,12 +142,14 @@ func (v value) isLoneVariable(word, after []byte) bool {
 	endsString := quote[nextByte(after)] || nextByte(after) == '\\'
 	isShort := len(word) <= 3 && !endsString
 	isInPython := v.syntax == spacedSyntax && (isCompound(word) || v.isIndented) && !isTitleCase(word)
-	isInBraces := v.syntax == colonSyntax && lower[word[0]] && afterLastMember[at(after, whitespace.skip(after, 0))]
+	isInBraces := v.syntax == colonSyntax && lower[word[0]] && endsObject(after[whitespace.skip(after, 0):])
 	return isShort || commonVariables.has(word) || isInPython || isInBraces
 }
 
-// afterLastMember starts the line after an object's last member, or goes on with a chain of calls.
-var afterLastMember = setOf("}).")
+// endsObject reports whether a line closes an object or a call, or goes on with a chain of calls.
+func endsObject(line []byte) bool {
+	return skipAny(line, 0, "}", ")") > 0 || at(line, 0) == '.' && letter[at(line, 1)]
+}
 
 // isLastOnLine reports whether a text starts with the end of a line or of a string, or with a comment.
 func isLastOnLine(after []byte) bool {

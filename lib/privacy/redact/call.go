@@ -27,9 +27,11 @@ func (sc *scanner) nextArgument(n name, i int) {
 	isAccessor := at(near, opening-1) == '(' && accessors.hasWordOf(wordBefore(function, len(function)))
 	isFlag := at(s, n.start) == '-' && at(near, opening-1) != '('
 	switch {
-	case at(s, v.start+1) == '-':
+	case at(s, n.start) == '-' && at(s, v.start+1) == '-':
 		return // another flag
 	case isAccessor || isFlag:
+	case isQuoteAt(s, v.start) && isNumberedName(quotedText(s, v.start)):
+		return
 	case isOnNextLine:
 		v.kind = keyName
 	default:
@@ -42,6 +44,19 @@ var (
 	argumentOpener = setOf("\"'`\\#")
 	beforeArgument = setOf(numerals + " \t\r\n") // it may be on the next line, after that line's number
 )
+
+// isNumberedName reports whether a word is a name with a number, and no key: new_password2, user-123, 0001_initial.
+func isNumberedName(word []byte) bool {
+	number := digit.skipBack(word, len(word))
+	if len(word)-number == 1 && !upper.any(word) && credentialParts.hasPartOf(word) && labelByte.all(word[:number]) {
+		return readsAsWords(word)
+	}
+	isConstantOrFile := !lower[at(word, 0)] && bytes.IndexByte(word, '_') > 0
+	return isSlug(word) && (isConstantOrFile || slugWords.hasWordOf(word))
+}
+
+// slugWords are in the slugs that name something other than a secret.
+const slugWords wordList = "user id sha account"
 
 // calledWith masks the argument at i of a function that is named for a credential: setPassword("…").
 func (sc *scanner) calledWith(n name, i int) {

@@ -123,7 +123,8 @@ func (sc *scanner) maskOperands(c *command, arguments []word) {
 		if redirection[at(s, digit.skip(s[:w.end], w.start))] && c.part != afterArrow {
 			break
 		}
-		if isFlag(s, w) || at(s, w.start) == '/' && indexFrom(s[:w.end], w.start, ':') < w.end {
+		isWindowsFlag := at(s, w.start) == '/' && bytes.IndexByte(s[w.start:w.end], ':') > 0
+		if isFlag(s, w) || isWindowsFlag {
 			continue
 		}
 		count++
@@ -140,7 +141,10 @@ func (sc *scanner) maskOperands(c *command, arguments []word) {
 
 var (
 	redirection = setOf("<>")
-	partMarks   = [...]string{afterColon: ":,", afterEquals: "=", afterPercent: "%", afterSlash: "/", afterPassTag: ":", afterArrow: ">"}
+	partMarks   = [...]string{
+		afterColon: ":,", afterEquals: "=", afterPercent: "%", afterSlash: "/", afterPassTag: ":",
+		afterArrow: ">",
+	}
 )
 
 // maskArgument masks the part of an argument that c says is secret.
@@ -205,135 +209,16 @@ func isProseArgument(text, after []byte) bool {
 
 var portByte = setOf(numerals + ":./tcpud")
 
-func isPortMapping(text []byte) bool { return portByte.all(text) && bytes.IndexByte(text, ':') > 0 }
+func isPortMapping(text []byte) bool { return portByte.all(text) && bytes.ContainsAny(text, ":/") }
 
-// maxPipeStages is how far down a pipeline a secret is followed.
-const maxPipeStages = 2
-
-// pipesToSecretReader reports whether the command that ends at i feeds one that reads a secret.
-func (sc *scanner) pipesToSecretReader(i int) bool {
-	s := upTo(sc.text, i+maxPipeline)
-	var buffer [16]word
-	for range maxPipeStages {
-		if at(s, i) != '|' || at(s, i+1) == '|' {
-			return false
-		}
-		var words []word
-		words, i = readCommand(buffer[:0], s, whitespace.skip(s, skipShellSpacing(s, i+1)))
-		if readsSecret(s, words) {
-			return true
-		}
-	}
-	return false
-}
-
-// maxPipeline bounds how much is read of the command that receives a secret.
-const maxPipeline = 256
-
-const textFilters wordList = "grep egrep rg sed awk tee jq"
-
-func readsSecret(s []byte, words []word) bool {
-	if len(words) == 0 || textFilters.has(words[0].text(s)) {
-		return false
-	}
-	has := func(list wordList) bool {
-		for _, w := range words {
-			if list.has(w.text(s)) {
-				return true
-			}
-		}
-		return list == ""
-	}
-	for _, reader := range secretReaders {
-		if has(reader[0]) && has(reader[1]) {
-			return true
-		}
-	}
-	return false
-}
-
-var commandStart = setOf("\n;|&<")
-
-// hereString masks the word after the <<< at i, or the lines of a here-document, if the command reads a secret.
-func (sc *scanner) hereString(i int) {
-	if !hasAt(sc.text, i, "<<<") && !upper[at(sc.text, beforeDelimiter.skip(upTo(sc.text, i+6), i+2)+1)] {
-		return // a shift
-	}
-	near := before(sc.text, i, maxPipeline)
-	words, _ := readCommand(sc.words[:0], near, blank.skip(near, commandStart.findBack(near, len(near))))
-	if !readsSecret(near, words) {
+// passwordFlag masks the word after the -p at text[start:end] of any program, if it can hardly be anything else.
+func (sc *scanner) passwordFlag(start, end int) {
+	s := upTo(sc.text, end+maxJudged)
+	if !blank[at(s, start-1)] || equalFold(wordBefore(s, start), "mkdir") {
 		return
 	}
-	if !hasAt(sc.text, i, "<<<") {
-		sc.hereDocument(i + len("<<"))
-		return
-	}
-	words, _ = sc.wordsFrom(blank.skip(sc.text, i+len("<<<")))
-	if len(words) > 0 {
-		sc.maskArgument(&command{part: pipedText}, words[0])
-	}
-}
-
-var beforeDelimiter = setOf(" -'\"")
-
-// hereDocument masks the lines of a short here-document whose delimiter is at i.
-func (sc *scanner) hereDocument(i int) {
-	s := upTo(sc.text, i+maxPipeline)
-	start := beforeDelimiter.skip(s, i)
-	delimiter := s[start:identifier.skip(s, start)]
-	var lines []word
-	for l := lineAt(s, indexFrom(s, start, '\n')+1); l.indent >= 0 && len(delimiter) > 0; l = lineAt(s, l.next) {
-		if bytes.Equal(s[l.text:l.end], delimiter) {
-			for _, w := range lines {
-				sc.maskArgument(&command{part: pipedText}, w)
-			}
-			return
-		}
-		lines = append(lines, word{l.text, l.end})
-	}
-}
-
-// argv masks the secrets of the JSON array at start, which may be a command's words. If program is not empty, it is the
-// word before them.
-func (sc *scanner) argv(doc []byte, start int, program word) {
-	sc.text = doc
-	sc.words, _ = readArgv(append(sc.words[:0], program), doc, start)
-	for i, w := range sc.words {
-		text := w.text(doc)
-		for _, c := range sc.index.commandsOf(text) {
-			if c.part != pipedText {
-				sc.applyCommand(c, sc.words[i:])
-			}
-		}
-		if i+1 < len(sc.words) && len(text) <= maxName && sc.index.mayHoldName(text) {
-			sc.argumentAfterName(text, sc.words[i+1])
-		}
-	}
-}
-
-// commandsOf returns the entries for the program that a word names, by itself or by its path.
-func (x *index) commandsOf(word []byte) []*command {
-	name := before(word, len(word), maxListedWord)
-	name = name[bytes.LastIndexByte(name, '/')+1:]
-	var buffer [maxListedWord]byte
-	return x.programs[string(appendLower(buffer[:0], name))]
-}
-
-// knowsWord reports whether a string is one word that names a program or a credential.
-func (x *index) knowsWord(text []byte) bool {
-	isWord := len(text) > 0 && len(text) <= maxJudged && !blank[text[0]] && !blank[at(text, 1)]
-	return isWord && (len(x.commandsOf(text)) > 0 || x.mayHoldName(text))
-}
-
-// argumentAfterName masks the item of a JSON array that follows a credential's flag or name.
-func (sc *scanner) argumentAfterName(name []byte, w word) {
-	v := value{name: name, kind: kindOfKey(name)}
-	if name[0] != '-' && v.kind != headerName {
-		v.kind = min(v.kind, weakName) // it may be a list of names
-	}
-	start, end := unquote(sc.text, w.start, w.end)
-	v.start, _ = v.afterScheme(sc.text[:end], start)
-	if pathName.all(name) && at(sc.text, start) != '-' {
-		sc.maskLiteral(v, end)
+	start, end = unquote(s, end+1, shellWordEnd(s, end+1))
+	if isPlainlyPassword(s[start:end]) {
+		sc.add(start, end, CommandPassword)
 	}
 }

@@ -74,7 +74,8 @@ var commands = [...]command{
 	// Databases and brokers
 	{programs: mysqlPrograms + " 7z 7za rar unrar", joined: "-p -hp"},
 	{programs: "mysqladmin", when: "password", operand: 1},
-	{programs: mongoPrograms + " cqlsh cypher-shell couchbase-cli rabbitmqadmin mycli supabase beeline hdbsql", flags: "-p"},
+	{programs: mongoPrograms + " cqlsh cypher-shell couchbase-cli rabbitmqadmin", flags: "-p"},
+	{programs: "mycli supabase beeline hdbsql", flags: "-p"},
 	{programs: "db2", flags: "using USING", when: "connect attach"},
 	{programs: "vsql", flags: "-w"},
 	{programs: "nzsql", flags: "-pw"},

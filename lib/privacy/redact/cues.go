@@ -70,7 +70,9 @@ var fixedCues = []cue{
 const (
 	// afterCredentialWord may follow a credential's word in a name, or end the name. A zero is the end of the text.
 	afterCredentialWord = uppercase + numerals + "_-.:=\"'`\\ \t\r\n*([]<>?\x00"
-	afterProgram        = " \"'\\.,\r\n"
+	// operatorStart may follow a name that is given a value at once.
+	operatorStart = "=:\"\\\x00"
+	afterProgram  = " \"'\\.,\r\n"
 	// maxShortWord is the length up to which a credential's word may well be the start of another word.
 	maxShortWord = 5
 )

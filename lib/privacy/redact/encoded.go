@@ -83,7 +83,8 @@ func isLabelledData(s []byte, start int) bool {
 		}
 	}
 	isCertificate := hasAt(s, start, "MII") && skipAny(s, start+6, "CCA", "CCB") > start+6
-	return isCertificate || skipAny(s, start, dataStarts...) > start || hasAt(s, start-1, "#code/") // TypeScript's playground
+	isPlayground := hasAt(s, start-1, "#code/") // TypeScript's
+	return isCertificate || isPlayground || skipAny(s, start, dataStarts...) > start
 }
 
 // isPrivateKeyData knows a private key without its markers by how its DER or OpenSSH encoding starts.

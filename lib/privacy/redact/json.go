@@ -218,7 +218,7 @@ func (r *jsonReader) kindOfKey(key []byte) nameKind {
 func (r *jsonReader) readValue(text []byte, contents word, isInert bool) {
 	r.noteMember(text, contents)
 	switch {
-	case r.kind != plainName && r.kind.covers(withoutColour(text)) && !r.isExempt() && !isVariableReference(text):
+	case r.kind != plainName && r.isCredential(withoutColour(text)):
 		r.add(contents.start, contents.end, CredentialField)
 	case isInert || r.isExempt():
 	default:
@@ -234,12 +234,19 @@ func (r *jsonReader) readValue(text []byte, contents word, isInert bool) {
 	}
 }
 
+// isCredential reports whether the key before a string makes all of it a secret.
+func (r *jsonReader) isCredential(text []byte) bool {
+	return r.kind.covers(text) && !r.isExempt() && !isVariableReference(text)
+}
+
 var variableName = setOf(alphanumeric + "_.:-")
 
-// isVariableReference reports whether a string is ${NAME} or ${env:NAME} and no more, as in a config file that holds no secret.
+// isVariableReference reports whether a string is ${NAME} or ${env:NAME}, and no more.
 func isVariableReference(text []byte) bool {
-	return hasAt(text, 0, "${") && variableName.skip(text, 2) == len(text)-1 && isPlaceholder(text) &&
-		!bytes.Contains(text, []byte(":-")) && len(text) > 5 && text[len(text)-1] == '}'
+	name, isOpened := bytes.CutPrefix(text, []byte("${"))
+	name, isClosed := bytes.CutSuffix(name, []byte("}"))
+	hasDefault := bytes.Contains(name, []byte(":-"))
+	return isOpened && isClosed && len(name) >= 3 && variableName.all(name) && !hasDefault && isPlaceholder(text)
 }
 
 func (r *jsonReader) isExempt() bool { return r.isRow && r.depth == 1 && Exempt(string(r.key)) }

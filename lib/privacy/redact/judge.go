@@ -31,27 +31,12 @@ func (k nameKind) covers(text []byte) bool {
 	return len(text) > 0
 }
 
-// isShortPassword knows a word with a number, which is too short for looksSecret: tulip7.
-func isShortPassword(text []byte) bool { return len(text) < minChosen && isWordAndNumber(text, 5) }
-
-// isMoreThanAWord reports whether a text could be a password, and is no plain word, number or path.
-func isMoreThanAWord(text []byte) bool {
-	if len(text) < 6 || whitespace.any(text) || !letter.any(text) || isLocation(text) || isPlaceholder(text) {
-		return false
-	}
-	if digit.any(text) {
-		return !hasOnlyTechnicalNumbers(text) && !isNumberedName(text)
-	}
-	return passwordSym.any(text) || !readsAsWords(text) || upper[text[0]] && isCompound(text)
-}
-
 var (
 	pathStart    = setOf(`/\~.`)
 	locationByte = setOf(alphanumeric + "/\\~._-*${}")
 	bracket      = setOf("([{<")
 	hexOrDash    = setOf(numerals + "abcdefABCDEF-")
 	generated    = setOf(tokenBytes + "=.%~:")
-	passwordSym  = setOf("!@#$%^&*+?")
 )
 
 // looksSecret tells a likely secret from a word, a number, a sentence or a path.
@@ -67,19 +52,8 @@ func looksSecret(text []byte) bool {
 	if !digit.any(word) {
 		return len(word) >= 12 && generated.all(word) && !readsAsWords(word)
 	}
-	return !hasOnlyTechnicalNumbers(word) && !isNumberedName(word)
+	return !hasOnlyTechnicalNumbers(word)
 }
-
-// isNumberedName reports whether a word is a name with a number, and no key: new_password2, user-123, 0001_initial.
-func isNumberedName(word []byte) bool {
-	number := digit.skipBack(word, len(word))
-	if len(word)-number == 1 && !upper.any(word) && credentialParts.hasPartOf(word) && labelByte.all(word[:number]) {
-		return readsAsWords(word)
-	}
-	return isSlug(word) && (!lower.any(word) || digit[word[0]] || slugWords.hasWordOf(word))
-}
-
-const slugWords wordList = "user id test key token sha auth account session"
 
 // isLocation reports whether a word is a path or a URL.
 func isLocation(word []byte) bool {

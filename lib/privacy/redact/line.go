@@ -42,9 +42,6 @@ func (l line) member(s []byte) (key []byte, valueStart int) {
 }
 
 // lineOf reads the line that i is in. Of a long one it reads only the end.
-func lineOf(s []byte, i int) line {
-	near := before(s, i, maxLine)
-	return lineAt(s, i-len(near)+bytes.LastIndexByte(near, '\n')+1)
-}
+func lineOf(s []byte, i int) line { return lineAt(s, lineStart(s, i, maxLine)) }
 
 const maxLine = 256

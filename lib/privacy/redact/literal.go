@@ -16,25 +16,24 @@ func (v value) isSecretLiteral(text []byte) bool {
 	if v.kind == headerName && isLocation(text) {
 		return false // OAuth's authorization endpoint
 	}
-	if v.namesIssuedKey() && v.syntax != shellSyntax && v.syntax != argumentSyntax && isUnissued(text) {
+	if v.syntax != shellSyntax && v.syntax != argumentSyntax && v.isStandInInCode(text) {
 		return false
 	}
 	if digit.any(text) && !whitespace.any(text) {
 		return !variableByte.all(text) || !credentialParts.hasPartOf(text) || !readsAsWords(text) || v.kind >= strongName
 	}
-	if v.syntax != shellSyntax && v.syntax != argumentSyntax && isDummy(text) {
-		return false
-	}
 	isPunctuation := !alnum.any(text) && len(text) < 8
-	return !isPunctuation && !v.isLabel(text) && !isSentence(text) && !isTranslation(text)
+	return !isPunctuation && !v.isLabel(text) && !isSentence(text)
+}
+
+// isStandInInCode knows the strings that code, and not a shell, gives a credential's name without meaning a secret.
+func (v value) isStandInInCode(text []byte) bool {
+	return isDummy(text) || isTranslation(text) || v.namesIssuedKey() && isUnissued(text)
 }
 
 // isUnissued reports whether a text is too short to be a key that a service issued, or says that it is none.
 func isUnissued(text []byte) bool {
-	if len(text) < 6 {
-		return !digit.any(text) || len(text) < 4
-	}
-	return isSlug(text) && unissuedWords.hasWordOf(text)
+	return len(text) < 4 || !digit.any(text) && (len(text) < 6 || isSlug(text) && unissuedWords.hasWordOf(text))
 }
 
 // isSlug reports whether a text is short words and numbers in one case, with joiners between them: user-123.
@@ -53,11 +52,14 @@ func isSlug(text []byte) bool {
 	return readsAsWords(text)
 }
 
-// isTranslation reports whether a text is words that are not English, as the label of a form's field is.
+// isTranslation reports whether a text is the label of a form's field in a language other than English.
 func isTranslation(text []byte) bool {
-	hasOtherLetters := bytes.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) })
+	if lower[text[0]] || digit.any(text) || passwordSym.any(text) {
+		return false
+	}
+	isOtherLetter := func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }
 	kind, _ := kindOfEnding(text)
-	return hasOtherLetters && !digit.any(text) && !passwordSym.any(text) || kind == loginName && labelByte.all(text)
+	return bytes.ContainsFunc(text, isOtherLetter) || kind == loginName && labelByte.all(text)
 }
 
 // dummyWords make up the passwords of examples in code.

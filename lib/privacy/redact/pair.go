@@ -73,7 +73,7 @@ func (sc *scanner) earlierValue(n name) {
 	if l.start == 0 || hasAt(s, l.text-2, "- ") {
 		return
 	}
-	if previous := lineOf(s, l.start-1); previous.indent == l.indent {
+	if previous := lineOf(s, lineBreak.skipBack(s, l.start)); previous.indent == l.indent {
 		sc.valueOnLine(n, previous)
 	}
 }

@@ -1,6 +1,9 @@
 package redact
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // This file knows what stands in for a secret in templates and documentation.
 
@@ -21,16 +24,17 @@ func isShouted(text []byte) bool {
 	if !variableByte.all(text) || digit.any(text) {
 		return false
 	}
-	return indexFrom(text, 0, '_') < len(text) && readsAsWords(text) || wordList("token yours goeshere todo").hasPartOf(text)
+	return wordList("string value id name change todo").hasWordOf(text) || wordList("token yours goeshere").hasPartOf(text)
 }
+
+// patternStarts begin the regular expressions that match any word.
+var patternStarts = strings.Fields(`[^ .+/ .*/ .+) .*) \w+ \S+ \s* \d+ \\w+ \\S+ \\s*`)
 
 // isPattern reports whether a text is a regular expression that matches secrets.
 func isPattern(text []byte) bool {
 	start := skipAny(text, 0, "/", "(", ")")
-	if skipAny(text, start, "[^", ".+/", ".*/", ".+)", ".*)", `\w+`, `\S+`, `\s*`, `\d+`, `\\w+`, `\\S+`, `\\s*`) > start {
-		return true
-	}
-	return bytes.Contains(text, []byte("a-z")) && bytes.Contains(text, []byte("]")) || bytes.Contains(text, []byte("]+:[^"))
+	hasClass := bytes.Contains(text, []byte("a-z")) && bytes.Contains(text, []byte("]"))
+	return hasClass || skipAny(text, start, patternStarts...) > start || bytes.Contains(text, []byte("]+:[^"))
 }
 
 // isBarePrefix reports whether a text is the start of a key, with the rest left out.

@@ -83,6 +83,12 @@ func endsLine(s []byte, i int) bool {
 	return i >= len(s) || skipLineBreak(s, i) > i
 }
 
+// lineStart returns where the line that i is in starts, but looks back no further than limit.
+func lineStart(s []byte, i, limit int) int {
+	near := before(s, i, limit)
+	return i - len(near) + lineBreak.findBack(near, len(near))
+}
+
 // lineEnd returns the position of the next line break.
 func lineEnd(s []byte, i int) int {
 	start := i

@@ -114,7 +114,8 @@ func TestNoSurroundingsHideAKey(t *testing.T) {
 // knownForms are texts that lead deep into each matcher.
 func knownForms() []string {
 	lines := randomBase64(newDice(), 150, 64)
-	forms := slices.Concat(commandForms, unsureCommandForms, syntaxForms, unsureSyntaxForms, hostileUnits, fragments)
+	forms := slices.Concat(commandForms, unsureCommandForms, syntaxForms, unsureSyntaxForms, proseForms)
+	forms = slices.Concat(forms, hostileUnits, fragments)
 	return append(forms, marker("BEGIN", "PRIVATE KEY")+"\n"+lines+"\n"+marker("END", "PRIVATE KEY"))
 }
 

@@ -123,7 +123,7 @@ func (sc *scanner) judgeStretch(start, end int) {
 }
 
 // publicNames end the name of a value that is random but no secret.
-const publicNames wordList = "id etag integrity checksum digest hash fingerprint thumbprint sha md cursor marker " +
+const publicNames wordList = "id etag integrity checksum digest hash fingerprint thumbprint sha cursor marker " +
 	"boundary kid cid pubkey"
 
 var beforeValue = setOf(" \"'\\=:>")
@@ -143,7 +143,8 @@ func namesPublicValue(name []byte) bool {
 	if equalFold(word, "token") || equalFold(word, "key") {
 		return wordList("page continuation pagination public publishable idempotency").has(previous)
 	}
-	return publicNames.has(word) && !credentialParts.hasPartOf(name[:start]) && !sessionParts.hasPartOf(name[:start])
+	isPublic := publicNames.has(word) || hasFoldAt(name, start, "md5")
+	return isPublic && !credentialParts.hasPartOf(name[:start]) && !sessionParts.hasPartOf(name[:start])
 }
 
 // maxParts bounds how many parts of a token are looked for on each side of a run.

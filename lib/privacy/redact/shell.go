@@ -31,39 +31,6 @@ func readCommand(words []word, s []byte, i int) (_ []word, end int) {
 	return words, i
 }
 
-// isListItem reports whether the word that ends at i is followed by a flag, as the next item of a YAML list.
-func isListItem(s []byte, i int) bool {
-	next := nextListItem(s, i)
-	return next > i && at(s, skipAny(s, next, `"`, "'")) == '-'
-}
-
-// nextListItem returns where the item starts that follows the one ending at i, or i if there is none.
-func nextListItem(s []byte, i int) int {
-	if hasAt(s, i, ", ") {
-		return i + len(", ")
-	}
-	line := skipAny(s, i, "\n", "\r\n")
-	if item := blank.skip(s, skipGutter(s, line)); line > i && hasAt(s, item, "- ") {
-		return item + len("- ")
-	}
-	return i
-}
-
-var listItemEnd = setOf(",]\r\n")
-
-// readYAMLList appends the items that follow the one ending at i.
-func readYAMLList(words []word, s []byte, i int) (_ []word, end int) {
-	for len(words) < maxWords && nextListItem(s, i) > i {
-		start := nextListItem(s, i)
-		i = listItemEnd.find(upTo(s, start+maxJudged), start)
-		if mark, isQuoted := quoteAt(s, start); isQuoted {
-			i = quotedEnd(s, mark, mark-start)
-		}
-		words = append(words, word{start, i})
-	}
-	return words, i
-}
-
 // endsCommand reports whether an operator or a comment is at i, where a word could start.
 func endsCommand(s []byte, i int) bool {
 	return i >= len(s) || s[i] == '|' || s[i] == ';' || hasAt(s, i, "&&") || hasAt(s, i, "# ")
@@ -141,46 +108,6 @@ func quotedEnd(s []byte, mark, escapes int) int {
 		}
 	}
 	return end
-}
-
-var (
-	argvGap     = setOf(" \t\r\n,[")
-	argvItemEnd = setOf(",])}\n")
-)
-
-// skipArgvGap skips what lies between two strings of a list, which may be a line's number.
-func skipArgvGap(s []byte, i int) int {
-	for argvGap[at(s, i)] {
-		i++
-		if s[i-1] == '\n' {
-			i = skipGutter(s, i)
-		}
-	}
-	return i
-}
-
-// readArgv appends the items of a list of strings from i on. An item that is no string is an empty word.
-func readArgv(words []word, s []byte, i int) (_ []word, end int) {
-	for len(words) < maxWords {
-		i = skipArgvGap(s, i)
-		i = skipArgvGap(s, skipAny(s, i, `"args":`, "args:"))
-		mark, isString := quoteAt(s, i)
-		if isString {
-			end = quotedEnd(s, mark, mark-i)
-			words = append(words, word{i, end})
-		} else {
-			end = argvItemEnd.find(upTo(s, i+maxName), i)
-			words = append(words, word{i, i})
-		}
-		i = whitespace.skip(s, end)
-		if at(s, i) != ',' {
-			break
-		}
-	}
-	if last := words[len(words)-1]; last.start == last.end {
-		words = words[:len(words)-1]
-	}
-	return words, i
 }
 
 // unquote returns s[start:end] without the quotes around it.

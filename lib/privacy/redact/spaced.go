@@ -99,11 +99,11 @@ func afterPlainSpace(s []byte, n name, v value) value {
 func isConfigLine(s []byte, n name, i int) bool {
 	near := upTo(s, i+maxJudged)
 	end := whitespace.find(near, i)
-	if !endsLine(s, end) || i > n.end+1 || n.closed > n.end || !alnum[at(s, i)] || typeNames.hasPartOf(s[i:end]) {
+	isOneWord := i == n.end+1 && alnum[at(s, i)] && endsLine(s, end)
+	if !isOneWord || typeNames.hasPartOf(s[i:end]) {
 		return false
 	}
-	margin := before(s, n.start, maxName)
-	margin = margin[lineBreak.findBack(margin, len(margin)):]
+	margin := s[lineStart(s, n.start, maxName):n.start]
 	return !letter.any(margin) || hasAt(s, n.start-1, ":") || hasAt(s, n.start-1, "/")
 }
 
@@ -129,7 +129,8 @@ func (sc *scanner) identifiedBy(i int) {
 		return
 	}
 	v.start = skipAny(s, i+len(" by "), "PASSWORD ")
-	isStatement := grantWords.hasWordOf(before(s, i, 96)) && (isQuoteAt(s, v.start) && at(s, v.start) != '`' || endsStatement(s, v.start))
+	isString := isQuoteAt(s, v.start) && s[v.start] != '`'
+	isStatement := grantWords.hasWordOf(before(s, i, 96)) && (isString || endsStatement(s, v.start))
 	if isCapitals && !hasAt(s, v.start, "id-") || isStatement { // ASN.1 has the words too
 		sc.maskValue(v)
 	}

@@ -50,11 +50,16 @@ var commandForms = []string{
 	`run(["curl", "-u", "me:§", url])`, `exec.Command("mysql", "-u", user, "-p§")`, `spawn('sshpass', ['-p', '§'])`,
 	`["mysql","-u","root","-p§"]`, `{"command":"redis-cli","args":["-a","§"]}`, `["deploy","--password","§"]`,
 	`args: ['--password', '§']`, "args:\n  - --password\n  - §\n", `["bash","-lc","mysql -p§ shop"]`,
+	"signtool sign /f a.pfx /p § a.exe", "xfreerdp /v:host /p:§", "db2 connect to shop user app using §",
+	"curl -fsSLu me:§ x", "rar a -hp§ a.rar a", "ACL SETUSER app on >§ ~*", "sqlcmd -S db ^\r\n -P § ^\r\n -i a.sql",
+	`"C:\Tools\mysql.exe" -u root -p§`, `bash -c 'mysql -p'"'"'§'"'"' shop'`, "chpasswd <<EOF\n§\nEOF\nls",
+	"test: [CMD, redis-cli, -a, §, ping]", "command:\n  - redis-cli\n  - -a\n  - \"§\"\n  - ping",
+	"     1\trun([\n     2\t  \"sshpass\",\n     3\t  \"-p\",\n     4\t  \"§\",\n     5\t])",
 }
 
 var unsureCommandForms = []string{
 	"unknown-shell -u me -p § -h db", "fetch -u me:§ x", "net user me § /add", "vault login §",
-	`dotnet user-secrets set "Db" "§"`, "deploy --token § --prod",
+	`dotnet user-secrets set "Db" "§"`, "deploy --token § --prod", "unknown-tool -p § up",
 }
 
 func TestPasswordsGivenToCommandsAreMasked(t *testing.T) {
@@ -90,6 +95,11 @@ var syntaxForms = []string{
 	`{"value":"§","name":"DB_PASSWORD"}`, `{"key":"password","value":{"stringValue":"§"}}`,
 	"next=%2Fin%3Fpassword%3D§&a=b", "q=%7B%22password%22%3A%22§%22%7D", "&quot;password&quot;:&quot;§&quot;",
 	"https://x-access-token:§@git.example.test/acme/api.git", "Cookie: theme=dark; sessionid=§; lang=en",
+	"ENV['API_KEY'] ||= '§'", "export DB_PASSWORD=\\\n§", "api_key = (\n    \"§\"\n)", "DB_PASSWORD := §\n",
+	"- value: §\n  name: DB_PASSWORD", "DB_PASSWORD:\n  value: §",
+	`<string name="api_key" translatable="false">§</string>`, "db.example.test:5432:shop:app:§", "*:*:*:app:§",
+	`http://corp\ops:§@proxy.example.test:8080`, "user%5Bpassword%5D=§&a=b", "User ID=me;Password=§;Initial Catalog=a",
+	`keyring.set_password("shop", "me", "§")`, "     1\tos.getenv(\n     2\t  \"DB_PASSWORD\",\n     3\t  \"§\")",
 }
 
 var unsureSyntaxForms = []string{
@@ -99,7 +109,23 @@ var unsureSyntaxForms = []string{
 	`smtp.login("me@example.test", "§")`, `DriverManager.getConnection(url, "root", "§")`, `{user: "me", pwd: "§"}`,
 	"INSERT INTO users (name, password) VALUES ('me', '§');", "page.getByLabel('Password').fill('§')",
 	"Secret Access Key [None]: §", "/callback?code=§&state=1", "Credentials: me / §", "password set to §",
-	"set-item DB_PASSWORD --value=§",
+	"set-item DB_PASSWORD --value=§", "DBPassword:\n  Type: String\n  Default: §", `bcrypt.hash("§", 10)`,
+	`jwt.sign({ a: 1, b: 2 }, "§")`, `connect("hr/§@db.example.test/xe")`, `AES.encrypt(data, "§")`,
+	"- { name: DB_PASS, value: § }",
+}
+
+// proseForms give a password away only to someone who reads them.
+var proseForms = []string{
+	"I reset the password for `ops` to `§`.", "§ is the root password", "sign in as **admin** / **§**.",
+	"Password:\n§", "The generated password is:\n\n```\n§\n```", "$ echo $DB_PASSWORD\n§", "creds are deploy:§",
+	"Test logins:\n- admin@example.test / §", "das Passwort ist §", "数据库密码是§，谢谢", "Пароль: §",
+	"| User | Password |\n|---|---|\n| a | `§` |\n| b | §|\n\n| c | Other2024x |",
+	"user,password,role\na,§,Owner2024", " user | password\n------+---------\n a    | §\n(1 row)",
+	"USER   PASSWORD   ROLE\nadmin  §   Owner2024",
+}
+
+func TestPasswordsInSentencesAndTablesAreMasked(t *testing.T) {
+	expectForms(t, likelyPasswords, proseForms...)
 }
 
 func TestEachSyntaxOfANameAndItsValue(t *testing.T) {
@@ -112,7 +138,8 @@ func TestGeneratedValuesAreMaskedUnderWeakNames(t *testing.T) {
 	hex := madeUp(dice, "0123456789abcdef", 32)
 	expectForms(t, []string{hex, madeUp(dice, alphanumeric, 20)},
 		"DATADOG_KEY=§", "algoliaKey: '§',", `{"app_key":"§"}`, "/v1/find?key=§&q=1", "API_KEY_OPENAI=§",
-		"?X-Amz-Expires=60&X-Amz-Signature=§", "SECRET_FOR_CI=§",
+		"?X-Amz-Expires=60&X-Amz-Signature=§", "SECRET_FOR_CI=§", `AES_KEY = bytes.fromhex("§")`,
+		"-Dsonar.login=§", "MASTER_KEY\x1b[20G§",
 	)
 	expectMarked(t, newMasker(t),
 		"?sv=1&sig=«"+madeUp(dice, alphanumeric, 12)+"%2B"+madeUp(dice, alphanumeric, 28)+"%3D»&se=2",
@@ -120,6 +147,9 @@ func TestGeneratedValuesAreMaskedUnderWeakNames(t *testing.T) {
 		"«sk-acme-"+hex[:7]+"-x7k2mq9-w3z8vj4» «qrx_live_"+madeUp(dice, alphanumeric, 14)+"»",
 		"«"+madeUp(dice, alphanumeric, 24)+"."+"GhX9_q"+"."+madeUp(dice, alphanumeric, 27)+"»",
 		"VENDOR_KEY=«app-"+hex[:8]+"-x7k2mq9w»", "«"+hex+"_"+madeUp(dice, alphanumeric, 22)+"»",
+		"-«qrx_"+hex+"»", "sed 's/«key-"+hex+"»//'", "«vendor_"+hex+"»", "«dose"+hex+"»", "123456789012345|«"+hex+"»",
+		"the client secret that they sent is «"+hex+"»", "the secret's commit is "+hex, "app-"+hex+"01234567",
+		"notes.md:«"+madeUp(dice, alphanumeric, 32)+"»", "session_"+hex, "pod/token-service-7d9c6b5f48-x2kqp",
 		"cache_key="+hex, "commit_"+hex, "tmp_"+hex, "resp_"+hex, "PUBLIC_KEY="+hex, "secret_hash: "+hex,
 	)
 }
@@ -161,6 +191,19 @@ func TestCodeAndProseAboutCredentialsAreUntouched(t *testing.T) {
 		"f({ authToken: token }).then(g)", "ACCESS_TOKEN: 2001,", `type T = "CLIENT_SECRET" | "CLIENT_PATH"`,
 		"f({password:r,options:i})", "All tests pass: TestLoginWorks", "SECRET=<base64_32_char_secret>",
 		"`Bearer ${r.jwt}`", "API_KEY=test_key", `password: "foobar"`, "arn:aws:secretsmanager:r:1:secret:db",
+		"userPrivateKey: Uint8Array,", "fn sign(private_key: &[u8]) {", "login(password: String!): Payload",
+		"@type password: L{bytes}", ":param access_token: OpenID Connect token", "privateKey: 32-byte seed",
+		"        password=dict(type='str'),", "    password = password[:-1]", "        secret = stdout\n",
+		"{\n  refresh_token: refresh\n}", "this.#t.password = this.#c(e)", "InvalidSecret = 5005,", "--pass: #34d399;",
+		"e&&(t.accessToken=w)}catch{}return", "let{email:n,password:r,options:i}=e", `a?"API_KEY":"other"`,
+		`password: "Contraseña"`, `x = {'password': 'Пароль'}`, `accessToken: 'at', refreshToken: 'mock-refresh'`,
+		`SecretAccessKey: "STRING_VALUE"`, `path.replace(/password=[^&]*/g, '')`, `Pwd: "C:\Users\me"`, "PASS: OnRemove",
+		`["password", "new_password2"]`, `('auth', '0001_initial')`, `add_argument('--private-key', '--key-file')`,
+		`'get_api_key': {path: [], query: ['id']}`, `"Bearer "+c.cfg.APIKey`, "sshpass -e ssh -p 2200 host",
+		"pg_dump --no-password shop_2025", "docker run --name mysql -p3306:3306 mysql", "PASSWORD :'app_password';",
+		"$Password = Read-Host -AsSecureString", `{"API_KEY":"${input:api-key}"}`, "restic -r sftp:u6190072@host.test:/a",
+		"token: 'eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9...'", "| Secret | Use |\n|---|---|\n| `STAGING_HOST` | ssh |",
+		"type T struct {\n\tPassword  string\n\tHost      HostName2\n}", "[\n  \"ApiToken\",\n  \"PullRequest\",\n]",
 	)
 }
 

@@ -109,7 +109,9 @@ func (sc *scanner) maskCell(n name, cell word) {
 	if v.kind < passName {
 		v.kind = keyName
 	}
-	if text := sc.text[cell.start:cell.end]; !isExpression(upTo(text, maxJudged)) {
+	text := upTo(sc.text[cell.start:cell.end], maxJudged)
+	isVariable := variableByte.all(text) && bytes.IndexByte(text, '_') > 0 // in a list of the secrets to set
+	if !isVariable && !isExpression(text) {
 		sc.maskLiteral(v, cell.end)
 	}
 }

@@ -8,11 +8,11 @@ const (
 	environmentTags wordList = "live test prod production sandbox development"
 	// idTags are the words that are put before a digest or an id.
 	idTags wordList = "sha md blake hash digest checksum commit rev ref tree blob object obj id uid uuid guid tmp temp " +
-		"diff name env ft cp cache build bundle chunk asset artifact dist release version snapshot backup img image layer src pkg cmd lib " +
-		"file dir data db tbl idx col tx txn blk block cfg pvc pod svc node host vol ctx fn func var self test mock " +
-		"user usr org team account acct project proj workspace session sess trace span request req response job task " +
-		"run step event item msg message doc record row order agent tool call thread chat conv cus sub pi ch pm in " +
-		"price prod plan client cl dpl prj"
+		"diff name env cache build bundle chunk asset artifact dist release version snapshot backup img image layer " +
+		"src pkg cmd lib file dir data db tbl idx col tx txn blk block cfg pvc pod svc node host vol ctx fn func var " +
+		"self test mock user usr org team account acct project proj workspace session sess trace span request req " +
+		"response job task run step event item msg message doc record row order agent tool call thread chat conv " +
+		"cus sub pi ch pm in price prod plan client cl dpl prj ft cp"
 
 	// maxTag bounds the words before a key's body.
 	maxTag = 20
@@ -27,23 +27,34 @@ func (sc *scanner) taggedKeys(start, end int) {
 		start = alnum.find(s, start)
 		partEnd := base64URL.skip(s, start)
 		isFile := at(sc.text, partEnd) == '.' && letter[at(sc.text, partEnd+1)]
-		if partEnd-start >= minRun && !isFile && isTaggedKey(sc.text, start, partEnd) {
+		if partEnd-start >= minRun && !isFile && isKey(sc.text, start, partEnd) {
 			sc.add(start, partEnd, OtherVendorKey)
 		}
 		start = partEnd + 1
 	}
 }
 
-// isTaggedKey reports whether s[start:end] is a short tag, and then hex, a UUID or random text. Tags that say what the
-// id is of, as in commit_<hex>, don't count.
-func isTaggedKey(s []byte, start, end int) bool {
+// isKey reports whether s[start:end] has one of the shapes that keys have, and ids don't.
+func isKey(s []byte, start, end int) bool {
 	run := s[start:end]
-	if isTwoLetterKey(s, start, end) || isIDAndSecret(run) || followsID(s, start, end) || isGluedKey(run) {
-		return true
+	return isTwoLetterKey(s, start, end) || isIDAndSecret(run) || followsID(s, start, end) || isGluedKey(run) ||
+		isTaggedKey(s[start-dottedTagLength(s, start):end]) && !isNamedAsPublic(s, start)
+}
+
+// dottedTagLength returns the length of the short word and the dot that come before i, or 0.
+func dottedTagLength(s []byte, i int) int {
+	if at(s, i-1) != '.' || !letter[at(s, i-2)] || tagLength(upTo(s, i+maxTag)[i:]) > 0 {
+		return 0
 	}
-	if word := wordBefore(s, max(0, start-1)); at(s, start-1) == '.' && tagLength(run) == 0 && len(word) <= 4 && !blank[at(s, start-2)] {
-		run = s[start-1-len(word) : end]
+	if tag := wordBefore(s, i-1); len(tag) <= 4 {
+		return len(tag) + 1
 	}
+	return 0
+}
+
+// isTaggedKey reports whether a run is a short tag, and then hex, a UUID or random text. Tags that say what the id is
+// of, as in commit_<hex>, don't count.
+func isTaggedKey(run []byte) bool {
 	tag, body := run[:tagLength(run)], run[tagLength(run):]
 	isPodName := len(body) < 18 && dash.any(body)
 	if len(tag) < 3 || len(tag) > maxTag || len(body) < 14 || isPodName {
@@ -54,7 +65,7 @@ func isTaggedKey(s []byte, start, end int) bool {
 		return false
 	}
 	isID := providerIDPrefixes.hasExactly(tag[:alnum.skip(tag, 0)+1]) || harmlessKeyKinds.hasWordOf(tag)
-	return !isID && (isKeyTag(tag, body) || !idTags.hasWordOf(tag) && !isNamedAsPublic(s, start) && isKeyBody(tag, body))
+	return !isID && (isKeyTag(tag, body) || !idTags.hasWordOf(tag) && isKeyBody(tag, body))
 }
 
 // isKeyTag reports whether a tag says that its body is a key.
@@ -66,8 +77,8 @@ func isKeyTag(tag, body []byte) bool {
 	}
 	if hexOrDash.all(body) {
 		isCommit := len(body) == 40 && environmentTags.has(last)
-		isKey := keyTags.has(last) || wordList("pat sk").has(first) || endsLikeKeyTag(first) || len(body) > maxDigest
-		return len(body) >= 24 && (isKey || environmentTags.has(last) && !isCommit)
+		saysKey := keyTags.has(last) || wordList("pat sk").has(first) || endsLikeKeyTag(first) || len(body) > maxDigest
+		return len(body) >= 24 && (saysKey || environmentTags.has(last) && !isCommit)
 	}
 	// Stripe's prod_… is a product, so the name of an environment counts only after another word.
 	return keyTags.has(first) || keyTags.has(last) || environmentTags.has(last) && len(first)+1 < len(tag) ||
@@ -77,7 +88,8 @@ func isKeyTag(tag, body []byte) bool {
 // endsLikeKeyTag reports whether a word is a vendor's initials and then what the key is: RGAPI, ctx7sk.
 func endsLikeKeyTag(word []byte) bool {
 	end := len(word)
-	return hasFoldAt(word, end-3, "api") || hasFoldAt(word, end-3, "key") || hasFoldAt(word, end-2, "sk") && !readsAsWords(word)
+	isSecretKey := hasFoldAt(word, end-2, "sk") && !readsAsWords(word) // and no task or disk
+	return isSecretKey || hasFoldAt(word, end-3, "api") || hasFoldAt(word, end-3, "key")
 }
 
 // isTwoLetterKey knows the keys whose prefixes are too short for the table: Twilio's, and Vault's older tokens.
@@ -133,6 +145,9 @@ func isKeyBody(tag, body []byte) bool {
 	if last := body[alnum.skipBack(body, len(body)):]; len(last) >= 40 && hexDigit.all(last) {
 		return tag[len(tag)-1] == '_' && identifier.all(body) // an id, and then its secret
 	}
-	isShort := len(tag)+len(body) < minRandom // a longer one is masked as a random token
-	return isShort && !hasAt(body, 0, "01") && !upper.any(tag) && len(body) >= minRun && alnum.all(body) && upper.any(body) && evidence(body) > len(body)/2
+	// A longer one is masked as a random token. An id that sorts by time starts with 01.
+	if len(body) < minRun || len(tag)+len(body) >= minRandom || hasAt(body, 0, "01") || upper.any(tag) {
+		return false
+	}
+	return alnum.all(body) && upper.any(body) && evidence(body) > len(body)/2
 }

@@ -117,7 +117,7 @@ func (sc *scanner) loginBefore(end int, isCertain bool) {
 		separator = '/'
 		isCertain = true
 	}
-	if slash := bytes.IndexByte(login, '/'); slash > 0 && identifier.all(login[:slash]) && looksLikeNothingElse(login[slash+1:]) {
+	if user, password, _ := bytes.Cut(login, []byte("/")); identifier.all(user) && isPlainlyPassword(password) {
 		separator = '/'
 	}
 	mark := bytes.IndexByte(login, separator)
@@ -134,11 +134,12 @@ func (sc *scanner) loginBefore(end int, isCertain bool) {
 
 var pgpassField = setOf(alphanumeric + "*_.-")
 
-// pgpassEntry masks the password of PostgreSQL's host:port:database:user:password, whose port has a colon before it at i.
+// pgpassEntry masks the password of PostgreSQL's host:port:database:user:password. The colon before the port is at i.
 func (sc *scanner) pgpassEntry(i int) {
 	s := upTo(sc.text, i+maxPipeline)
-	host := pgpassField.skipBack(before(s, i, maxName), min(i, maxName))
-	if host == min(i, maxName) || at(s, i-min(i, maxName)+host-1) == ':' {
+	near := before(s, i, maxName)
+	host := pgpassField.skipBack(near, len(near))
+	if host == len(near) || at(near, host-1) == ':' {
 		return
 	}
 	for range 3 {
@@ -148,8 +149,8 @@ func (sc *scanner) pgpassEntry(i int) {
 		}
 		i = end
 	}
-	start, end := i+1, loginStop.find(s, i+1)
-	if isSecretArgument(s[start:end]) && !isStandIn(s[start:end], wordBefore(s, i)) && !bytes.Contains(s[start:end], []byte(":")) {
-		sc.add(start, end, URLPassword)
+	password := s[i+1 : loginStop.find(s, i+1)]
+	if isSecretArgument(password) && !isStandIn(password, wordBefore(s, i)) && bytes.IndexByte(password, ':') < 0 {
+		sc.add(i+1, i+1+len(password), URLPassword)
 	}
 }

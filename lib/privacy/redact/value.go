@@ -1,7 +1,5 @@
 package redact
 
-import "bytes"
-
 // A value is what follows a credential's name in flat text. This file finds where it ends.
 type value struct {
 	name   []byte
@@ -11,20 +9,6 @@ type value struct {
 	// isIndented says that the name is indented as the body of a function is, and the lines of an INI file are not.
 	isIndented bool
 }
-
-// A syntax is the kind of text that a value is in. It decides what an unquoted word is.
-type syntax uint8
-
-const (
-	shellSyntax    syntax = iota // name=value
-	argumentSyntax               // --name value
-	colonSyntax                  // name: value
-	memberSyntax                 // "name": value
-	spacedSyntax                 // name = value
-	codeSyntax                   // self.name = value
-	proseSyntax                  // the name is value
-	literalOnly                  // only a quoted value counts
-)
 
 const (
 	authSchemes wordList = "bearer basic token bot apikey api-key key negotiate ntlm dpop ssws splunk"
@@ -234,12 +218,7 @@ func bareEnd(s []byte, start int) int {
 func endsBareValue(s []byte, i int) bool {
 	switch s[i] {
 	case '&', ';', ',':
-		next := nameByte.skip(upTo(s, i+32), i+1)
-		isName := next > i+2 || s[i] == '&' && lower[at(s, i+1)]
-		if s[i] == ';' && upper[at(s, i+1)] && at(s, next) == ' ' { // Initial Catalog=
-			next = letter.skip(upTo(s, i+32), next+1)
-		}
-		return isName && at(s, next) == '=' || hasAt(s, i, "&& ")
+		return startsNextParameter(s, i)
 	case '\\':
 		after := backslash.skip(upTo(s, i+maxQuoteEscapes), i)
 		next := at(s, after)
@@ -259,6 +238,17 @@ func endsBareValue(s []byte, i int) bool {
 	return true
 }
 
+// startsNextParameter reports whether the punctuation at i comes before another name=, or another command.
+func startsNextParameter(s []byte, i int) bool {
+	near := upTo(s, i+32)
+	end := nameByte.skip(near, i+1)
+	isName := end > i+2 || s[i] == '&' && lower[at(s, i+1)]
+	if s[i] == ';' && upper[at(s, i+1)] && at(s, end) == ' ' { // Initial Catalog=
+		end = letter.skip(near, end+1)
+	}
+	return isName && at(s, end) == '=' || hasAt(s, i, "&& ")
+}
+
 // blockScalarStart returns where the lines start of the YAML block scalar whose | or > is at i.
 func blockScalarStart(s []byte, i int) (line int, ok bool) {
 	end := skipAny(s, skipAny(s, i, "|", ">"), "-", "+")
@@ -273,56 +263,4 @@ func indentedBlock(s []byte, i int) (start, end int) {
 		end = l.end
 	}
 	return first.text, end
-}
-
-var containerOpener = setOf("{[")
-
-// holdsSecrets reports whether an object or array starts at i that is neither empty, nor a mask, nor the schema of a
-// credential.
-func holdsSecrets(s []byte, i int) bool {
-	if !containerOpener[s[i]] || hasAt(s, i, Mask) {
-		return false
-	}
-	container := s[i:containerEnd(upTo(s, i+maxSchema), i)]
-	if whitespace.skip(container, 1) >= len(container)-1 {
-		return false
-	}
-	return !isSchema(container)
-}
-
-// isObjectInCode reports whether an object starts at i that has no string which could be a password, and no member
-// named value. Outside a JSON document, that is a table's entry, and not a credential.
-func isObjectInCode(s []byte, i int) bool {
-	object := s[i:containerEnd(upTo(s, i+maxSchema), i)]
-	for k := quote.find(object, 0); k < len(object); {
-		end := indexFrom(object, k+1, object[k])
-		text := upTo(object[k+1:end], maxJudged)
-		if isKeyEnd(object, end) && pairValueWords.has(text) || !isKeyEnd(object, end) && passName.covers(text) {
-			return false
-		}
-		k = quote.find(object, end+1)
-	}
-	return s[i] == '{'
-}
-
-const (
-	maxSchema = 1024
-	// schemaKeys describe a value without giving one.
-	schemaKeys wordList = "type description title format $ref shape documentation minlength maxlength pattern " +
-		"nullable required readonly writeonly deprecated sensitive min max location locationname"
-)
-
-// isSchema reports whether a container is a whole object that has only schemaKeys.
-func isSchema(container []byte) bool {
-	if container[0] != '{' || container[len(container)-1] != '}' {
-		return false
-	}
-	for i := indexFrom(container, 0, '"'); i < len(container); {
-		end := stringEnd(container, i+1)
-		if end == len(container) || isKeyEnd(container, end) && !schemaKeys.has(container[i+1:end]) {
-			return false
-		}
-		i = indexFrom(container, end+1, '"')
-	}
-	return bytes.Contains(container, []byte(`":`))
 }

@@ -53,27 +53,28 @@ var keyFormats = [...]keyFormat{
 
 	// Code hosts, CI and registries
 	{OtherVendorKey, "glpat- gldt- glrt- glcbt- glptt- glft- glffct- glimt- glagent- gloas- glsoat-", &dotted, 20},
-	{OtherVendorKey, "GR1348941", &base64URL, 20},                                        // GitLab runners
-	{OtherVendorKey, "ATATT3 ATCTT3 BBDC-", &anyBase64, 32},                              // Atlassian
-	{OtherVendorKey, "ATBB", &alnum, 32},                                                 // Bitbucket
-	{OtherVendorKey, "ovsxat_", &hexOrDash, 36},                                          // Open VSX
-	{OtherVendorKey, "chpt_", &hexDigit, 15},                                             // Chromatic
-	{OtherVendorKey, "npm_", &alnum, 36},                                                 // npm
-	{OtherVendorKey, "pypi-Ag", &base64URL, 32},                                          // PyPI
-	{OtherVendorKey, "rubygems_ CLOJARS_ csa_", &alnum, 36},                              // RubyGems, Clojars, Cloudsmith
-	{OtherVendorKey, "oy2", &alnum, 43},                                                  // NuGet
-	{OtherVendorKey, "cio", &alnum, 32},                                                  // crates.io
-	{OtherVendorKey, "AKCp cmVmdGtu", &alnum, 50},                                        // Artifactory
-	{OtherVendorKey, "dckr_pat_ dckr_oat_", &base64URL, 20},                              // Docker Hub
-	{OtherVendorKey, "SWMTKN-1- SWMKEY-1-", &anyBase64, 40},                              // Docker Swarm
-	{OtherVendorKey, "bkua_ bkaa_ bkaj_ bkar_ bkct_ bkpt_ bkps_ bkpat_", &base64URL, 40}, // Buildkite
-	{OtherVendorKey, "CCIPAT_ CCIPRJ_ CCDB1_", &identifier, 40},                          // CircleCI, CockroachDB
-	{OtherVendorKey, "squ_ sqp_ sqa_ sqco_", &alnum, 40},                                 // Sonar
-	{OtherVendorKey, "sgp_ slk_", &identifier, 40},                                       // Sourcegraph, Segment
-	{OtherVendorKey, "API-", &upperAlnum, 26},                                            // Octopus Deploy
-	{OtherVendorKey, "pat. sat.", &dotted, 66},                                           // Harness
-	{OtherVendorKey, "AIK_CI_ AIK_SECRET_ odt_ ico- ddp_", &alnum, 20},                   // Aikido, Dependency-Track, Infracost, Deno
-	{OtherVendorKey, "mergify_application_key_ vtwn_ tss_", &dotted, 20},                 // Mergify, Val Town, Thunderstore
+	{OtherVendorKey, "GR1348941", &base64URL, 20},                        // GitLab runners
+	{OtherVendorKey, "ATATT3 ATCTT3 BBDC-", &anyBase64, 32},              // Atlassian
+	{OtherVendorKey, "ATBB", &alnum, 32},                                 // Bitbucket
+	{OtherVendorKey, "ovsxat_", &hexOrDash, 36},                          // Open VSX
+	{OtherVendorKey, "chpt_", &hexDigit, 15},                             // Chromatic
+	{OtherVendorKey, "npm_", &alnum, 36},                                 // npm
+	{OtherVendorKey, "pypi-Ag", &base64URL, 32},                          // PyPI
+	{OtherVendorKey, "rubygems_ CLOJARS_ csa_", &alnum, 36},              // RubyGems, Clojars, Cloudsmith
+	{OtherVendorKey, "oy2", &alnum, 43},                                  // NuGet
+	{OtherVendorKey, "cio", &alnum, 32},                                  // crates.io
+	{OtherVendorKey, "AKCp cmVmdGtu", &alnum, 50},                        // Artifactory
+	{OtherVendorKey, "dckr_pat_ dckr_oat_", &base64URL, 20},              // Docker Hub
+	{OtherVendorKey, "SWMTKN-1- SWMKEY-1-", &anyBase64, 40},              // Docker Swarm
+	{OtherVendorKey, "bkua_ bkaa_ bkaj_ bkar_", &base64URL, 40},          // Buildkite
+	{OtherVendorKey, "bkct_ bkpt_ bkps_ bkpat_", &base64URL, 40},         // Buildkite
+	{OtherVendorKey, "CCIPAT_ CCIPRJ_ CCDB1_", &identifier, 40},          // CircleCI, CockroachDB
+	{OtherVendorKey, "squ_ sqp_ sqa_ sqco_", &alnum, 40},                 // Sonar
+	{OtherVendorKey, "sgp_ slk_", &identifier, 40},                       // Sourcegraph, Segment
+	{OtherVendorKey, "API-", &upperAlnum, 26},                            // Octopus Deploy
+	{OtherVendorKey, "pat. sat.", &dotted, 66},                           // Harness
+	{OtherVendorKey, "AIK_CI_ AIK_SECRET_ odt_ ico- ddp_", &alnum, 20},   // Aikido, Dependency-Track, Infracost, Deno
+	{OtherVendorKey, "mergify_application_key_ vtwn_ tss_", &dotted, 20}, // Mergify, Val Town, Thunderstore
 
 	// Clouds and databases
 	{OtherVendorKey, "dop_v1_ doo_v1_ dor_v1_", &hexDigit, 64},            // DigitalOcean

@@ -1,0 +1,132 @@
+package redact
+
+import (
+	"bytes"
+	"strings"
+)
+
+// This file tells what kind of text a name and its operator are in.
+
+// A syntax is the kind of text that a value is in. It decides what an unquoted word is.
+type syntax uint8
+
+const (
+	shellSyntax    syntax = iota // name=value
+	argumentSyntax               // --name value
+	colonSyntax                  // name: value
+	memberSyntax                 // "name": value
+	spacedSyntax                 // name = value
+	codeSyntax                   // self.name = value
+	proseSyntax                  // the name is value
+	literalOnly                  // only a quoted value counts
+)
+
+const (
+	// codeOwners and declarations show that an assignment is code, where a bare word is a variable.
+	codeOwners   wordList = "self this cls exports module window"
+	declarations wordList = "const let var val final mut string return type my readonly"
+)
+
+// syntaxOf tells what kind of text an assignment is in, from its operator at i and the start of its value.
+func syntaxOf(s []byte, n name, i, valueStart int) syntax {
+	isTight := n.closed == i && !blank[at(s, valueStart-1)]
+	owner, _, isMember := bytes.Cut(n.text(s), []byte("."))
+	switch {
+	case isTight && n.closed == n.end && isInMinifiedCode(s, n, valueStart):
+		return codeSyntax
+	case s[i] == ':' && at(s, i+1) != '=' && quote[s[n.closed-1]]:
+		return memberSyntax
+	case s[i] == ':' && at(s, i+1) != '=':
+		return colonSyntax
+	case isMember && codeOwners.has(owner):
+		return codeSyntax
+	case isTight:
+		return shellSyntax
+	case hasAt(s, i, ":=") && n.isVariable(s): // a Makefile
+		return spacedSyntax
+	case s[i] == ':', at(s, i+1) == '>', n.closed > n.end, declarations.has(wordBefore(s, n.start)):
+		return codeSyntax
+	}
+	return spacedSyntax
+}
+
+// isOtherColon reports whether the colon at i, after a name, introduces no value.
+func isOtherColon(s []byte, n name, i int) bool {
+	isScope := at(s, i+1) == ':' || at(s, n.start-1) == ':' && !blank[at(s, i+1)]     // Secret::new, or an ARN
+	isPath := at(s, n.start-1) == '/' && at(s, n.start-2) != '/' && blank[at(s, i+1)] // /etc/passwd: no such file
+	isSlice := s[i-1] == '['
+	isCase := hasAt(s, n.start-len("case '"), "case ")
+	return isScope || isPath || isSlice || isCase || isTernary(s, n, i) || startsNextToken(s, n, i) ||
+		n.isDocumented(s) || isTestResult(s, n, i)
+}
+
+// isTernary knows a ? password : b, and a?"password":b.
+func isTernary(s []byte, n name, colon int) bool {
+	if colon > n.closed {
+		return hasAt(s, n.start-2, "? ") || hasAt(s, n.start-3, "? ")
+	}
+	return n.closed > n.end && at(s, n.start-2) == '?'
+}
+
+// startsNextToken knows psql's PASSWORD :'variable', and Vue's v-model="password" :type.
+func startsNextToken(s []byte, n name, colon int) bool {
+	next := at(s, colon+1)
+	return colon > n.closed && (next == '\'' && isSQL(s, n) || letter[next] && n.closed > n.end)
+}
+
+// docTags come before a parameter's name in a comment: ":param password: …".
+const docTags wordList = "param type ivar cvar arg keyword rtype"
+
+func (n name) isDocumented(s []byte) bool {
+	tag := wordBefore(s, n.start)
+	mark := at(s, n.start-len(tag)-2)
+	return (mark == '@' || mark == ':') && docTags.has(tag)
+}
+
+// isTestResult reports whether the name is PASS, and the name of a test follows its colon.
+func isTestResult(s []byte, n name, colon int) bool {
+	if string(n.text(s)) != "PASS" {
+		return false
+	}
+	near := upTo(s, colon+maxJudged)
+	start := blank.skip(near, colon+1)
+	test := near[start:whitespace.find(near, start)]
+	return hasAt(s, n.start-4, "--- ") || hasFoldAt(test, 0, "test") || !digit.any(test) && readsAsWords(test)
+}
+
+var (
+	codeSeparator = setOf("{,;([:}&|?")
+	// minifiedJoints are what statements and lists leave side by side when the spaces between them are gone.
+	minifiedJoints = strings.Fields("){ }) => && ); }, ]= !0 !1 || ), )} ]; `, ({")
+)
+
+// isInMinifiedCode reports whether a name is a member or a variable in a line of minified JavaScript.
+func isInMinifiedCode(s []byte, n name, valueStart int) bool {
+	separator := at(s, n.start-1)
+	if !codeSeparator[separator] {
+		return false
+	}
+	if separator != '&' && separator != '?' && startsWithShortVariable(upTo(s, valueStart+maxName)[valueStart:]) {
+		return true
+	}
+	near := s[lineStart(s, n.start, maxName):lineEnd(upTo(s, n.start+maxName), n.start)]
+	joints := 0
+	for i := range near {
+		if skipAny(near, i, minifiedJoints...) > i {
+			joints++
+		}
+	}
+	return joints >= 2 && bytes.Count(near, []byte(" ")) <= joints
+}
+
+var afterMinifiedName = setOf(":=(){}[].,;&|? ")
+
+// startsWithShortVariable reports whether a text is one or two letters and then more code: e,options:t or n}return.
+func startsWithShortVariable(s []byte) bool {
+	end := letter.skip(upTo(s, 2), 0)
+	next := trailing.skip(s, end)
+	nextEnd := nameLetter.skip(s, next)
+	return end > 0 && next > end && (nextEnd == len(s) || afterMinifiedName[s[nextEnd]]) && readsAsWords(s[next:nextEnd])
+}
+
+var nameLetter = setOf(lowercase + uppercase + "_")
