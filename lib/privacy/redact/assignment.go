@@ -40,9 +40,15 @@ func (sc *scanner) assignedValue(n name, i int) {
 		sc.maskValue(v)
 		return
 	}
+	if hasAt(s, i, "==") && startsWithCall(upTo(s, i+maxJudged)[i+2:]) {
+		return
+	}
 	end := operatorEnd(s, i, assignments)
 	v := n.valueAt(s, skipType(s, skipSpacing(s, end)))
 	v.syntax = syntaxOf(s, n, i, v.start)
+	if hasAt(s, n.end, "**") || hasAt(s, i, ":**") {
+		v = v.inHeading(s)
+	}
 	isSet := v.syntax == shellSyntax && (n.isVariable(s) || v.kind == passName && parameterStart[at(s, n.start-1)])
 	if isSet && v.kind >= weakName && v.kind <= passName {
 		v.kind = strongName
@@ -68,6 +74,15 @@ func skipType(s []byte, i int) int {
 	return i
 }
 
+// inHeading makes a value after a name in bold look the part, if more words follow it.
+func (v value) inHeading(s []byte) value {
+	near := upTo(s, v.start+maxJudged)
+	if end := whitespace.find(near, v.start); !endsLine(near, end) && !isQuoteAt(s, v.start) {
+		v.kind = v.unsureKind()
+	}
+	return v
+}
+
 // onNextLine moves a value that its line doesn't hold to the next, if that is indented. Formatters put a long one
 // there.
 func (v value) onNextLine(s []byte) value {
@@ -89,7 +104,8 @@ func (sc *scanner) shellDefault(n name, i int) {
 	s := upTo(sc.text, i+maxJudged)
 	start := skipAny(s, i, ":-", ":=", ":?", ":+", ":", "=")
 	end := indexFrom(s, start, '}')
-	if start > i && end < len(s) && s[start-1] != '?' && s[start-1] != '+' && !blank[s[start]] {
+	isSubstring := start == i+1 && digit[at(s, start)] && (at(s, start+1) == ':' || end == start+1)
+	if start > i && end < len(s) && s[start-1] != '?' && s[start-1] != '+' && !blank[s[start]] && !isSubstring {
 		sc.maskLiteral(n.valueAt(s, start), end)
 	}
 }

@@ -6,7 +6,7 @@ import "bytes"
 
 // isSecretWord judges the unquoted value s[start:end].
 func (v value) isSecretWord(s []byte, start, end int) bool {
-	word := s[start:end]
+	word := withoutEmphasis(s[start:end])
 	if !v.kind.covers(word) || isPlaceholder(word) || isExample(word) || v.isBareLabel(word) {
 		return false
 	}
@@ -28,9 +28,19 @@ func (v value) isSecretWord(s []byte, start, end int) bool {
 		end -= 2
 	}
 	if len(lone) > 0 && identifier.all(lone) && !digit[lone[0]] {
-		return !v.isVariableOrProse(lone, s[end:])
+		endsSentence := v.syntax == argumentSyntax && lower.all(lone) && len(lone) < len(word) && readsAsWords(lone)
+		return !endsSentence && !v.isVariableOrProse(lone, s[end:])
 	}
 	return !isLocation(word) || !readsAsWords(word)
+}
+
+// withoutEmphasis returns a word without the asterisks that make it bold in Markdown, and what follows them.
+func withoutEmphasis(word []byte) []byte {
+	word = bytes.TrimPrefix(word, []byte("**"))
+	if text, after, isBold := bytes.Cut(word, []byte("**")); isBold && len(text) > 0 && !alnum.any(after) {
+		return text
+	}
+	return word
 }
 
 // isConstant reports whether a word, with the next byte after it, is a number, a measure or a colour.
@@ -41,7 +51,7 @@ func (v value) isConstant(word []byte, next byte) bool {
 	if v.syntax == shellSyntax || v.syntax == argumentSyntax {
 		return v.namesIssuedKey() && len(word) == 1 // a switch
 	}
-	isEnumerated := afterCode[next] && len(word) <= 4 && digit.all(word)
+	isEnumerated := (afterCode[next] || v.namesIssuedKey()) && len(word) <= 4 && digit.all(word)
 	return isEnumerated || isSmallNumber(word) || isQuantity(word)
 }
 
@@ -50,9 +60,10 @@ func (v value) isConstant(word []byte, next byte) bool {
 func (v value) isPlainCode(word, text []byte) bool {
 	isOperator := !alnum.any(word) && len(word) < 6 || hasAt(word, 0, "(") && len(word) < 4
 	isCmdlet := v.syntax == spacedSyntax && hasAt(text, len(word), " -") && labelByte.all(word) // Read-Host -Prompt
-	isMinified := v.syntax != shellSyntax && len(word) <= 2 && afterCode[at(text, len(word))]
-	return isOperator || isCmdlet || isMinified || startsWithKeyword(word) || startsWithCall(text) ||
-		!v.isEnvironment() && isCredentialCode(word)
+	isShort := len(word) <= 2 && (v.syntax == spacedSyntax || v.syntax != shellSyntax && afterCode[at(text, len(word))])
+	isRedirection := skipAny(word, 0, "2>", ">") > 0 && slashes.any(word)
+	return isOperator || isCmdlet || isShort || isRedirection || startsWithNumbers(word) || startsWithKeyword(word) ||
+		startsWithCall(text) || !v.isEnvironment() && isCredentialCode(word)
 }
 
 // isBareLabel is isLabel for an unquoted word, which is more often meant as it stands.
@@ -80,6 +91,9 @@ func (v value) isVariableOrProse(word, after []byte) bool {
 	isScheme := v.kind == headerName && at(after, 0) == ' ' && looksSecret(after[1:])
 	if isScheme || !hasOnlyTechnicalNumbers(word) {
 		return false
+	}
+	if statusWords.has(word) {
+		return true
 	}
 	if v.syntax == shellSyntax || v.syntax == argumentSyntax {
 		return v.isVariableInCommand(word, after)
@@ -113,9 +127,13 @@ func isLongSentence(after []byte) bool {
 
 var sentenceByte = setOf(lowercase + uppercase + " ")
 
+// statusWords say what became of a credential, in a log or a report.
+const statusWords wordList = "configured set unset present absent found loaded saved stored provided removed hidden " +
+	"masked changed updated generated created expired revoked enabled disabled valid ok empty same requires uses failed"
+
 // commonNouns follow a credential's name in comments: "set the token header".
 const commonNouns wordList = "credential credentials header field variable property parameter link page form prompt " +
-	"endpoint instead"
+	"endpoint instead environment"
 
 // isVariableInCommand is isVariableOrProse for name=word and --name word.
 func (v value) isVariableInCommand(word, after []byte) bool {

@@ -19,7 +19,8 @@ func (sc *scanner) bearer(i int) {
 	word := s[start:max(start, fullStop.skipBack(s, sc.readTo.bearer))]
 	judged := upTo(word, maxJudged)
 	// "Bearer authentication", "Bearer ACCESS_TOKEN" and `Bearer realm="x"` hold no token.
-	isWords := !digit.any(judged) && evidence(judged) < 0 && (len(word) < 20 || credentialParts.hasPartOf(judged))
+	isName := len(word) < 20 || isCamelCase(judged) && upper.any(judged) || credentialParts.hasPartOf(judged)
+	isWords := isName && !digit.any(judged) && evidence(judged) < 0
 	if len(word) >= 8 && !isWords && !isExample(judged) {
 		sc.add(start, start+len(word), BearerToken)
 	}

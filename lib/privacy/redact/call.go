@@ -32,7 +32,7 @@ func (sc *scanner) nextArgument(n name, i int) {
 	case isAccessor || isFlag:
 	case isQuoteAt(s, v.start) && isNumberedName(quotedText(s, v.start)):
 		return
-	case isOnNextLine:
+	case isOnNextLine, s[n.end] == '`': // a list of names, as in Markdown
 		v.kind = keyName
 	default:
 		v.kind = v.unsureKind() // it may be a list of names
@@ -67,6 +67,9 @@ func (sc *scanner) calledWith(n name, i int) {
 	isSetter := hasFoldAt(function, 0, "set") || hasFoldAt(function, 0, "with") || equalFold(function, "password")
 	if !isSetter {
 		v.kind = v.unsureKind()
+	}
+	if v.kind == weakName && !loginWords.hasWordOf(function) && !isSetter {
+		v.kind = keyName // a parser's token("name")
 	}
 	second, isPair := secondOfPair(s, v.start)
 	if isPair && loginWords.hasWordOf(function) {

@@ -26,6 +26,14 @@ func startsWithKeyword(word []byte) bool {
 	return isOwner || isType || keywords.has(word) || skipAny(word, 0, "()", "!0,", "!1,", "!0}", "!1}") > 0
 }
 
+var numberListByte = setOf(numerals + ".,-")
+
+// startsWithNumbers knows [1.5,2].
+func startsWithNumbers(word []byte) bool {
+	end := numberListByte.skip(word, 1)
+	return word[0] == '[' && end > 1 && (end == len(word) || word[end] == ']')
+}
+
 var typePunctuation = setOf(".&*[]?!:=")
 
 // startsWithCall reports whether a text starts with words and a bracket that is closed on the same line, or with a

@@ -8,7 +8,8 @@ const maxCommandReads = 8
 // commandLine masks what c says is secret in the command whose program is text[start:end].
 func (sc *scanner) commandLine(c *command, start, end int) {
 	s := sc.text
-	if !startsWord(s, start) || at(s, start-1) == '-' || at(s, start-1) == '_' {
+	isMember := at(s, start-1) == '.' && c.operand != 0
+	if !startsWord(s, start) || at(s, start-1) == '-' || at(s, start-1) == '_' || isMember {
 		return
 	}
 	if !c.mayFollow(s, skipAny(s, end, ".exe")) {

@@ -26,7 +26,7 @@ func isObjectInCode(s []byte, i int) bool {
 	for k := quote.find(object, 0); k < len(object); {
 		end := indexFrom(object, k+1, object[k])
 		text := upTo(object[k+1:end], maxJudged)
-		if isKeyEnd(object, end) && pairValueWords.has(text) || !isKeyEnd(object, end) && passName.covers(text) {
+		if isKeyEnd(object, end) && pairValueWords.has(text) || !isKeyEnd(object, end) && loginName.covers(text) {
 			return false
 		}
 		k = quote.find(object, end+1)

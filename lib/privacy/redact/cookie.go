@@ -12,6 +12,8 @@ func (sc *scanner) cookieHeader(v value) {
 	start := v.start
 	if mark, ok := quoteAt(sc.text, start); ok {
 		start = mark + 1
+	} else if v.syntax == literalOnly {
+		return
 	}
 	end := eachSecretCookie(sc.text, start, func(start, end int) { sc.add(start, end, CredentialAssignment) })
 	if end > start {

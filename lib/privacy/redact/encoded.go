@@ -76,6 +76,36 @@ func isLongData(run []byte) bool {
 	return len(run) >= maxToken || base64Std.all(run) && (!alnum.all(run) || bytes.Contains(run, []byte("AAAA")))
 }
 
+// Packed data is at least minPacked bytes long, and has at least minPackedSymbols of the packedSymbol bytes.
+const (
+	minPacked        = 512
+	minPackedSymbols = 8
+)
+
+var (
+	packedStop   = setOf(" \t\r\n\"'")
+	packedSymbol = setOf("`#$:;^~!@")
+	// listSymbol is what lists of tokens, URLs and code are full of.
+	listSymbol = setOf(",=&|()")
+)
+
+// isInPackedData reports whether the run at start is a stretch of data that has an encoding of its own, as the tables
+// and the WebAssembly in JavaScript have. Such data is long and unbroken, and has odd symbols but few of a list's.
+func (sc *scanner) isInPackedData(start int) bool {
+	if start < sc.readTo.unbroken {
+		return start < sc.readTo.packed
+	}
+	s := sc.text
+	end := packedStop.find(s, start)
+	sc.readTo.unbroken = end
+	data := s[packedStop.findBack(s, start):end]
+	if len(data) < minPacked || packedSymbol.count(data) < minPackedSymbols || listSymbol.count(data) > len(data)/200 {
+		return false
+	}
+	sc.readTo.packed = end
+	return true
+}
+
 func isLabelledData(s []byte, start int) bool {
 	for _, label := range dataLabels {
 		if hasAt(s, start-len(label), label) {

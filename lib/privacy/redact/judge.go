@@ -61,7 +61,15 @@ func isLocation(word []byte) bool {
 		word = word[2:] // a drive
 	}
 	isPath := pathStart[word[0]] && slashes.any(word) && locationByte.all(word) && !looksRandom(word)
-	return isPath || bytes.Contains(word, []byte("://"))
+	return isPath || isFileInDirectory(word) || hasAt(word, 0, "urn:") || bytes.Contains(word, []byte("://"))
+}
+
+const fileExtensions wordList = "ts tsx js jsx mjs py go rs rb java md json yaml yml toml txt sh png svg jpg html css"
+
+// isFileInDirectory reports whether a word is a relative path to a common kind of file. A line or a query may follow.
+func isFileInDirectory(word []byte) bool {
+	path := word[:locationByte.skip(word, 0)]
+	return slashes.any(path) && fullStop.any(path) && fileExtensions.has(path[fullStop.findBack(path, len(path)):])
 }
 
 // looksGenerated reports whether a text is hex, a UUID or random, and long enough to be a key.

@@ -88,7 +88,8 @@ func isEscapes(text []byte) bool {
 
 // isLabel reports whether a text only names a credential, as in ACCESS_TOKEN = "access_token".
 func (v value) isLabel(text []byte) bool {
-	if typeNames.has(text) || isLocation(text) && readsAsWords(text) {
+	isFlagOrClass := skipAny(text, 0, "--", ".") > 0 && labelByte.all(text)
+	if typeNames.has(text) || statusWords.has(text) || (isFlagOrClass || isLocation(text)) && readsAsWords(text) {
 		return true
 	}
 	if v.namesIssuedKey() && labelByte.all(text) && readsAsWords(text) && unissuedWords.hasWordOf(text) {

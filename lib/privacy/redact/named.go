@@ -37,7 +37,7 @@ func (sc *scanner) namedValue(wordStart, wordEnd int) {
 	n.start = wordStart - len(near) + pathName.skipBack(near, len(near))
 	n.start = min(wordStart, n.start+escapeTail(s, n.start))
 	n.kind = kindOfName(s, n.start, n.end)
-	if n.kind == plainName {
+	if n.kind == plainName || n.isPackage(s) {
 		return
 	}
 	sc.manifest(n)
@@ -128,6 +128,16 @@ func (n name) invitesSearch(s []byte) bool {
 		return hasFoldAt(s, n.end-len("auth"), "auth")
 	}
 	return n.kind >= cookieName
+}
+
+// isPackage knows @scope/name.
+func (n name) isPackage(s []byte) bool {
+	if at(s, n.start-1) != '/' {
+		return false
+	}
+	near := before(s, n.start-1, maxName)
+	scope := nameByte.skipBack(near, len(near))
+	return at(near, scope-1) == '@' && !alnum[at(near, scope-2)]
 }
 
 // isTag reports whether the name opens an XML element, perhaps after a namespace.

@@ -42,7 +42,7 @@ var credentialWords = [...]credentialWord{
 	{word: "pass phrase", kind: phraseName},
 	{word: "seed_phrase", kind: phraseName},
 	{word: "_mnemonic", kind: phraseName},
-	{word: "secret", kind: strongName, plainAfter: setOfWords("existing")},
+	{word: "secret", kind: strongName, plainAfter: setOfWords("existing from pull")},
 	{word: "authorization", kind: headerName},
 	{word: "key", kind: keyName, strongAfter: secretKeyKinds, plainAfter: harmlessKeyKinds},
 	{word: "keys", kind: plainName, strongAfter: setOfWords("api")},
@@ -125,7 +125,7 @@ var (
 	// descriptors make the name that of something about a credential.
 	descriptors = setOfWords("id ids name names file path dir url uri endpoint type length len size count hint hash " +
 		"sha digest fingerprint thumbprint checksum arn ref version prefix field header label algorithm alg at " +
-		"time expiry address usage index uuid guid commit")
+		"time expiry address usage index uuid guid commit challenge")
 )
 
 const (
@@ -225,6 +225,9 @@ func (w *credentialWord) kindAt(s []byte, start int) nameKind {
 
 // kindOfKey judges a whole name, which may be a form's: user[password].
 func kindOfKey(key []byte) nameKind {
+	if at(key, 0) == '@' && slashes.any(key) {
+		return plainName // a package
+	}
 	key = before(key, keyTail.skipBack(key, len(key)), 2*maxName)
 	return kindOfName(key, 0, len(key))
 }

@@ -95,6 +95,9 @@ func isHexOfSecret(s []byte, n name, w word) bool {
 // standsAlone reports whether a word is not part of a path, a selector, a call or an expression.
 func standsAlone(s []byte, w word) bool {
 	previous, next := at(s, w.start-1), at(s, w.end)
+	if hasAt(s, w.start-2, "::") {
+		return false
+	}
 	startsAlone := beforeWord[previous] || previous > unicode.MaxASCII || escapeTail(s, w.start-1) > 0
 	return startsAlone && (afterWord[next] || next > unicode.MaxASCII || fullStop[next] && !dotted[at(s, w.end+1)])
 }

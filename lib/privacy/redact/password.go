@@ -80,7 +80,8 @@ func isWordAndNumber(text []byte, letters int) bool {
 func hasPasswordSymbol(word []byte) bool {
 	for i := passwordSym.find(word, 0); i < len(word); i = passwordSym.find(word, i+1) {
 		_, isEscape := hexEscapeAt(word, i, "%", 2)
-		isVersion := word[i] == '@' && !upper.any(word) && digit[at(word, skipAny(word, i+1, "v"))]
+		isVersion := word[i] == '@' && !upper.any(word) && digit[at(word, skipAny(word, i+1, "v"))] ||
+			word[i] == '$' && i == len(word)-2 && letter.all(word[:i]) // as a bundler tells equal names apart
 		if !isEscape && !isVersion && (i < len(word)-1 || word[i] == '!') {
 			return true
 		}

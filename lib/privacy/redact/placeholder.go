@@ -16,7 +16,8 @@ func isExample(text []byte) bool {
 	isFiller := len(text) >= 3 && filler.all(text)
 	isMask := bytes.Contains(text, []byte(Mask)) && len(text) < 2*len(Mask)
 	isInstruction := !digit.any(text) && exampleWords.hasWordOf(text) && readsAsWords(text)
-	return isFiller || isMask || isInstruction || isBarePrefix(text) || isShouted(text) || isPattern(text)
+	isNote := hasAt(text, 0, "**") && hasAt(text, len(text)-2, "**") && labelByte.all(bytes.Trim(text, "*"))
+	return isFiller || isMask || isNote || isInstruction || isBarePrefix(text) || isShouted(text) || isPattern(text)
 }
 
 // isShouted reports whether a text is words in capitals that say what goes there: STRING_VALUE, MYTOKEN.
@@ -28,7 +29,7 @@ func isShouted(text []byte) bool {
 }
 
 // patternStarts begin the regular expressions that match any word.
-var patternStarts = strings.Fields(`[^ .+/ .*/ .+) .*) \w+ \S+ \s* \d+ \\w+ \\S+ \\s*`)
+var patternStarts = strings.Fields(`[^ ([^ ?P< .+/ .*/ .+) .*) \w+ \S+ \s* \d+ \\w+ \\S+ \\s*`)
 
 // isPattern reports whether a text is a regular expression that matches secrets.
 func isPattern(text []byte) bool {
@@ -43,7 +44,8 @@ func isBarePrefix(text []byte) bool {
 	if len(text) <= len("whsec_") && bytes.HasSuffix(text, []byte("_")) {
 		return true
 	}
-	isCut := skipAny(text, len(text)-3, "...", "…", "xxx", "***") == len(text)
+	text = bytes.TrimSuffix(text, []byte(")."))
+	isCut := skipAny(text, len(text)-3, "...", "…", "xxx", "***") == len(text) || hasAt(text, len(text)-2, "-*")
 	shown := bytes.TrimRight(text, ".…x*")
 	isHeader := hasAt(shown, 0, "eyJhbGciOi") && len(shown) <= maxPlainHeader
 	return isCut && (len(shown) <= longestPrefix || isHeader)
@@ -71,11 +73,11 @@ func isPlaceholder(text []byte) bool {
 	case '#':
 		return text[1] == '{' && isTemplateField(text[2:])
 	case '<':
-		return text[1] == '%' || isAnglePlaceholder(bytes.Trim(text, "<>"))
+		return text[1] == '%' || isAnglePlaceholder(bytes.TrimLeft(text[:indexFrom(text, 0, '>')], "<"))
 	case '[', '(':
 		return isBracketedLabel(text)
 	case '%':
-		return isFormatVerb(rest)
+		return isFormatVerb(rest) || text[1] == '%' && isPlaceholder(rest)
 	}
 	return hasAt(text, 0, "op://") || hasAt(text, 0, "ENC[") || hasTemplateInside(text)
 }
@@ -89,13 +91,15 @@ func isBracketedLabel(text []byte) bool {
 // isBracePlaceholder knows {}, {name}, {{name}}, {{ name }} and {% tag %}.
 func isBracePlaceholder(text []byte) bool {
 	isTag := (text[1] == '{' || text[1] == '%') && (len(text) <= 3 || blank.any(upTo(text, 4)))
-	return isTag || string(text) == "{}" || isTemplateField(bytes.TrimPrefix(text[1:], []byte("{")))
+	isNumbered := digit[text[1]] && at(text, 2) == '}'
+	isLookup := skipAny(text, 0, "{env:", "{file:") > 0
+	return isTag || isNumbered || isLookup || string(text) == "{}" || isTemplateField(bytes.TrimPrefix(text[1:], []byte("{")))
 }
 
 // isAnglePlaceholder judges what stands between < and >.
 func isAnglePlaceholder(text []byte) bool {
 	text = bytes.Map(withoutDigits, text)
-	return labelByte.all(text) && (readsAsWords(text) || credentialParts.hasPartOf(text))
+	return len(text) > 1 && labelByte.all(text) && (readsAsWords(text) || credentialParts.hasPartOf(text))
 }
 
 // isShellExpansion judges what follows a dollar sign.

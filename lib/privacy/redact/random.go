@@ -14,7 +14,7 @@ const (
 const (
 	providerIDPrefixes wordList = "toolu_ srvtoolu_ mcptoolu_ tooluse_ msg_ msgbatch_ req_ container_ call_ " +
 		"chatcmpl- cmpl- resp_ fc_ rs_ ws_ ctc_ mcp_ cntr_ conv_ vs_ asst_ thread_ run_ step_ file_ file- batch_ " +
-		"ses_ prt_ gen- evt_"
+		"ses_ prt_ gen- evt_ dpl_ prj_ team_ org_ cus_ sub_ price_ acct_"
 	digestPrefixes wordList = "sha1- sha256- sha384- sha512-"
 )
 
@@ -23,6 +23,7 @@ var publicRuns = []struct{ before, start string }{
 	{"h1:", ""}, {"sha256:", ""}, // go.sum and SSH fingerprints
 	{"", "/var/folders/"}, {"", "/private/var/folders/"}, // temporary files on macOS
 	{"#", "diff-"}, {`w/"`, ""}, // a place in a pull request, and an ETag
+	{"//vercel.", "com/"},                                                           // a deployment's page
 	{"join.slack.", "com/t/"},                                                       // a project's open invitation
 	{"docs.google.", "com/"}, {"drive.google.", "com/"}, {"groups.google.", "com/"}, // ids of documents
 }
@@ -30,13 +31,16 @@ var publicRuns = []struct{ before, start string }{
 // contentIDs start the digests by which IPFS knows files and names.
 var contentIDs = []string{"bafy", "bafk", "k51qzi"}
 
-var vowel = setOf("aeiouy")
+var (
+	vowel   = setOf("aeiouy")
+	svgPath = setOf(numerals + "MmLlHhVvCcSsQqTtAaZz-")
+)
 
 // randomTokens masks the random stretches of a run of token bytes. The run may be a path, so the words, digests and
 // ids between its punctuation divide it.
 func (sc *scanner) randomTokens(start, end int) {
 	sc.dottedToken(start, end)
-	if end-start < minRandom {
+	if end-start < minRandom || svgPath.all(sc.text[start:end]) || sc.isInPackedData(start) {
 		return
 	}
 	s := sc.text[:end]
@@ -116,7 +120,8 @@ func (sc *scanner) judgeStretch(start, end int) {
 	if end-start < minRandom || !looksRandom(sc.text[start:end]) {
 		return
 	}
-	isPublic := isNamedAsPublic(sc.text, start) || hasAt(sc.text, end, ".apps.googleusercontent.com")
+	isPunycode := bytes.Contains(sc.text[start:end], []byte("xn--"))
+	isPublic := isPunycode || isNamedAsPublic(sc.text, start) || hasAt(sc.text, end, ".apps.googleusercontent.com")
 	if !isPublic {
 		sc.add(start, paddingEnd(sc.text, end), RandomToken)
 	}
@@ -124,7 +129,7 @@ func (sc *scanner) judgeStretch(start, end int) {
 
 // publicNames end the name of a value that is random but no secret.
 const publicNames wordList = "id etag integrity checksum digest hash fingerprint thumbprint sha cursor marker " +
-	"boundary kid cid pubkey"
+	"boundary kid cid pubkey challenge"
 
 var beforeValue = setOf(" \"'\\=:>")
 
@@ -134,6 +139,9 @@ func isNamedAsPublic(s []byte, i int) bool {
 	near = near[:dotted.skipBack(near, len(near))] // an id may have several parts
 	end := beforeValue.skipBack(near, len(near))
 	operator := near[end:]
+	if skipAny(near, end-2, `"x"`, `"y"`, `"n"`) > end {
+		return true // the public part of a JSON Web Key
+	}
 	return bytes.ContainsAny(operator, "=:>") && namesPublicValue(near[nameByte.skipBack(near, end):end])
 }
 

@@ -4,7 +4,7 @@ package redact
 // source code.
 var commonAfter = [26]string{
 	"bcdgiklmnprstuvwxy", "aceilorsuy", "acehiklmorstu", "adeilorsu", "abcdefgilmnopqrstvwxy", // a to e
-	"aefilorsu", "aehilnorsu", "aeiort", "abcdefglmnoprstvxz", "aeosu", // f to j
+	"aefilorsu", "aehilnorsu", "aeiort", "abcdefglmnoprstvxz", "aeosuw", // f to j
 	"eis", "adeilostuy", "abeimopsu", "acdefgiklnopstuv", "bcdfgiklmnoprstuvw", // k to o
 	"aeiloprstuy", "u", "acdefgiklmnoprstuy", "acehiklmopstuy", "acdefhilmoprstuy", // p to t
 	"abceilmnprst", "aei", "aeinor", "eipt", "npst", "e", // u to z
@@ -128,7 +128,7 @@ func isAlphabet(s []byte) bool {
 		}
 		seen[c] = true
 	}
-	return steps > len(s)*3/4 || repeats == 0 && len(s) >= 38
+	return steps > len(s)*3/4 || repeats == 0 && (len(s) >= 38 || len(s) >= minRandom && !upper.any(s))
 }
 
 // digitBoundaries counts the places where a digit meets something else.
@@ -178,12 +178,15 @@ const technicalNumbers wordList = "utf8 utf16 base32 base58 base64 b64 sha1 sha2
 	"hs256 rs256 es256 ed25519 x25519 http2 auth0 pbkdf2 argon2 u8 u16 u32 u64 i32 i64 float64 ipv4 ipv6 " +
 	"web3 e2 k8 i18 l10 bip32 bip39 secp256 win32 x64 x86 amd64 arm64 oidc2 saml2 iso8601 crc32 aes192 rsa2048 rsa4096"
 
+// numberedStandards are technical whatever number follows them.
+const numberedStandards wordList = "rfc iso ieee pep pkcs latin ecma fips"
+
 // hasOnlyTechnicalNumbers reports whether each number in a text ends one of the technicalNumbers.
 func hasOnlyTechnicalNumbers(s []byte) bool {
 	for i := digit.find(s, 0); i < len(s); {
 		end := digit.skip(s, i)
 		_, start := lastWord(s, i)
-		if !technicalNumbers.has(s[start:end]) && !technicalNumbers.has(s[letter.skipBack(s, i):end]) {
+		if !numberedStandards.has(s[start:i]) && !technicalNumbers.has(s[start:end]) && !technicalNumbers.has(s[letter.skipBack(s, i):end]) {
 			return false
 		}
 		i = digit.find(s, end)

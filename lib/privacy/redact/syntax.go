@@ -32,7 +32,7 @@ func syntaxOf(s []byte, n name, i, valueStart int) syntax {
 	isTight := n.closed == i && !blank[at(s, valueStart-1)]
 	owner, _, isMember := bytes.Cut(n.text(s), []byte("."))
 	switch {
-	case isTight && n.closed == n.end && isInMinifiedCode(s, n, valueStart):
+	case isTight && n.closed == n.end && isInMinifiedCode(s, n, valueStart), n.isSubscriptOrOption(s):
 		return codeSyntax
 	case s[i] == ':' && at(s, i+1) != '=' && quote[s[n.closed-1]]:
 		return memberSyntax
@@ -50,13 +50,22 @@ func syntaxOf(s []byte, n name, i, valueStart int) syntax {
 	return spacedSyntax
 }
 
+// isSubscriptOrOption knows headers["name"], and JSDoc's {string} [name=default].
+func (n name) isSubscriptOrOption(s []byte) bool {
+	return quote[at(s, n.end)] && at(s, n.end+1) == ']' || hasAt(s, n.start-3, "} [")
+}
+
+// conditions come before a variable that a colon may follow.
+const conditions wordList = "case if elif not"
+
 // isOtherColon reports whether the colon at i, after a name, introduces no value.
 func isOtherColon(s []byte, n name, i int) bool {
 	isScope := at(s, i+1) == ':' || at(s, n.start-1) == ':' && !blank[at(s, i+1)]     // Secret::new, or an ARN
 	isPath := at(s, n.start-1) == '/' && at(s, n.start-2) != '/' && blank[at(s, i+1)] // /etc/passwd: no such file
 	isSlice := s[i-1] == '['
-	isCase := hasAt(s, n.start-len("case '"), "case ")
-	return isScope || isPath || isSlice || isCase || isTernary(s, n, i) || startsNextToken(s, n, i) ||
+	isPort := hasAt(s, n.start-3, "://") && digit[at(s, i+1)]
+	isCondition := hasAt(s, n.start-len("case '"), "case ") || conditions.has(wordBefore(s, n.start))
+	return isScope || isPath || isSlice || isPort || isCondition || isTernary(s, n, i) || startsNextToken(s, n, i) ||
 		n.isDocumented(s) || isTestResult(s, n, i)
 }
 
@@ -103,7 +112,8 @@ var (
 // isInMinifiedCode reports whether a name is a member or a variable in a line of minified JavaScript.
 func isInMinifiedCode(s []byte, n name, valueStart int) bool {
 	separator := at(s, n.start-1)
-	if !codeSeparator[separator] {
+	hasShortOwner := at(s, n.start+1) == '.'
+	if !codeSeparator[separator] && !hasShortOwner {
 		return false
 	}
 	if separator != '&' && separator != '?' && startsWithShortVariable(upTo(s, valueStart+maxName)[valueStart:]) {
@@ -121,12 +131,19 @@ func isInMinifiedCode(s []byte, n name, valueStart int) bool {
 
 var afterMinifiedName = setOf(":=(){}[].,;&|? ")
 
-// startsWithShortVariable reports whether a text is one or two letters and then more code: e,options:t or n}return.
+// startsWithShortVariable reports whether a text is one or two letters and then more code: e,options:t or n}return. A
+// number will do too, if a member follows it.
 func startsWithShortVariable(s []byte) bool {
-	end := letter.skip(upTo(s, 2), 0)
+	end := max(letter.skip(upTo(s, 2), 0), digit.skip(s, 0))
 	next := trailing.skip(s, end)
 	nextEnd := nameLetter.skip(s, next)
-	return end > 0 && next > end && (nextEnd == len(s) || afterMinifiedName[s[nextEnd]]) && readsAsWords(s[next:nextEnd])
+	if end == 0 || next == end || !readsAsWords(s[next:nextEnd]) {
+		return false
+	}
+	if digit[s[0]] {
+		return at(s, nextEnd) == ':' || at(s, nextEnd) == '.'
+	}
+	return nextEnd == len(s) || afterMinifiedName[s[nextEnd]]
 }
 
 var nameLetter = setOf(lowercase + uppercase + "_")

@@ -37,9 +37,16 @@ func (sc *scanner) taggedKeys(start, end int) {
 // isKey reports whether s[start:end] has one of the shapes that keys have, and ids don't.
 func isKey(s []byte, start, end int) bool {
 	run := s[start:end]
-	return isTwoLetterKey(s, start, end) || isIDAndSecret(run) || followsID(s, start, end) || isGluedKey(run) ||
-		isTaggedKey(s[start-dottedTagLength(s, start):end]) && !isNamedAsPublic(s, start)
+	if isTwoLetterKey(s, start, end) || isIDAndSecret(run) || followsID(s, start, end) {
+		return true
+	}
+	if packageJoiner[at(s, start-1)] && token[at(s, start-2)] {
+		return false // pnpm ends a long directory's name with a digest
+	}
+	return (isGluedKey(run) || isTaggedKey(s[start-dottedTagLength(s, start):end])) && !isNamedAsPublic(s, start)
 }
+
+var packageJoiner = setOf("@+")
 
 // dottedTagLength returns the length of the short word and the dot that come before i, or 0.
 func dottedTagLength(s []byte, i int) int {

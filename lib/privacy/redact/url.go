@@ -142,9 +142,10 @@ func (sc *scanner) pgpassEntry(i int) {
 	if host == len(near) || at(near, host-1) == ':' {
 		return
 	}
-	for range 3 {
+	for field := range 3 {
 		end := pgpassField.skip(s, i+1)
-		if end == i+1 || at(s, end) != ':' {
+		isUserID := field > 0 && digit.all(s[i+1:end]) // as in /etc/passwd
+		if end == i+1 || at(s, end) != ':' || isUserID {
 			return
 		}
 		i = end

@@ -1,5 +1,7 @@
 package redact
 
+import "bytes"
+
 // A value is what follows a credential's name in flat text. This file finds where it ends.
 type value struct {
 	name   []byte
@@ -130,7 +132,7 @@ func (v value) quotedBounds(s []byte, mark, escapes int) (start, end int) {
 	start = mark + 1
 	if at(s, start) == s[mark] && at(s, start+1) == s[mark] {
 		start += 2 // a triple quote
-	} else if v.syntax != memberSyntax && closesString(s, start) {
+	} else if v.syntax != memberSyntax && (closesString(s, start) || endsArgument(s, mark)) {
 		return 0, 0
 	}
 	near := upTo(s, start+maxJudged)
@@ -150,6 +152,11 @@ func closesString(s []byte, i int) bool {
 		return credentialParts.hasPartOf(operand) || len(operand) == 0 && blank[at(s, i+1)]
 	}
 	return next == len(s) || whitespace[s[next]] || skipAny(s, i, ".format(", ".concat(", ".to_string(") > i
+}
+
+// endsArgument reports whether the quote at i has punctuation after it, and a partner earlier on its line.
+func endsArgument(s []byte, i int) bool {
+	return trailing[at(s, i+1)] && bytes.Count(s[lineStart(s, i, maxName):i], s[i:i+1])%2 == 1
 }
 
 var quoteOrLineBreak = setOf("\"'`\r\n")
