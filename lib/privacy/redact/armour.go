@@ -83,6 +83,9 @@ func publicLinesEnd(s []byte, body int) int {
 	if first == body {
 		return body
 	}
+	if hasAt(s, first, "Version: ") { // PGP's header
+		first = lineStartAfter(s, lineEnd(upTo(s, first+maxLine), first))
+	}
 	end := base64Std.skip(s, first)
 	for width := end - first; width >= minDataLine; {
 		next := lineStartAfter(s, end)

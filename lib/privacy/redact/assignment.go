@@ -46,8 +46,8 @@ func (sc *scanner) assignedValue(n name, i int) {
 	end := operatorEnd(s, i, assignments)
 	v := n.valueAt(s, skipType(s, skipSpacing(s, end)))
 	v.syntax = syntaxOf(s, n, i, v.start)
-	if hasAt(s, n.end, "**") || hasAt(s, i, ":**") {
-		v = v.inHeading(s)
+	if v.syntax != shellSyntax && isInSentence(s, n, v.start) {
+		v.kind = v.unsureKind()
 	}
 	isSet := v.syntax == shellSyntax && (n.isVariable(s) || v.kind == passName && parameterStart[at(s, n.start-1)])
 	if isSet && v.kind >= weakName && v.kind <= passName {
@@ -72,15 +72,6 @@ func skipType(s []byte, i int) int {
 		return end + len("= ")
 	}
 	return i
-}
-
-// inHeading makes a value after a name in bold look the part, if more words follow it.
-func (v value) inHeading(s []byte) value {
-	near := upTo(s, v.start+maxJudged)
-	if end := whitespace.find(near, v.start); !endsLine(near, end) && !isQuoteAt(s, v.start) {
-		v.kind = v.unsureKind()
-	}
-	return v
 }
 
 // onNextLine moves a value that its line doesn't hold to the next, if that is indented. Formatters put a long one

@@ -28,10 +28,15 @@ func (v value) isSecretWord(s []byte, start, end int) bool {
 		end -= 2
 	}
 	if len(lone) > 0 && identifier.all(lone) && !digit[lone[0]] {
-		endsSentence := v.syntax == argumentSyntax && lower.all(lone) && len(lone) < len(word) && readsAsWords(lone)
-		return !endsSentence && !v.isVariableOrProse(lone, s[end:])
+		return !v.endsSentence(word) && !v.isVariableOrProse(lone, s[end:])
 	}
 	return !isLocation(word) || !readsAsWords(word)
+}
+
+// endsSentence knows the last word of "set the --token flag."
+func (v value) endsSentence(word []byte) bool {
+	plain, hasFullStop := bytes.CutSuffix(word, []byte("."))
+	return v.syntax == argumentSyntax && hasFullStop && lower.all(plain) && readsAsWords(plain)
 }
 
 // withoutEmphasis returns a word without the asterisks that make it bold in Markdown, and what follows them.
@@ -43,9 +48,10 @@ func withoutEmphasis(word []byte) []byte {
 	return word
 }
 
-// isConstant reports whether a word, with the next byte after it, is a number, a measure or a colour.
+// isConstant reports whether a word, with the next byte after it, is a number, a measure, a colour or an id.
 func (v value) isConstant(word []byte, next byte) bool {
-	if v.kind <= passName && isColour(word) {
+	isSessionID := string(v.name) == "session" && isUUIDAt(word, 0) // an agent's, far more often than a browser's
+	if v.kind <= passName && isColour(word) || isSessionID {
 		return true
 	}
 	if v.syntax == shellSyntax || v.syntax == argumentSyntax {
@@ -62,8 +68,16 @@ func (v value) isPlainCode(word, text []byte) bool {
 	isCmdlet := v.syntax == spacedSyntax && hasAt(text, len(word), " -") && labelByte.all(word) // Read-Host -Prompt
 	isShort := len(word) <= 2 && (v.syntax == spacedSyntax || v.syntax != shellSyntax && afterCode[at(text, len(word))])
 	isRedirection := skipAny(word, 0, "2>", ">") > 0 && slashes.any(word)
+	if !v.isEnvironment() && (isCredentialCode(word) || isWordsInCode(word)) || v.isMemberOfSameName(word) {
+		return true
+	}
 	return isOperator || isCmdlet || isShort || isRedirection || startsWithNumbers(word) || startsWithKeyword(word) ||
-		startsWithCall(text) || !v.isEnvironment() && isCredentialCode(word)
+		startsWithCall(text)
+}
+
+// isMemberOfSameName knows NAME = module.NAME.
+func (v value) isMemberOfSameName(word []byte) bool {
+	return at(word, len(word)-len(v.name)-1) == '.' && bytes.HasSuffix(word, v.name)
 }
 
 // isBareLabel is isLabel for an unquoted word, which is more often meant as it stands.
@@ -144,6 +158,8 @@ func (v value) isVariableInCommand(word, after []byte) bool {
 		return namesCredential && (!lower.any(word) || v.isIndented) && afterCode[next]
 	case namesCredential && isCompound(word):
 		return true
+	case v.syntax == shellSyntax && fullStop.any(v.name):
+		return next == ')'
 	case v.syntax == shellSyntax: // a keyword argument
 		return next == ',' && !upper[word[0]] || next == ')' || v.isIndented && sharesWords(v.name, word)
 	}

@@ -76,12 +76,3 @@ func (set *byteSet) findBack(s []byte, i int) int {
 
 func (set *byteSet) all(s []byte) bool { return set.skip(s, 0) == len(s) }
 func (set *byteSet) any(s []byte) bool { return set.find(s, 0) < len(s) }
-
-func (set *byteSet) count(s []byte) (n int) {
-	for _, c := range s {
-		if set[c] {
-			n++
-		}
-	}
-	return n
-}

@@ -55,6 +55,15 @@ func startsWithCall(s []byte) bool {
 	return s[0] == '(' && hasAt(rest, 0, ": ") || s[0] == '[' && hasAt(rest, 0, ", ") || hasAt(rest, 0, ").")
 }
 
+var codePunctuation = setOf(".=([/")
+
+// isWordsInCode reports whether a word is plain words with the punctuation of code between them: a=this.b, True/False.
+func isWordsInCode(word []byte) bool {
+	inner := bytes.TrimRight(word, ".")
+	return len(inner) > 4 && codePunctuation.any(inner) && !bytes.ContainsAny(inner, "!@#%^~+\"") &&
+		evidence(inner) < -len(inner) && hasOnlyTechnicalNumbers(inner) && !hasOverlongWord(inner)
+}
+
 // isCredentialCode knows the code that has numbers in its names, or no spaces, by what it mentions or calls:
 // tls13.EarlySecret, b64encode(x), a.password,b=c.
 func isCredentialCode(word []byte) bool {

@@ -19,8 +19,8 @@ func holdsSecrets(s []byte, i int) bool {
 	return !isSchema(container)
 }
 
-// isObjectInCode reports whether an object starts at i that has no string which could be a password, and no member
-// named value. Outside a JSON document, that is a table's entry, and not a credential.
+// isObjectInCode reports whether an object, or a list of several lines, starts at i that has no string which could be a
+// password, and no member named value. Outside a JSON document, that is a table's entry, and not a credential.
 func isObjectInCode(s []byte, i int) bool {
 	object := s[i:containerEnd(upTo(s, i+maxSchema), i)]
 	for k := quote.find(object, 0); k < len(object); {
@@ -31,7 +31,7 @@ func isObjectInCode(s []byte, i int) bool {
 		}
 		k = quote.find(object, end+1)
 	}
-	return s[i] == '{'
+	return s[i] == '{' || lineBreak.any(object)
 }
 
 const (

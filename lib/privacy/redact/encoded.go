@@ -20,10 +20,11 @@ const (
 	maxDecoded = 16 << 10
 )
 
-// dataStarts begin the base64 of well-known kinds of file: PNG, JPEG, GIF, WebP, PDF, zip, gzip, WebAssembly, WOFF,
-// Parquet, and public keys for SSH and X.509.
+// dataStarts begin the base64 of well-known kinds of file: PNG, JPEG, GIF, WebP, PDF, zip, gzip, bzip2, xz,
+// WebAssembly, WOFF, Parquet, and public keys for SSH and X.509.
 var dataStarts = []string{
-	"iVBORw0KGgo", "/9j/4", "/9j/2", "R0lGOD", "UklGR", "JVBERi0", "UEsDB", "H4sI", "AGFzbQ", "d09GR", "d09GMg", "UEFSM",
+	"iVBORw0KGgo", "/9j/4", "/9j/2", "R0lGOD", "UklGR", "JVBERi0", "UEsDB", "H4sI", "QlpoOTFBWSZTW", "/Td6WFoA",
+	"AGFzbQ", "d09GR", "d09GMg", "UEFSM",
 	"AAAAB3Nza", "AAAAC3Nza", "AAAAE2VjZHNh", "MIIBIjANBgkq", "MFkwEwYH", "MCowBQYDK2V",
 }
 
@@ -56,7 +57,7 @@ func (sc *scanner) encodedData(start, end int) bool {
 	case sc.decodesToSecret(start, blockEnd):
 		sc.add(start, blockEnd, RandomToken)
 	case isLabelledData(s, start):
-		blockEnd = max(blockEnd, percentText.skip(s, start)) // a data: URL may have escapes
+		blockEnd = max(blockEnd, labelledDataEnd(s, start))
 	case isLongData(s[start:paddingEnd(s, end)]):
 	case isEncodedProse(s[start:end]):
 	case lines < 3:
@@ -76,34 +77,42 @@ func isLongData(run []byte) bool {
 	return len(run) >= maxToken || base64Std.all(run) && (!alnum.all(run) || bytes.Contains(run, []byte("AAAA")))
 }
 
-// Packed data is at least minPacked bytes long, and has at least minPackedSymbols of the packedSymbol bytes.
-const (
-	minPacked        = 512
-	minPackedSymbols = 8
-)
+// dataMargin is how much is read on each side of a run to see whether it is part of something longer.
+const dataMargin = 64
 
 var (
-	packedStop   = setOf(" \t\r\n\"'")
-	packedSymbol = setOf("`#$:;^~!@")
-	// listSymbol is what lists of tokens, URLs and code are full of.
-	listSymbol = setOf(",=&|()")
+	dataStop = setOf(" \t\r\n\"'")
+	// listJoiner comes before a token in a list, a URL or an assignment.
+	listJoiner = setOf(",.=|&?")
+	// packedJoiner is punctuation that only packed data has between letters.
+	packedJoiner = setOf("`#{]^")
 )
 
-// isInPackedData reports whether the run at start is a stretch of data that has an encoding of its own, as the tables
-// and the WebAssembly in JavaScript have. Such data is long and unbroken, and has odd symbols but few of a list's.
-func (sc *scanner) isInPackedData(start int) bool {
-	if start < sc.readTo.unbroken {
-		return start < sc.readTo.packed
+// isInPackedData reports whether the run s[start:end] is a stretch of data that has an encoding of its own, as the
+// tables and the WebAssembly in JavaScript have. It is if both its sides are unbroken and no text, or if one is, and is
+// glued to it by odd punctuation.
+func isInPackedData(s []byte, start, end int) bool {
+	left, right := isPacked(before(s, start, dataMargin)), isPacked(upTo(s, end+dataMargin)[end:])
+	return left && right && !listJoiner[s[start-1]] || left && packedJoiner[s[start-1]] && alnum[s[start-2]] ||
+		right && packedJoiner[s[end]] && alnum[s[end+1]]
+}
+
+func isPacked(text []byte) bool {
+	return len(text) == dataMargin && !dataStop.any(text) && evidence(text) > -dataMargin/2
+}
+
+// labelledDataEnd returns the end of the base64 that goes on at i, over lines of any length.
+func labelledDataEnd(s []byte, i int) int {
+	for {
+		i = percentText.skip(s, i) // a data: URL may have escapes
+		next := lineStartAfter(s, i)
+		end := base64Std.skip(s, next)
+		isBroken := at(s, i-1) != '=' && end > next && !blank[at(s, end)] && lineStartAfter(s, end) > end
+		if next == i || !isBroken {
+			return i
+		}
+		i = end
 	}
-	s := sc.text
-	end := packedStop.find(s, start)
-	sc.readTo.unbroken = end
-	data := s[packedStop.findBack(s, start):end]
-	if len(data) < minPacked || packedSymbol.count(data) < minPackedSymbols || listSymbol.count(data) > len(data)/200 {
-		return false
-	}
-	sc.readTo.packed = end
-	return true
 }
 
 func isLabelledData(s []byte, start int) bool {

@@ -78,6 +78,9 @@ func looksGenerated(text []byte) bool {
 	if len(text) < 16 || !generated.all(text) || isLocation(text) || isAlphabet(text) {
 		return false
 	}
+	if prefix, _, isComposite := bytes.Cut(text, []byte(":")); isComposite && letter.all(prefix) && readsAsWords(prefix) {
+		return false // a store's key: user:<id>
+	}
 	body := text[tagLength(text):]
 	if len(body) < 12 || len(text)-len(body) > maxTag {
 		return false

@@ -28,7 +28,14 @@ func (v value) isSecretLiteral(text []byte) bool {
 
 // isStandInInCode knows the strings that code, and not a shell, gives a credential's name without meaning a secret.
 func (v value) isStandInInCode(text []byte) bool {
-	return isDummy(text) || isTranslation(text) || v.namesIssuedKey() && isUnissued(text)
+	return isDummy(text) || isTranslation(text) || isFileInDirectory(text) ||
+		v.namesIssuedKey() && isUnissued(text) || !v.namesPassword() && isCredentialName(text)
+}
+
+// isCredentialName reports whether a text is itself a name, of several words: oauth_token_secret, oauth1AccessToken.
+func isCredentialName(text []byte) bool {
+	return selectorByte.all(text) && isCompound(text) && kindOfKey(text) >= weakName && evidence(text) < -len(text) &&
+		hasOnlyTechnicalNumbers(text)
 }
 
 // isUnissued reports whether a text is too short to be a key that a service issued, or says that it is none.
@@ -113,13 +120,15 @@ func isDottedName(text []byte) bool {
 		len(extension) < len(text) && wordList("pem key json txt env yaml yml").has(extension)
 }
 
-const unissuedWords wordList = "key token secret jwt access refresh test fake dummy mock stub sample example disabled " +
-	"unused unset valid invalid expired wrong bad new old"
+const unissuedWords wordList = "key token secret jwt access refresh test fake dummy mock stub sample example " +
+	"disabled unused unset valid invalid expired wrong bad new old"
 
 // namesIssuedKey reports whether the value would be made by a service, and not chosen by a person.
 func (v value) namesIssuedKey() bool {
 	return wordList("api access token authorization").hasPartOf(v.name) && !wordList("pass secret").hasPartOf(v.name)
 }
+
+func (v value) namesPassword() bool { return wordList("pass pwd").hasPartOf(v.name) }
 
 var labelByte = setOf(lowercase + uppercase + "_-.:/ ")
 

@@ -29,7 +29,7 @@ func isShouted(text []byte) bool {
 }
 
 // patternStarts begin the regular expressions that match any word.
-var patternStarts = strings.Fields(`[^ ([^ ?P< .+/ .*/ .+) .*) \w+ \S+ \s* \d+ \\w+ \\S+ \\s*`)
+var patternStarts = strings.Fields(`[^ ([^ ?P< \S* .+/ .*/ .+) .*) \w+ \S+ \s* \d+ \\w+ \\S+ \\s*`)
 
 // isPattern reports whether a text is a regular expression that matches secrets.
 func isPattern(text []byte) bool {
@@ -88,12 +88,13 @@ func isBracketedLabel(text []byte) bool {
 	return afterCode[text[len(text)-1]] && labelByte.all(label) && readsAsWords(text)
 }
 
-// isBracePlaceholder knows {}, {name}, {{name}}, {{ name }} and {% tag %}.
+// isBracePlaceholder knows {}, {0}, {env:NAME}, {name}, {{name}}, {{ name }} and {% tag %}.
 func isBracePlaceholder(text []byte) bool {
 	isTag := (text[1] == '{' || text[1] == '%') && (len(text) <= 3 || blank.any(upTo(text, 4)))
-	isNumbered := digit[text[1]] && at(text, 2) == '}'
+	isNumbered := digit[text[1]] && at(text, 2) == '}' && (len(text) == 3 || !alnum[text[3]])
 	isLookup := skipAny(text, 0, "{env:", "{file:") > 0
-	return isTag || isNumbered || isLookup || string(text) == "{}" || isTemplateField(bytes.TrimPrefix(text[1:], []byte("{")))
+	field := bytes.TrimPrefix(text[1:], []byte("{"))
+	return isTag || isNumbered || isLookup || string(text) == "{}" || isTemplateField(field)
 }
 
 // isAnglePlaceholder judges what stands between < and >.
@@ -141,7 +142,8 @@ func hasTemplateInside(text []byte) bool {
 // isFormatVerb judges what follows a percent sign: %s, %(name)s or %NAME%.
 func isFormatVerb(text []byte) bool {
 	verb := text[:alnum.skip(text, 0)]
-	if len(text) == 1 || len(verb) == 1 && !digit.any(text) && len(text) <= 5 {
+	isRepeated := hasAt(text, 0, "s%s")
+	if isRepeated || len(text) == 1 || len(verb) == 1 && !digit.any(text) && len(text) <= 5 {
 		return true
 	}
 	isEnclosed := text[0] == '(' || text[0] == '{' || text[len(text)-1] == '%'

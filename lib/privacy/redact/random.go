@@ -40,7 +40,7 @@ var (
 // ids between its punctuation divide it.
 func (sc *scanner) randomTokens(start, end int) {
 	sc.dottedToken(start, end)
-	if end-start < minRandom || svgPath.all(sc.text[start:end]) || sc.isInPackedData(start) {
+	if end-start < minRandom || svgPath.all(sc.text[start:end]) || isInPackedData(sc.text, start, end) {
 		return
 	}
 	s := sc.text[:end]
@@ -147,6 +147,9 @@ func isNamedAsPublic(s []byte, i int) bool {
 
 func namesPublicValue(name []byte) bool {
 	word, start := lastWord(name, len(name))
+	if equalFold(word, "value") {
+		word, start = lastWord(name, start)
+	}
 	previous, _ := lastWord(name, start)
 	if equalFold(word, "token") || equalFold(word, "key") {
 		return wordList("page continuation pagination public publishable idempotency").has(previous)

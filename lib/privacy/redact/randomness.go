@@ -186,7 +186,8 @@ func hasOnlyTechnicalNumbers(s []byte) bool {
 	for i := digit.find(s, 0); i < len(s); {
 		end := digit.skip(s, i)
 		_, start := lastWord(s, i)
-		if !numberedStandards.has(s[start:i]) && !technicalNumbers.has(s[start:end]) && !technicalNumbers.has(s[letter.skipBack(s, i):end]) {
+		isKnown := technicalNumbers.has(s[start:end]) || technicalNumbers.has(s[letter.skipBack(s, i):end])
+		if !isKnown && !numberedStandards.has(s[start:i]) {
 			return false
 		}
 		i = digit.find(s, end)

@@ -10,7 +10,7 @@
 //
 // That text is masked in three steps:
 //
-//  1. One pass finds the cues, which are the few places where a secret could be (automaton.go). Here they are
+//  1. One pass finds the cues, which are the few places where a secret could be (cues.go). Here they are
 //     "mysql " and "KEY=".
 //  2. Each cue's matcher reads the text around it and records a span for each secret (scan.go). The table of commands
 //     says that mysql takes a password after -p. The table of names says that API_KEY is a credential, and its value
@@ -20,8 +20,17 @@
 // JSON is read string by string with its escapes decoded (json.go), and so is JSON inside those strings. Colour codes,
 // percent escapes and HTML entities are undone in the same way (decode.go).
 //
-// What counts as a secret is in tables: vendors.go, names.go, commands.go and sensitive.go. docs/redaction.md says how
-// to extend them.
+// A secret is known in one of four ways. The first file of each is its table, which docs/redaction.md says how to
+// extend.
+//
+//   - By its shape: vendors.go, vendor.go, tagged.go, armour.go, bearer.go, url.go and random.go. encoded.go spares
+//     data.
+//   - By a name beside it: names.go, and named.go, which lists the syntaxes. value.go finds where the value ends, and
+//     literal.go, bareword.go, code.go and placeholder.go spare what only stands for a secret.
+//   - By the command that it is given to: commands.go, command.go, shell.go, argv.go and pipe.go.
+//   - By the file that it comes from: sensitive.go and toolargs.go.
+//
+// The first three share the tests of how a text looks, which are in judge.go, password.go and randomness.go.
 //
 // The scanner is written by hand because it reads every byte that leaves the machine. Go's regexp package has no way to
 // look for hundreds of patterns in one pass, and rule sets built on it compile them all before the first row. A regular

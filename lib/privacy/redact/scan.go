@@ -18,8 +18,7 @@ type scanner struct {
 // progress says how far each matcher that can read far has read. It skips the cues before that, which keeps time
 // linear.
 type progress struct {
-	run, key, public, tokenList, unbroken, packed         int
-	name, value, bearer, manifest, table, percent, entity int
+	run, key, public, tokenList, name, value, bearer, manifest, table, percent, entity int
 
 	tableHeader int // where the first line of that table starts
 

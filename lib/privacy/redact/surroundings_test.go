@@ -99,6 +99,7 @@ var syntaxForms = []string{
 	"- value: §\n  name: DB_PASSWORD", "DB_PASSWORD:\n  value: §",
 	`<string name="api_key" translatable="false">§</string>`, "db.example.test:5432:shop:app:§", "*:*:*:app:§",
 	`http://corp\ops:§@proxy.example.test:8080`, "user%5Bpassword%5D=§&a=b", "User ID=me;Password=§;Initial Catalog=a",
+	"--set auth.rootPassword=§,auth.database=shop",
 	`keyring.set_password("shop", "me", "§")`, "     1\tos.getenv(\n     2\t  \"DB_PASSWORD\",\n     3\t  \"§\")",
 }
 
@@ -204,6 +205,13 @@ func TestCodeAndProseAboutCredentialsAreUntouched(t *testing.T) {
 		"$Password = Read-Host -AsSecureString", `{"API_KEY":"${input:api-key}"}`, "restic -r sftp:u6190072@host.test:/a",
 		"token: 'eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9...'", "| Secret | Use |\n|---|---|\n| `STAGING_HOST` | ssh |",
 		"type T struct {\n\tPassword  string\n\tHost      HostName2\n}", "[\n  \"ApiToken\",\n  \"PullRequest\",\n]",
+		"- **Authorization:** Requires a session", "**Password Security**:", `log("encryption key: configured")`,
+		"API key: usage-based pricing", "see RFC8628 for the authorization flow", `set_cookie(key="access_token")`,
+		`h["x-api-key"]=o},next(e){`, "@param {string} [config.secret=Secret]", "if not password: return",
+		`BEARER = 'urn:oasis:names:tc:SAML:2.0:cm:bearer'`, `s = {"secret": "emoji/3299.png?v8"}`, "from_secret: db_host",
+		`{"@repo/api-key":"workspace:*"}`, "echo ${API_KEY:0:4}", `accessSecret: 'oauth_token_secret'`, "API_KEY=SET",
+		"GPG_ERR_NO_AUTH = _gpgme.GPG_ERR_NO_AUTH", `print("refresh token: ").strip()`, "http://auth:5000/v2.0",
+		"file:///C:/Users/me/node_modules/@scope/a.js", "root:*:123:123:Operator",
 	)
 }
 
@@ -230,6 +238,12 @@ func TestEncodedDataIsUntouched(t *testing.T) {
 			`{"base64":"`+randomBase64(dice, 1+dice.IntN(150), 1<<20)+`"}`,
 		)
 	}
+	random := func(n int) string { return madeUp(dice, alphanumeric, n) }
+	expectMarked(t, m,
+		random(20)+"#"+random(20)+"^"+random(25)+":"+random(40)+";"+random(25)+"#"+random(20)+"^"+random(20),
+		"QlpoOTFBWSZTW"+random(40)+"\n"+random(33)+"\n"+random(58)+"\n", `d="M24 4zm2 30h-4V22h4v12zm0-16h-4v-4h4v4z"`,
+		"dpl_"+random(28), "«"+random(70)+"»,«"+random(40)+"»,«"+random(70)+"»",
+	)
 	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	prose := strings.Repeat("Nothing in this text is a secret.\n", 8)
 	expectMarked(t, m, encode(prose), "«"+encode(prose+"password=tulip7\n")+"»")

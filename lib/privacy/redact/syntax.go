@@ -50,6 +50,18 @@ func syntaxOf(s []byte, n name, i, valueStart int) syntax {
 	return spacedSyntax
 }
 
+// isInSentence reports whether a name is written as in prose, in bold, in backticks or as two words, and its unquoted
+// value is not all that follows it.
+func isInSentence(s []byte, n name, valueStart int) bool {
+	isMarkedUp := at(s, n.end) == '`' || hasAt(s, n.end, "**") || hasAt(s, n.end, ":**")
+	isTwoWords := at(s, n.start-1) == ' ' && wordList("key token").has(n.text(s))
+	if !isMarkedUp && !isTwoWords || isQuoteAt(s, valueStart) {
+		return false
+	}
+	near := upTo(s, valueStart+maxJudged)
+	return !isLastOnLine(near[whitespace.find(near, valueStart):])
+}
+
 // isSubscriptOrOption knows headers["name"], and JSDoc's {string} [name=default].
 func (n name) isSubscriptOrOption(s []byte) bool {
 	return quote[at(s, n.end)] && at(s, n.end+1) == ']' || hasAt(s, n.start-3, "} [")

@@ -1,5 +1,7 @@
 package redact
 
+import "bytes"
+
 // This file knows the keys of vendors that the table lacks, by the tag before their random part.
 
 const (
@@ -64,7 +66,8 @@ func dottedTagLength(s []byte, i int) int {
 func isTaggedKey(run []byte) bool {
 	tag, body := run[:tagLength(run)], run[tagLength(run):]
 	isPodName := len(body) < 18 && dash.any(body)
-	if len(tag) < 3 || len(tag) > maxTag || len(body) < 14 || isPodName {
+	isSlugged := bytes.Count(body, []byte("-")) >= 3 && !hexOrDash.all(body) && !hasAt(tag, 0, "sk") && !upper.any(body)
+	if len(tag) < 3 || len(tag) > maxTag || len(body) < 14 || isPodName || isSlugged {
 		return false
 	}
 	isRandom := !hexOrDash.all(body) && lower.any(body) && digitBoundaries(body) >= 2 && evidence(body) > 0

@@ -13,6 +13,9 @@ var (
 // urlPassword masks the credentials of the URL whose scheme ends at colon.
 func (sc *scanner) urlPassword(colon int) {
 	s := sc.text
+	if hasFoldAt(s, colon-len("file"), "file") {
+		return
+	}
 	user := slashes.skip(s, colon+1)
 	password, host := splitAuthority(s, user)
 	if host == 0 {

@@ -46,7 +46,7 @@ func (sc *scanner) maskValue(v value) {
 // unsureKind is the name's kind where the syntax leaves doubt that the value belongs to it. A password is often short,
 // but other secrets must look the part.
 func (v value) unsureKind() nameKind {
-	if v.kind >= strongName && wordList("pass pwd").hasPartOf(v.name) {
+	if v.kind >= strongName && v.namesPassword() {
 		return loginName
 	}
 	return min(v.kind, weakName)
@@ -149,7 +149,8 @@ func closesString(s []byte, i int) bool {
 	next := trailing.skip(upTo(s, i+3), i)
 	if at(s, i) == '+' { // "token="+token
 		operand := s[i+1 : selectorByte.skip(upTo(s, i+maxName), i+1)]
-		return credentialParts.hasPartOf(operand) || len(operand) == 0 && blank[at(s, i+1)]
+		return credentialParts.hasPartOf(operand) || fullStop.any(operand) && isWordsOnly(operand) ||
+			len(operand) == 0 && blank[at(s, i+1)]
 	}
 	return next == len(s) || whitespace[s[next]] || skipAny(s, i, ".format(", ".concat(", ".to_string(") > i
 }
@@ -248,7 +249,7 @@ func endsBareValue(s []byte, i int) bool {
 // startsNextParameter reports whether the punctuation at i comes before another name=, or another command.
 func startsNextParameter(s []byte, i int) bool {
 	near := upTo(s, i+32)
-	end := nameByte.skip(near, i+1)
+	end := pathName.skip(near, i+1)
 	isName := end > i+2 || s[i] == '&' && lower[at(s, i+1)]
 	if s[i] == ';' && upper[at(s, i+1)] && at(s, end) == ' ' { // Initial Catalog=
 		end = letter.skip(near, end+1)
