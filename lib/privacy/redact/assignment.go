@@ -46,13 +46,8 @@ func (sc *scanner) assignedValue(n name, i int) {
 	end := operatorEnd(s, i, assignments)
 	v := n.valueAt(s, skipType(s, skipSpacing(s, end)))
 	v.syntax = syntaxOf(s, n, i, v.start)
-	if v.syntax != shellSyntax && isInSentence(s, n, v.start) {
-		v.kind = v.unsureKind()
-	}
-	isSet := v.syntax == shellSyntax && (n.isVariable(s) || v.kind == passName && parameterStart[at(s, n.start-1)])
-	if isSet && v.kind >= weakName && v.kind <= passName {
-		v.kind = strongName
-	}
+	v.isSetting = v.syntax == shellSyntax && n.isSetting(s)
+	v.kind = v.kindInPlace(s, n, i)
 	if continued := skipAny(s, end, "\\\n", "\\\r\n"); continued > end {
 		v.start = skipGutter(s, continued)
 	}
@@ -72,6 +67,21 @@ func skipType(s []byte, i int) int {
 		return end + len("= ")
 	}
 	return i
+}
+
+// kindInPlace returns what a name says of its value, given where the two stand. The operator is at i.
+func (v value) kindInPlace(s []byte, n name, i int) nameKind {
+	if v.syntax != shellSyntax && isInSentence(s, n, v.start) || s[i] == ':' && endsPathOrScope(s, n, i) {
+		return v.unsureKind()
+	}
+	isSet := v.syntax == shellSyntax && (n.isVariable(s) || v.kind == passName && parameterStart[at(s, n.start-1)])
+	switch {
+	case isSet && v.kind >= weakName && v.kind <= passName:
+		return strongName
+	case v.kind == hintName && n.isVariable(s) && v.namesPassword(): // DB_PASSWORD_ADMIN
+		return loginName
+	}
+	return v.kind
 }
 
 // onNextLine moves a value that its line doesn't hold to the next, if that is indented. Formatters put a long one

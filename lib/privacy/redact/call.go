@@ -27,8 +27,11 @@ func (sc *scanner) nextArgument(n name, i int) {
 	isAccessor := at(near, opening-1) == '(' && accessors.hasWordOf(wordBefore(function, len(function)))
 	isFlag := at(s, n.start) == '-' && at(near, opening-1) != '('
 	switch {
-	case at(s, n.start) == '-' && at(s, v.start+1) == '-':
-		return // another flag
+	case at(s, n.start) == '-' && (at(s, v.start+1) == '-' || !isQuoteAt(s, v.start)):
+		if at(near, opening-1) == '(' { // add_argument("--password", "-p", default="…")
+			sc.flagDefault(n)
+		}
+		return
 	case isAccessor || isFlag:
 	case isQuoteAt(s, v.start) && isNumberedName(quotedText(s, v.start)):
 		return
@@ -42,8 +45,21 @@ func (sc *scanner) nextArgument(n name, i int) {
 
 var (
 	argumentOpener = setOf("\"'`\\#")
-	beforeArgument = setOf(numerals + " \t\r\n") // it may be on the next line, after that line's number
+	beforeArgument = setOf(numerals + " \t\r\n+-:→") // it may be on the next line, after that line's gutter
 )
+
+// flagDefault masks the default among the later arguments of the call that defines a flag.
+func (sc *scanner) flagDefault(n name) {
+	s := upTo(sc.text, n.end+maxArguments)
+	for i := argumentEndFrom(s, n.closed); at(s, i) == ','; i = argumentEndFrom(s, i+1) {
+		argument := skipArgvGap(s, i)
+		if start := skipAny(s, argument, "default="); start > argument {
+			v := n.valueAt(s, start)
+			v.syntax = literalOnly
+			sc.maskValue(v)
+		}
+	}
+}
 
 // isNumberedName reports whether a word is a name with a number, and no key: new_password2, user-123, 0001_initial.
 func isNumberedName(word []byte) bool {
@@ -127,7 +143,7 @@ var loginCalls = [...]loginCall{
 
 // loginCall masks the password among the arguments that start at i.
 func (sc *scanner) loginCall(call *loginCall, i int) {
-	s := upTo(sc.text, i+maxPipeline)
+	s := upTo(sc.text, i+maxArguments)
 	for range call.argument - 1 {
 		i = argumentEndFrom(s, i)
 		if at(s, i) != ',' {
@@ -164,20 +180,33 @@ var (
 
 // insertedValue masks the value that SQL's INSERT gives to the column n.
 func (sc *scanner) insertedValue(n name) {
-	s := upTo(sc.text, n.end+2*maxPipeline)
-	near := before(s, n.start, maxPipeline)
+	s := upTo(sc.text, n.end+maxInsert)
+	near := before(s, n.start, maxArguments)
 	opening := columnList.skipBack(near, len(near))
-	closing := columnList.skip(upTo(s, n.end+maxPipeline), n.end)
+	closing := columnList.skip(upTo(s, n.end+maxArguments), n.end)
 	keyword := whitespace.skip(s, closing+1)
 	if at(near, opening-1) != '(' || at(s, closing) != ')' || !hasFoldAt(s, keyword, "values") {
 		return
 	}
 	column := bytes.Count(near[opening:], []byte(","))
-	values, _ := readArgv(nil, s, min(len(s), whitespace.skip(s, keyword+len("values"))+1))
-	if column < len(values) {
-		start, end := unquote(s, values[column].start, values[column].end)
-		sc.maskLiteral(n.valueAt(s, start), end)
+	for row := whitespace.skip(s, keyword+len("values")); at(s, row) == '('; {
+		values, rowEnd := readArgv(nil, s, row+1)
+		if column < len(values) {
+			start, end := unquote(s, values[column].start, values[column].end)
+			sc.maskLiteral(n.valueAt(s, start), end)
+		}
+		if !hasAt(s, rowEnd, "),") {
+			return
+		}
+		row = whitespace.skip(s, rowEnd+len("),"))
 	}
 }
+
+const (
+	// maxArguments bounds how much is read of a call's arguments, or of a list of columns.
+	maxArguments = 256
+	// maxInsert bounds how much is read of an INSERT.
+	maxInsert = 8 << 10
+)
 
 var columnList = setOf(alphanumeric + "_, \t\r\n\"`")

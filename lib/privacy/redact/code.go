@@ -6,6 +6,12 @@ import "bytes"
 
 var listPunctuation = setOf(",;)}|")
 
+// isOperator knows punctuation alone, and a shell's redirection.
+func isOperator(word []byte) bool {
+	isRedirection := skipAny(word, 0, "2>", ">") > 0 && slashes.any(word)
+	return isRedirection || !alnum.any(word) && len(word) < 6 || word[0] == '(' && len(word) < 4
+}
+
 // isQuantity knows 32-byte and the like.
 func isQuantity(word []byte) bool {
 	unit := word[digit.skip(word, 0):]
@@ -120,7 +126,7 @@ func isExpression(word []byte) bool {
 
 // typeWords end the names of types and variables, and seldom a password.
 const typeWords wordList = "array buffer bytes credentials credential jwt token options config type schema source " +
-	"provider params procedure"
+	"provider params procedure str"
 
 // isTypedName reports whether an identifier ends in one of the typeWords: Uint8Array, web3authJwt.
 func isTypedName(word []byte) bool {

@@ -9,13 +9,15 @@ const maxCommandReads = 8
 func (sc *scanner) commandLine(c *command, start, end int) {
 	s := sc.text
 	isMember := at(s, start-1) == '.' && c.operand != 0
-	if !startsWord(s, start) || at(s, start-1) == '-' || at(s, start-1) == '_' || isMember {
+	followsGutter := start == 1 || lineBreak[at(s, start-2)] || digit[at(s, start-2)]
+	isLaterWord := at(s, start-1) == '_' || at(s, start-1) == '-' && !followsGutter
+	if !startsWord(s, start) || isLaterWord || isMember {
 		return
 	}
 	if !c.mayFollow(s, skipAny(s, end, ".exe")) {
 		return
 	}
-	if c.part == pipedText && bytes.IndexByte(upTo(s, end+maxElement)[end:], '|') < 0 {
+	if c.part == pipedText && bytes.IndexByte(upTo(s, end+maxEcho)[end:], '|') < 0 {
 		return
 	}
 	words, end := sc.wordsFrom(start)
@@ -109,7 +111,8 @@ func (c *command) flagValue(flag []byte) (valueStart int, takesSecret bool) {
 	case c.joined.hasExactly(flag[:2]):
 		return 2, true
 	case letter.all(flag[1:]) && (len(flag) <= 5 || c.part == afterColon):
-		return len(flag), c.part == afterColon && c.flags.hasExactly([]byte{'-', flag[len(flag)-1]})
+		isGroup := len(flag) <= 4 || c.part == afterColon // and no word, such as -help
+		return len(flag), isGroup && c.flags.hasExactly([]byte{'-', flag[len(flag)-1]})
 	}
 	isLongFlag := lower.all(flag[1:]) && credentialParts.hasPartOf(flag) // -password
 	return 2, c.flags.hasExactly(flag[:2]) && !isLongFlag

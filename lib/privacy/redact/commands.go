@@ -142,7 +142,7 @@ var commands = [...]command{
 var secretReaders = [...][2]wordList{
 	{"--password-stdin --with-token --with-api-key --passphrase-fd --token-stdin --password-from-stdin"},
 	{"chpasswd passwd smbpasswd kinit vncpasswd cryptsetup login ssh-add"},
-	{"sudo", "-s -ks -sk"},
+	{"sudo", "-S -kS -Sk"},
 	{"htpasswd", "-i -ci -ic -ni"},
 	{"secret secrets env keyring", storeVerbs},
 	{"secret-tool", "store"},

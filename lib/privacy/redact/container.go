@@ -19,6 +19,20 @@ func holdsSecrets(s []byte, i int) bool {
 	return !isSchema(container)
 }
 
+// containerEndInText is containerEnd for flat text, where a container may be cut off. Then it ends with the lines that
+// are indented below it.
+func containerEndInText(s []byte, start int) int {
+	end := containerEnd(upTo(s, start+maxContainerInText), start)
+	if closer[s[end-1]] && end < start+maxContainerInText {
+		return end
+	}
+	end = lineEnd(s, start)
+	_, blockEnd := indentedBlock(s, skipLineBreak(s, end))
+	return max(end, blockEnd)
+}
+
+const maxContainerInText = 16 << 10
+
 // isObjectInCode reports whether an object, or a list of several lines, starts at i that has no string which could be a
 // password, and no member named value. Outside a JSON document, that is a table's entry, and not a credential.
 func isObjectInCode(s []byte, i int) bool {

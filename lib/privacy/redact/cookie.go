@@ -5,7 +5,10 @@ const (
 	sessionParts     wordList = "sess sid token auth jwt csrf xsrf remember secret key"
 )
 
-var cookieEnd = setOf("; \t\r\n\"'`\\,")
+var (
+	cookieEnd     = setOf("; \t\r\n\"'`\\,")
+	cookieListEnd = setOf("; \t\r\n\"'`\\=")
+)
 
 // cookieHeader masks the secret values in the list of cookies that v is.
 func (sc *scanner) cookieHeader(v value) {
@@ -44,6 +47,9 @@ func eachSecretCookie(s []byte, i int, found func(start, end int)) int {
 		}
 		if mark, ok := quoteAt(s, end); ok && start > equals+1 {
 			end = mark + 1
+		}
+		if at(s, end) == ',' && alnum[at(s, end+1)] { // a value that is a list
+			end = cookieListEnd.find(s, end)
 		}
 		if at(s, end) != ';' {
 			return end

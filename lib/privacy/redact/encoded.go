@@ -12,8 +12,9 @@ const (
 	// A run of standard base64 is data from minData bytes on, and any other run from maxToken.
 	minData  = 200
 	maxToken = 2048
-	// minDataLine is the least width at which base64 is wrapped.
-	minDataLine = 60
+	// Wrapped base64 has at least minDataLines lines of minDataLine bytes.
+	minDataLine  = 60
+	minDataLines = 3
 	// maxKeyLines is how many lines a 4096-bit RSA key has.
 	maxKeyLines = 52
 	// maxDecoded bounds the base64 that is decoded to look for secrets in it.
@@ -31,9 +32,9 @@ var dataStarts = []string{
 // dataLabels come just before data.
 var dataLabels = []string{"base64,", `"base64":"`, `"base64": "`}
 
-// encodedData reports whether the run text[start:end] is encoded data, or the first line of it. It masks the data if
-// it is a private key, or text with a secret in it.
-func (sc *scanner) encodedData(start, end int) bool {
+// readEncodedData reads the encoded data that the run text[start:end] is, or is the first line of, and reports whether
+// there is any. It masks the data if it is a private key, or text with a secret in it.
+func (sc *scanner) readEncodedData(start, end int) (found bool) {
 	s := sc.text
 	start += escapeTail(s, start)
 	if s[start] == '+' && lineBreak[at(s, start-1)] {
@@ -42,15 +43,7 @@ func (sc *scanner) encodedData(start, end int) bool {
 	if end-start < minRandom {
 		return false
 	}
-	blockEnd, lines := paddingEnd(s, end), 1
-	if start >= sc.readTo.tokenList {
-		blockEnd, lines = wrappedBlock(s, start, end)
-	}
-	if lines > 1 && !bytes.ContainsAny(s[start:blockEnd], "+/=") && !isEncodedProse(s[start:end]) {
-		// Data would have symbols in it, so this is a list of tokens.
-		sc.readTo.tokenList = blockEnd
-		blockEnd, lines = end, 1
-	}
+	blockEnd, lines := sc.blockAt(start, end)
 	switch {
 	case isPrivateKeyData(s[start:end]):
 		sc.add(start, blockEnd, PrivateKey)
@@ -58,15 +51,36 @@ func (sc *scanner) encodedData(start, end int) bool {
 		sc.add(start, blockEnd, RandomToken)
 	case isLabelledData(s, start):
 		blockEnd = max(blockEnd, labelledDataEnd(s, start))
-	case isLongData(s[start:paddingEnd(s, end)]):
-	case isEncodedProse(s[start:end]):
-	case lines < 3:
-		return false
-	case lines <= maxKeyLines && (end-start == 64 || end-start == 70) && !hasAt(s, start, "MII"):
-		sc.add(start, blockEnd, RandomToken) // it may be the middle of a private key
+	default:
+		isData := isLongData(s[start:paddingEnd(s, end)]) || isEncodedProse(s[start:end])
+		if !isData && lines < minDataLines {
+			return false
+		}
+		if !isData && mayBeMiddleOfKey(s[start:end], lines) {
+			sc.add(start, blockEnd, RandomToken)
+		}
 	}
 	sc.readTo.public = blockEnd
 	return true
+}
+
+// blockAt is wrappedBlock, except that it takes lines with no symbols in them for a list of tokens.
+func (sc *scanner) blockAt(start, end int) (blockEnd, lines int) {
+	s := sc.text
+	if start < sc.readTo.tokenList {
+		return paddingEnd(s, end), 1
+	}
+	blockEnd, lines = wrappedBlock(s, start, end)
+	if lines > 1 && !bytes.ContainsAny(s[start:blockEnd], "+/=") && !isEncodedProse(s[start:end]) {
+		sc.readTo.tokenList = blockEnd
+		return end, 1
+	}
+	return blockEnd, lines
+}
+
+// mayBeMiddleOfKey judges a block by its first line. Private keys are wrapped at 64 or 70.
+func mayBeMiddleOfKey(first []byte, lines int) bool {
+	return lines <= maxKeyLines && (len(first) == 64 || len(first) == 70) && !hasAt(first, 0, "MII")
 }
 
 // isLongData judges a run by its length. Long tokens are made to fit in URLs, so they lack the symbols that data has.

@@ -137,7 +137,7 @@ func (r *jsonReader) close() {
 	if c.isSecret {
 		r.maskSecretData()
 	}
-	if r.doc[c.start] == '[' && (c.mayBeWords || c.program.end > 0) {
+	if r.depth > 0 && r.depth <= maxContainers && r.doc[c.start] == '[' && (c.mayBeWords || c.program.end > 0) {
 		r.argv(r.doc, c.start, c.program)
 	}
 	*c = container{}

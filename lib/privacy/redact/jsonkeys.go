@@ -12,15 +12,15 @@ func (m *Masker) numberEqualKeys(s []byte) []byte {
 	if len(places) == 0 {
 		return s
 	}
-	out := m.spare[:0]
+	out := m.next[:0]
 	copied := 0
 	for i, place := range places {
 		out = append(out, s[copied:place.end]...)
 		out = strconv.AppendInt(append(out, ' '), int64(numbers[i]), 10)
 		copied = place.end
 	}
-	m.spare = append(out, s[copied:]...)
-	return m.spare
+	m.next = append(out, s[copied:]...)
+	return m.next
 }
 
 // equalKeys returns an empty span at the end of each masked key that repeats one of its object, and the number that

@@ -13,7 +13,7 @@ func (k nameKind) covers(text []byte) bool {
 	case plainName:
 		return false
 	case keyName:
-		return looksGenerated(text)
+		return looksGenerated(text) || isSeedPhrase(text)
 	case hintName:
 		return looksGenerated(text) && indexFrom(text, 0, '=') >= len(text)-2
 	case keyVariable:
@@ -64,7 +64,8 @@ func isLocation(word []byte) bool {
 	return isPath || isFileInDirectory(word) || hasAt(word, 0, "urn:") || bytes.Contains(word, []byte("://"))
 }
 
-const fileExtensions wordList = "ts tsx js jsx mjs py go rs rb java md json yaml yml toml txt sh png svg jpg html css"
+const fileExtensions wordList = "ts tsx js jsx mjs py go rs rb java md json yaml yml toml txt sh png svg jpg " +
+	"html css pem key env"
 
 // isFileInDirectory reports whether a word is a relative path to a common kind of file. A line or a query may follow.
 func isFileInDirectory(word []byte) bool {

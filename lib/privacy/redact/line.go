@@ -19,12 +19,41 @@ func lineAt(s []byte, i int) line {
 	margin := skipGutter(s, i)
 	l := line{start: i, text: skipAny(s, blank.skip(s, margin), "- ")}
 	l.indent = l.text - margin
-	if s[i] == '+' || hasAt(s, i, "-  ") {
+	if hasDiffSign(s, i) {
 		l.indent++ // as the diff's unchanged lines are
 	}
 	l.next = indexFrom(s, l.text, '\n') + 1
-	l.end = max(l.text, lineBreak.skipBack(s, l.next-1))
+	l.end = l.text + len(bytes.TrimRight(s[l.text:l.next-1], "\r"))
 	return l
+}
+
+var gutterPath = setOf(alphanumeric + "_./")
+
+// skipGutter skips what a tool puts before a file's line: its number, grep's path and number, or a diff's sign.
+func skipGutter(s []byte, i int) int {
+	if hasDiffSign(s, i) {
+		return i + 1
+	}
+	number := blank.skip(upTo(s, i+8), i)
+	if path := gutterPath.skip(upTo(s, i+maxJudged), i); path > i && fullStop.any(s[i:path]) {
+		number = skipAny(s, path, ":", "-")
+	}
+	end := digit.skip(upTo(s, number+8), number)
+	if end == number {
+		return i
+	}
+	if text := skipAny(s, end, "→", "\t", "| "); text > end {
+		return text
+	}
+	if text := skipAny(s, end, ":", "-"); text > end && !digit[at(s, text)] { // and so no time or date
+		return text
+	}
+	return i
+}
+
+// hasDiffSign tells the sign of a diff's line from the dash of a list or a flag.
+func hasDiffSign(s []byte, i int) bool {
+	return at(s, i) == '+' || hasAt(s, i, "-  ") || at(s, i) == '-' && letter[at(s, i+1)] && letter[at(s, i+2)]
 }
 
 // lineBefore reads the line that ends just before i.

@@ -3,6 +3,7 @@ package redact
 import (
 	"bytes"
 	"unicode"
+	"unicode/utf8"
 )
 
 // This file tells a secret from the other strings that a credential's name is given: labels, messages and dummies.
@@ -23,7 +24,7 @@ func (v value) isSecretLiteral(text []byte) bool {
 		return !variableByte.all(text) || !credentialParts.hasPartOf(text) || !readsAsWords(text) || v.kind >= strongName
 	}
 	isPunctuation := !alnum.any(text) && len(text) < 8
-	return !isPunctuation && !v.isLabel(text) && !isSentence(text)
+	return !isPunctuation && !v.isLabel(text) && !isSentence(text, v.kind)
 }
 
 // isStandInInCode knows the strings that code, and not a shell, gives a credential's name without meaning a secret.
@@ -64,9 +65,11 @@ func isTranslation(text []byte) bool {
 	if lower[text[0]] || digit.any(text) || passwordSym.any(text) {
 		return false
 	}
-	isOtherLetter := func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }
 	kind, _ := kindOfEnding(text)
-	return bytes.ContainsFunc(text, isOtherLetter) || kind == loginName && labelByte.all(text)
+	first, _ := utf8.DecodeRune(text)
+	isOtherScript := unicode.IsLetter(first) && !unicode.Is(unicode.Latin, first)
+	isPhrase := blank.any(text) && utf8.RuneCount(text) < len(text)
+	return kind == loginName || isOtherScript || isPhrase
 }
 
 // dummyWords make up the passwords of examples in code.
@@ -117,7 +120,7 @@ func (v value) isLabel(text []byte) bool {
 func isDottedName(text []byte) bool {
 	extension := text[fullStop.findBack(text, len(text)):]
 	return bytes.Count(text, []byte(".")) >= 2 && !upper.any(text) && credentialParts.hasPartOf(text) ||
-		len(extension) < len(text) && wordList("pem key json txt env yaml yml").has(extension)
+		len(extension) < len(text) && fileExtensions.has(extension)
 }
 
 const unissuedWords wordList = "key token secret jwt access refresh test fake dummy mock stub sample example " +
@@ -160,7 +163,26 @@ const (
 )
 
 // isSentence reports whether a text is prose. The words of a passphrase are seldom proseWords.
-func isSentence(text []byte) bool {
-	return bytes.IndexByte(text, ' ') >= 0 && evidence(text) < 0 &&
-		(proseWords.hasWordOf(text) || credentialParts.hasPartOf(text) && !digit.any(text))
+func isSentence(text []byte, kind nameKind) bool {
+	isSeed := (kind == phraseName || kind == keyName) && isSeedPhrase(text)
+	if bytes.IndexByte(text, ' ') < 0 || evidence(text) >= 0 || isSeed {
+		return false
+	}
+	return proseWords.hasWordOf(text) || hasCredentialWord(text) && !digit.any(text)
+}
+
+// seedWords is how many words the shortest seed phrase of a wallet has.
+const seedWords = 12
+
+// isSeedPhrase reports whether a text starts with nearly seedWords small words, of three to eight letters each.
+func isSeedPhrase(text []byte) bool {
+	i := blank.skip(text, 0)
+	for range seedWords - 1 { // the first may have been cut off
+		end := lower.skip(text, i)
+		if end-i < 3 || end-i > 8 {
+			return false
+		}
+		i = skipAny(text, end, " ")
+	}
+	return true
 }

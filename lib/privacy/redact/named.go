@@ -149,11 +149,21 @@ func (n name) isTag(s []byte) bool {
 	return at(s, start-1) == '<'
 }
 
+// isSetting knows --name, ;name, and the dotted names of properties, which have no blank before them unless they are
+// long or follow Helm's --set.
+func (n name) isSetting(s []byte) bool {
+	dots := bytes.Count(n.text(s), []byte("."))
+	isProperty := dots > 1 || dots == 1 && (!blank[at(s, n.start-1)] || hasAt(s, n.start-len("set "), "set "))
+	return s[n.start] == '-' || parameterStart[at(s, n.start-1)] || isProperty
+}
+
 // isVariable reports whether the name is written like the environment variable GITHUB_TOKEN.
 func (n name) isVariable(s []byte) bool {
 	return variableByte.all(n.text(s)) && bytes.IndexByte(n.text(s), '_') > 0
 }
 
 func (n name) valueAt(s []byte, start int) value {
-	return value{name: n.text(s), kind: n.kind, start: start, isIndented: hasAt(s, n.start-4, "    ")}
+	margin := before(s, n.start, 8)
+	spaces := len(margin) - len(bytes.TrimRight(margin, " "))
+	return value{name: n.text(s), kind: n.kind, start: start, indent: spaces / 4}
 }

@@ -42,6 +42,7 @@ var credentialWords = [...]credentialWord{
 	{word: "pass phrase", kind: phraseName},
 	{word: "seed_phrase", kind: phraseName},
 	{word: "_mnemonic", kind: phraseName},
+	{word: "mnemonic", kind: keyName}, // an assembler has them too
 	{word: "secret", kind: strongName, plainAfter: setOfWords("existing from pull")},
 	{word: "authorization", kind: headerName},
 	{word: "key", kind: keyName, strongAfter: secretKeyKinds, plainAfter: harmlessKeyKinds},
@@ -77,6 +78,9 @@ var credentialWords = [...]credentialWord{
 	{word: "hmac", kind: keyName},
 	{word: "salt", kind: keyName, alone: true},
 	{word: "pepper", kind: keyName},
+	{word: "secret_id", kind: keyName},
+	{word: "api_hash", kind: keyName},
+	{word: "api_tokens", kind: keyName},
 	{word: "_appid", kind: keyName},
 	{word: "?appid", kind: keyName},
 	{word: "&appid", kind: keyName},
@@ -109,7 +113,7 @@ var (
 	secretKeyKinds = setOfWords("api secret access account private priv signing encryption master license licence " +
 		"subscription preshared secretaccess xapi jwt hmac pragma")
 	harmlessKeyKinds = setOfWords("public pub publishable site cache idempotency partition sort row object foreign " +
-		"dedup dedupe lookup hash index routing group unique lock host websocket gpg")
+		"dedup dedupe lookup index group unique lock host websocket gpg")
 	secretTokenKinds = setOfWords("access refresh auth oauth api bearer session security secret private bootstrap bot id")
 	// harmlessTokenKinds mark a place in a list, or make a request safe to repeat.
 	harmlessTokenKinds = setOfWords("page next continuation pagination sync resume cancel cancellation idempotency key")
@@ -209,7 +213,7 @@ func (w *credentialWord) kindAt(s []byte, start int) nameKind {
 	switch {
 	case w.strongAfter.has(previous):
 		return max(w.kind, strongName)
-	case w.plainAfter.has(previous):
+	case w.plainAfter.has(previous) && string(s[start:]) != "TOKEN": // FACEBOOK_PAGE_TOKEN is one
 		return plainName
 	case hasAt(s, start-len("--no-"), "--no-"), hasAt(s, start-len(".svg?"), ".svg?"): // a switch, or a badge's URL
 		return plainName

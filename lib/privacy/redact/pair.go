@@ -122,6 +122,9 @@ func (sc *scanner) laterValue(n name) bool {
 		case pairNameWords.has(word) && introducesValue(s, i, end):
 			return false
 		}
+		if hasAt(s, i-2, "${") {
+			end = min(len(s), indexFrom(s, end, '}')+1)
+		}
 		i = letter.find(s, end)
 		if pairEnd.any(s[end:i]) || hasAt(s, i-2, "\n\n") {
 			return false

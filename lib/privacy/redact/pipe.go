@@ -24,6 +24,9 @@ func (sc *scanner) pipesToSecretReader(i int) bool {
 	return false
 }
 
+// maxEcho bounds how far after an echo its pipe may be.
+const maxEcho = 1024
+
 // maxPipeline bounds how much is read of the command that receives a secret.
 const maxPipeline = 256
 
@@ -35,7 +38,7 @@ func readsSecret(s []byte, words []word) bool {
 	}
 	has := func(list wordList) bool {
 		for _, w := range words {
-			if list.has(w.text(s)) {
+			if list.has(w.text(s)) || list.hasExactly(w.text(s)) {
 				return true
 			}
 		}

@@ -120,7 +120,8 @@ func isShellExpansion(text []byte) bool {
 		return len(variable) == len(text) || len(variable) > 3 && readsAsWords(text)
 	}
 	rest := text[len(variable):]
-	return !digit.any(variable) && readsAsWords(text) && (len(rest) == 0 || len(variable) > 2 && expressionByte.all(rest))
+	isExpressionTail := len(variable) > 2 && expressionByte.all(rest) && at(rest, 0) != '!'
+	return !digit.any(variable) && readsAsWords(text) && (len(rest) == 0 || isExpressionTail)
 }
 
 // isTemplateField reports whether a text starts with the a.b} of ${a.b}. An unquoted one may be cut off at a space.

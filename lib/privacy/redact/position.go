@@ -98,19 +98,6 @@ func lineEnd(s []byte, i int) int {
 	return max(start, backslash.skipBack(s, i))
 }
 
-// skipGutter skips what a tool puts before a file's line: its number, or a diff's sign.
-func skipGutter(s []byte, i int) int {
-	number := blank.skip(upTo(s, i+8), i)
-	end := digit.skip(upTo(s, number+8), number)
-	if text := skipAny(s, end, "→", "\t", ": ", "| "); end > number && text > end {
-		return text
-	}
-	if at(s, i) == '+' || hasAt(s, i, "-  ") {
-		return i + 1
-	}
-	return i
-}
-
 // maxQuoteEscapes is the number of backslashes before a quote in four layers of JSON.
 const maxQuoteEscapes = 15
 

@@ -45,6 +45,9 @@ func (sc *scanner) randomTokens(start, end int) {
 	}
 	s := sc.text[:end]
 	start += escapeTail(s, start)
+	if hasAt(s, start-1, "://") {
+		start += len("//")
+	}
 	for _, public := range publicRuns {
 		if hasAt(s, start, public.start) && hasFoldAt(s, start-len(public.before), public.before) {
 			return
@@ -152,7 +155,8 @@ func namesPublicValue(name []byte) bool {
 	}
 	previous, _ := lastWord(name, start)
 	if equalFold(word, "token") || equalFold(word, "key") {
-		return wordList("page continuation pagination public publishable idempotency").has(previous)
+		return wordList("page continuation pagination public publishable idempotency").has(previous) &&
+			string(word) != "TOKEN"
 	}
 	isPublic := publicNames.has(word) || hasFoldAt(name, start, "md5")
 	return isPublic && !credentialParts.hasPartOf(name[:start]) && !sessionParts.hasPartOf(name[:start])

@@ -81,7 +81,7 @@ type Masker struct {
 	plain  []byte // the text being read, without its colour codes
 	runes  []rune // the text being searched by custom patterns
 	out    []byte
-	spare  []byte // the next pass writes here while it reads out
+	next   []byte // the next pass writes here while it reads out
 	hits   []Rule
 }
 

@@ -8,7 +8,8 @@ const (
 	inRun = 1 << iota
 	digitTrait
 	capitalTrait
-	// keepsCounting is a mask for the length of a word, which only a small letter lets grow.
+	// keepsCounting, shifted down, is a mask for the length of a word. Only a small letter has it, so the lengths along
+	// "ab_cd" are 1, 2, 0, 1, 2.
 	keepsCounting = (2*overlongWord - 1) << 3
 )
 

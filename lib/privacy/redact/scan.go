@@ -117,7 +117,7 @@ func (sc *scanner) longRun(start int) {
 	isData := start < sc.readTo.public
 	isOdd := !isData && mayBeRandom(s[start:end])
 	if isOdd {
-		isData = sc.encodedData(start, end)
+		isData = sc.readEncodedData(start, end)
 	}
 	sc.vendorKeys(start, end, isData)
 	if isOdd && !isData {

@@ -1,6 +1,6 @@
 package redact
 
-// A word is one argument of a command, with the quotes that it was written in.
+// A word is a piece of the text: an argument with the quotes that it was written in, a cell, or a JSON string.
 type word struct{ start, end int }
 
 // maxWords bounds how many of a command's words are read.
@@ -95,7 +95,7 @@ func opensQuote(s []byte, start, i, mark int) bool {
 // maxQuotedLines bounds how many lines a quoted argument may span.
 const maxQuotedLines = 64
 
-// quotedEnd returns the position after the quote that closes the one at mark.
+// quotedEnd returns the position after the quote that closes the one at mark, or else the end of its line.
 func quotedEnd(s []byte, mark, escapes int) int {
 	end := mark
 	for range maxQuotedLines {
@@ -107,7 +107,7 @@ func quotedEnd(s []byte, mark, escapes int) int {
 			break
 		}
 	}
-	return end
+	return closingQuote(s, mark+1, s[mark], escapes)
 }
 
 // unquote returns s[start:end] without the quotes around it.

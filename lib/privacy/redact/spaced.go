@@ -22,7 +22,7 @@ func (sc *scanner) spacedValue(n name, i int) {
 			return
 		}
 		v.start = item + len("- ")
-	case !isFlag && (!isSetting(s, n) || hasFoldAt(s, i, "for ")):
+	case !isFlag && (!followsSetter(s, n) || hasFoldAt(s, i, "for ")):
 		v = afterPlainSpace(s, n, v)
 	case n.kind >= weakName && n.isVariable(s):
 		v.kind = max(v.kind, strongName)
@@ -32,8 +32,8 @@ func (sc *scanner) spacedValue(n name, i int) {
 	}
 }
 
-// isSetting reports whether the name follows a word that sets it, or is the password of a netrc entry.
-func isSetting(s []byte, n name) bool {
+// followsSetter reports whether the name follows a word that sets it, or is the password of a netrc entry.
+func followsSetter(s []byte, n name) bool {
 	if at(s, n.end) == '`' {
 		return false // Markdown
 	}

@@ -52,7 +52,7 @@ func (sc *scanner) dropFrom(first int, unwanted func(span) bool) {
 
 // replace puts s, with the recorded spans masked, in m.out, unless all of them are masks already.
 func (m *Masker) replace(s []byte) (changed bool) {
-	out := m.spare[:0]
+	out := m.next[:0]
 	copied := 0
 	for _, sp := range m.mergeFrom(0) {
 		if string(s[sp.start:sp.end]) == Mask {
@@ -68,7 +68,7 @@ func (m *Masker) replace(s []byte) (changed bool) {
 	if copied == 0 {
 		return false
 	}
-	m.spare = m.out
+	m.next = m.out
 	m.out = append(out, s[copied:]...)
 	return true
 }

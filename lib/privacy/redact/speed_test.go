@@ -53,13 +53,18 @@ func TestTimeIsLinear(t *testing.T) {
 		}
 		return cpuTime(t) - began
 	}
-	for _, unit := range hostileUnits {
+	check := func(opening, unit string) {
 		small := strings.Repeat(unit, 1<<15/len(unit))
-		short, long := timeFor(small), timeFor(strings.Repeat(small, 16))
+		short, long := timeFor(opening+small), timeFor(opening+strings.Repeat(small, 16))
 		if long > 64*max(short, 5*time.Millisecond) {
-			t.Errorf("%q: 32 KiB took %v, and 512 KiB took %v", unit, short, long)
+			t.Errorf("%.20q and %q: 32 KiB took %v, and 512 KiB took %v", opening, unit, short, long)
 		}
 	}
+	for _, unit := range hostileUnits {
+		check("", unit)
+	}
+	check("kind: Secret\n", "\n")
+	check(`["`+strings.Repeat("a", 1<<16)+`"]`, `"mysql"]`)
 }
 
 // BenchmarkHostile shows the same rate at both sizes if time is linear.

@@ -50,6 +50,7 @@ var commandForms = []string{
 	`run(["curl", "-u", "me:§", url])`, `exec.Command("mysql", "-u", user, "-p§")`, `spawn('sshpass', ['-p', '§'])`,
 	`["mysql","-u","root","-p§"]`, `{"command":"redis-cli","args":["-a","§"]}`, `["deploy","--password","§"]`,
 	`args: ['--password', '§']`, "args:\n  - --password\n  - §\n", `["bash","-lc","mysql -p§ shop"]`,
+	"zip -rP § a.zip a", "ldapsearch -xw § -b dc=x", "@@\n-mysql -uroot -p§ shop", "a.sh-12-sshpass -p § ssh host",
 	"signtool sign /f a.pfx /p § a.exe", "xfreerdp /v:host /p:§", "db2 connect to shop user app using §",
 	"curl -fsSLu me:§ x", "rar a -hp§ a.rar a", "ACL SETUSER app on >§ ~*", "sqlcmd -S db ^\r\n -P § ^\r\n -i a.sql",
 	`"C:\Tools\mysql.exe" -u root -p§`, `bash -c 'mysql -p'"'"'§'"'"' shop'`, "chpasswd <<EOF\n§\nEOF\nls",
@@ -99,6 +100,10 @@ var syntaxForms = []string{
 	"- value: §\n  name: DB_PASSWORD", "DB_PASSWORD:\n  value: §",
 	`<string name="api_key" translatable="false">§</string>`, "db.example.test:5432:shop:app:§", "*:*:*:app:§",
 	`http://corp\ops:§@proxy.example.test:8080`, "user%5Bpassword%5D=§&a=b", "User ID=me;Password=§;Initial Catalog=a",
+	"12:kind: Secret\n13:data:\n14:  url: §", "a.yml-1-kind: Secret\na.yml:2:data:\na.yml-3-  url: §",
+	"-kind: Secret\n-data:\n-  url: §", "  1→os.getenv(\n  2→  \"DB_PASSWORD\",\n  3→  \"§\")",
+	"variable \"db_password\" {\n  description = \"for ${var.env}\"\n  default = \"§\"\n}",
+	`add_argument("--password", type=str, default="§")`, "Cookie: prefs=a,b; session=§",
 	"--set auth.rootPassword=§,auth.database=shop",
 	`keyring.set_password("shop", "me", "§")`, "     1\tos.getenv(\n     2\t  \"DB_PASSWORD\",\n     3\t  \"§\")",
 }
@@ -112,6 +117,8 @@ var unsureSyntaxForms = []string{
 	"Secret Access Key [None]: §", "/callback?code=§&state=1", "Credentials: me / §", "password set to §",
 	"set-item DB_PASSWORD --value=§", "DBPassword:\n  Type: String\n  Default: §", `bcrypt.hash("§", 10)`,
 	`jwt.sign({ a: 1, b: 2 }, "§")`, `connect("hr/§@db.example.test/xe")`, `AES.encrypt(data, "§")`,
+	"conf/app.yml-11-password: §", "11:password:§", "/shop/prod/password: §", "DB_PASSWORD_ADMIN=§",
+	"INSERT INTO users (name, password) VALUES ('a', '§'),\n ('b', '§');",
 	"- { name: DB_PASS, value: § }",
 }
 
@@ -140,6 +147,7 @@ func TestGeneratedValuesAreMaskedUnderWeakNames(t *testing.T) {
 	expectForms(t, []string{hex, madeUp(dice, alphanumeric, 20)},
 		"DATADOG_KEY=§", "algoliaKey: '§',", `{"app_key":"§"}`, "/v1/find?key=§&q=1", "API_KEY_OPENAI=§",
 		"?X-Amz-Expires=60&X-Amz-Signature=§", "SECRET_FOR_CI=§", `AES_KEY = bytes.fromhex("§")`,
+		"VAULT_SECRET_ID=§", "PAGERDUTY_ROUTING_KEY=§", "TELEGRAM_API_HASH=§", "FACEBOOK_PAGE_TOKEN=§",
 		"-Dsonar.login=§", "MASTER_KEY\x1b[20G§",
 	)
 	expectMarked(t, newMasker(t),
@@ -152,6 +160,28 @@ func TestGeneratedValuesAreMaskedUnderWeakNames(t *testing.T) {
 		"the client secret that they sent is «"+hex+"»", "the secret's commit is "+hex, "app-"+hex+"01234567",
 		"notes.md:«"+madeUp(dice, alphanumeric, 32)+"»", "session_"+hex, "pod/token-service-7d9c6b5f48-x2kqp",
 		"cache_key="+hex, "commit_"+hex, "tmp_"+hex, "resp_"+hex, "PUBLIC_KEY="+hex, "secret_hash: "+hex,
+	)
+}
+
+func TestPasswordsThatReadLikeCodeAreMaskedInSettings(t *testing.T) {
+	expectForms(t, []string{"SuperSecretPass", "acme_prod_pass", "DonkeyKong"},
+		"POSTGRES_PASSWORD: §\n", "Server=db;Password=§;Encrypt=true", "mysql --password=§ -h db",
+		"spring.datasource.password=§",
+	)
+	seed := "ripple canyon this donkey option ivory jungle kitten lemon marble noble oyster"
+	expectForms(t, []string{seed}, `MNEMONIC="§"`, "mnemonic: §\nnext", `{"mnemonic":"§"}`, "SEED_PHRASE='§'")
+	expectMarked(t, newMasker(t),
+		"spring.datasource.password=«Blue.Tiger.Lamp»", "[db]\n    password = «dragonfly»\n", "DB_PASSWORD='«$uperb!»'",
+		`password: "«Grünkohlsuppe»"`, `passphrase = "«monkey river candle»"`, "SECRET_KEY=«g&pr=zqw+cmn1)0gib»",
+		`mnemonic: "ADD"`,
+	)
+}
+
+func TestAMaskEndsWhereItsSecretMust(t *testing.T) {
+	expectMarked(t, newMasker(t),
+		"mysql -u root -p\"«abc123 shop»\nERROR 1045\nmore", "sudo -s <<EOF\napt update\nEOF",
+		"https://«ghp_"+madeUp(newDice(), alphanumeric, 36)+"»@git.example.test/a/b.git",
+		"a.json:12:  \"secret\": «{\na.json:13:    \"a\": \"Maple-Otter471\",»\nmore",
 	)
 }
 

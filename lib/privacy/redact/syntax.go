@@ -72,13 +72,21 @@ const conditions wordList = "case if elif not"
 
 // isOtherColon reports whether the colon at i, after a name, introduces no value.
 func isOtherColon(s []byte, n name, i int) bool {
-	isScope := at(s, i+1) == ':' || at(s, n.start-1) == ':' && !blank[at(s, i+1)]     // Secret::new, or an ARN
-	isPath := at(s, n.start-1) == '/' && at(s, n.start-2) != '/' && blank[at(s, i+1)] // /etc/passwd: no such file
+	isScope := at(s, i+1) == ':' // Secret::new
+	isResource := at(s, n.start-1) == ':' && bytes.Contains(before(s, n.start, maxJudged), []byte("arn:"))
 	isSlice := s[i-1] == '['
 	isPort := hasAt(s, n.start-3, "://") && digit[at(s, i+1)]
 	isCondition := hasAt(s, n.start-len("case '"), "case ") || conditions.has(wordBefore(s, n.start))
-	return isScope || isPath || isSlice || isPort || isCondition || isTernary(s, n, i) || startsNextToken(s, n, i) ||
+	return isScope || isResource || isSlice || isPort || isCondition || isTernary(s, n, i) || startsNextToken(s, n, i) ||
 		n.isDocumented(s) || isTestResult(s, n, i)
+}
+
+// endsPathOrScope knows "/etc/passwd: no such file" and "read:secret:all", after which a value must look the part.
+func endsPathOrScope(s []byte, n name, colon int) bool {
+	if blank[at(s, colon+1)] {
+		return at(s, n.start-1) == '/' && at(s, n.start-2) != '/'
+	}
+	return at(s, n.start-1) == ':'
 }
 
 // isTernary knows a ? password : b, and a?"password":b.

@@ -139,7 +139,7 @@ var pgpassField = setOf(alphanumeric + "*_.-")
 
 // pgpassEntry masks the password of PostgreSQL's host:port:database:user:password. The colon before the port is at i.
 func (sc *scanner) pgpassEntry(i int) {
-	s := upTo(sc.text, i+maxPipeline)
+	s := upTo(sc.text, i+maxLine)
 	near := before(s, i, maxName)
 	host := pgpassField.skipBack(near, len(near))
 	if host == len(near) || at(near, host-1) == ':' {

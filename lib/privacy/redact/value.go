@@ -8,8 +8,11 @@ type value struct {
 	kind   nameKind
 	syntax syntax
 	start  int
-	// isIndented says that the name is indented as the body of a function is, and the lines of an INI file are not.
-	isIndented bool
+	// isSetting says that the name is a flag, a parameter of a connection string or a dotted property, and so not in
+	// code.
+	isSetting bool
+	// indent is how many steps of four spaces come before the name, up to two.
+	indent int
 }
 
 const (
@@ -80,18 +83,21 @@ func (v value) bounds(s []byte) (start, end int) {
 			return indentedBlock(s, line)
 		}
 		if v.syntax == memberSyntax && holdsSecrets(s, v.start) && !isObjectInCode(s, v.start) {
-			return v.start, containerEnd(s, v.start)
+			return v.start, containerEndInText(s, v.start)
 		}
 	}
 	near := upTo(s, v.start+maxJudged)
+	if hasFoldAt(v.name, len(v.name)-len("mnemonic"), "mnemonic") && isSeedPhrase(near[v.start:]) {
+		return v.start, lineEnd(s, v.start)
+	}
 	start, toLineEnd := v.afterScheme(near, v.start)
-	if !v.isSecretWord(near, start, bareEnd(near, start)) {
+	if !v.isSecretWord(near, start, v.bareEnd(near, start)) {
 		return 0, 0
 	}
 	if toLineEnd {
 		return start, lineEnd(s, start)
 	}
-	return start, bareEnd(s, start)
+	return start, v.bareEnd(s, start)
 }
 
 // wrappers are the calls that only change a string's type.
@@ -215,18 +221,19 @@ func (v value) afterScheme(s []byte, i int) (start int, toLineEnd bool) {
 
 // bareEnd returns the end of an unquoted value. Punctuation may be part of a password, so it ends the value only
 // before a space or the next name=.
-func bareEnd(s []byte, start int) int {
+func (v value) bareEnd(s []byte, start int) int {
 	i := bareStop.find(s, start)
-	for i < len(s) && !endsBareValue(s, i) {
+	for i < len(s) && !v.endsAt(s, i) {
 		i = bareStop.find(s, i+1)
 	}
 	return max(start, trailing.skipBack(s, i))
 }
 
-func endsBareValue(s []byte, i int) bool {
+func (v value) endsAt(s []byte, i int) bool {
 	switch s[i] {
 	case '&', ';', ',':
-		return startsNextParameter(s, i)
+		isOtherCase := v.isEnvironment() && !v.isSetting && lower[at(s, i+1)] // as within one of Django's keys
+		return !isOtherCase && startsNextParameter(s, i)
 	case '\\':
 		after := backslash.skip(upTo(s, i+maxQuoteEscapes), i)
 		next := at(s, after)
