@@ -17,7 +17,9 @@ type group struct {
 
 type testCase struct{ kind, text, secret string }
 
-func (g *group) add(kind, text, secret string) { g.cases = append(g.cases, testCase{kind, text, secret}) }
+func (g *group) add(kind, text, secret string) {
+	g.cases = append(g.cases, testCase{kind, text, secret})
+}
 
 const casesPerKind = 40
 

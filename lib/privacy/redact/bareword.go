@@ -18,10 +18,19 @@ func (v value) isSecretWord(s []byte, start, end int) bool {
 		return looksLikePassword(word)
 	case codeSyntax: // or what PHP prints
 		return looksChosen(word) && !credentialParts.hasPartOf(word)
+	case memberSyntax:
+		if letter[word[0]] && selectorByte.all(word) {
+			return looksChosen(word)
+		}
 	}
 	if isExpression(word) {
 		return v.isInSettings() && !bracket.any(word) && !hasCredentialWord(word)
 	}
+	return v.isSecretLoneWord(word, s, end)
+}
+
+// isSecretLoneWord judges a word that is no expression, and ends at s[end], by what follows it.
+func (v value) isSecretLoneWord(word, s []byte, end int) bool {
 	lone := bytes.TrimSuffix(bytes.TrimRight(word, ".:!?"), []byte("'s"))
 	if bytes.HasSuffix(word, []byte("):")) { // the last parameter's type
 		lone = word[:len(word)-2]

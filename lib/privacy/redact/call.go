@@ -84,8 +84,9 @@ func (sc *scanner) calledWith(n name, i int) {
 	if !isSetter {
 		v.kind = v.unsureKind()
 	}
-	if v.kind == weakName && !loginWords.hasWordOf(function) && !isSetter {
-		v.kind = keyName // a parser's token("name")
+	isLookup := skipAny(function, 0, "get", "remove", "delete") > 0
+	if isLookup || v.kind == weakName && !loginWords.hasWordOf(function) && !isSetter {
+		v.kind = keyName // getPassword("user1"), or a parser's token("name")
 	}
 	second, isPair := secondOfPair(s, v.start)
 	if isPair && loginWords.hasWordOf(function) {

@@ -2,7 +2,7 @@ package redact
 
 const (
 	cookieAttributes wordList = "path domain expires max-age samesite priority"
-	sessionParts     wordList = "sess sid token auth jwt csrf xsrf remember secret key"
+	sessionParts     wordList = "sess token auth jwt csrf xsrf remember secret key"
 )
 
 var (
@@ -62,5 +62,6 @@ func isSecretCookie(name, text []byte) bool {
 	if cookieAttributes.has(name) || isPlaceholder(text) || isExample(text) {
 		return false
 	}
-	return looksSecret(text) || len(text) >= 6 && sessionParts.hasPartOf(name) && !isExpression(text)
+	isSession := sessionParts.hasPartOf(name) || hasFoldAt(name, len(name)-len("sid"), "sid")
+	return looksSecret(text) || len(text) >= 6 && isSession && !isExpression(text)
 }

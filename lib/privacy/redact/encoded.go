@@ -121,7 +121,7 @@ func labelledDataEnd(s []byte, i int) int {
 		i = percentText.skip(s, i) // a data: URL may have escapes
 		next := lineStartAfter(s, i)
 		end := base64Std.skip(s, next)
-		isBroken := at(s, i-1) != '=' && end > next && !blank[at(s, end)] && lineStartAfter(s, end) > end
+		isBroken := at(s, i-1) != '=' && end > next && (quote[at(s, end)] || lineStartAfter(s, end) > end)
 		if next == i || !isBroken {
 			return i
 		}
@@ -229,11 +229,12 @@ func decodeText(buffer, encoded []byte) (text []byte, ok bool) {
 // textSample is how much base64 is decoded to see whether it is text.
 const textSample = 60
 
-// isEncodedProse reports whether a run is the base64 of text that has spaces or is JSON, as no token is.
+// isEncodedProse reports whether a run is the base64 of text that has spaces, is in another script or is a
+// source map, as no token is.
 func isEncodedProse(run []byte) bool {
 	var buffer [textSample]byte
 	text, ok := decodeText(buffer[:0], upTo(run, textSample))
-	return ok && (whitespace.any(text) || hasAt(text, 0, `{"version"`))
+	return ok && (whitespace.any(text) || utf8.RuneCount(text) < len(text)*3/4 || hasAt(text, 0, `{"version"`))
 }
 
 // decodesToSecret reports whether text[start:end] is the base64 of a text in which the rules find something.

@@ -61,7 +61,8 @@ func isLocation(word []byte) bool {
 		word = word[2:] // a drive
 	}
 	isPath := pathStart[word[0]] && slashes.any(word) && locationByte.all(word) && !looksRandom(word)
-	return isPath || isFileInDirectory(word) || hasAt(word, 0, "urn:") || bytes.Contains(word, []byte("://"))
+	isNamespace := skipAny(word, 0, "urn:", "com.", "org.") > 0
+	return isPath || isNamespace || isFileInDirectory(word) || bytes.Contains(word, []byte("://"))
 }
 
 const fileExtensions wordList = "ts tsx js jsx mjs py go rs rb java md json yaml yml toml txt sh png svg jpg " +
@@ -79,7 +80,8 @@ func looksGenerated(text []byte) bool {
 	if len(text) < 16 || !generated.all(text) || isLocation(text) || isAlphabet(text) {
 		return false
 	}
-	if prefix, _, isComposite := bytes.Cut(text, []byte(":")); isComposite && letter.all(prefix) && readsAsWords(prefix) {
+	prefix, _, isComposite := bytes.Cut(text, []byte(":"))
+	if isComposite && (isTagWord(prefix) || isCamelCase(prefix)) && readsAsWords(prefix) {
 		return false // a store's key: user:<id>
 	}
 	body := text[tagLength(text):]

@@ -29,8 +29,22 @@ func (v value) isSecretLiteral(text []byte) bool {
 
 // isStandInInCode knows the strings that code, and not a shell, gives a credential's name without meaning a secret.
 func (v value) isStandInInCode(text []byte) bool {
-	return isDummy(text) || isTranslation(text) || isFileInDirectory(text) ||
-		v.namesIssuedKey() && isUnissued(text) || !v.namesPassword() && isCredentialName(text)
+	return isDummy(text) || isTranslation(text) || isFileInDirectory(text) || hasAt(text, 0, "urn:") ||
+		v.namesIssuedKey() && isUnissued(text) || !v.namesPassword() && isCredentialName(text) ||
+		v.kind == weakName && isNameWithNumber(text)
+}
+
+// isNameWithNumber knows the identifiers that have one number: xterm256Foreground, batch_token4.
+func isNameWithNumber(text []byte) bool {
+	start := digit.find(text, 0)
+	end := digit.skip(text, start)
+	if !selectorByte.all(text) || start < 3 || digit.any(text[end:]) || !lower[text[0]] {
+		return false
+	}
+	if end == len(text) {
+		return end-start == 1 && hasFoldAt(text, start-len("token"), "token")
+	}
+	return isTitleCase(text[end:]) && evidence(text[:start])+evidence(text[end:]) < -len(text)
 }
 
 // isCredentialName reports whether a text is itself a name, of several words: oauth_token_secret, oauth1AccessToken.

@@ -40,6 +40,9 @@ func (sc *scanner) namedValue(wordStart, wordEnd int) {
 	if n.kind == plainName || n.isPackage(s) {
 		return
 	}
+	if n.isAboutAnError(s) {
+		n.kind = keyName
+	}
 	sc.manifest(n)
 	found := len(sc.spans)
 	if mayHaveValue {
@@ -128,6 +131,13 @@ func (n name) invitesSearch(s []byte) bool {
 		return hasFoldAt(s, n.end-len("auth"), "auth")
 	}
 	return n.kind >= cookieName
+}
+
+var errorWords = setOfWords("err invalid missing incorrect")
+
+// isAboutAnError knows ERR_INVALID_PRIVATE_KEY, whose value is a code or a message.
+func (n name) isAboutAnError(s []byte) bool {
+	return n.kind >= weakName && n.end-n.start > len("invalid_key") && errorWords.hasWordOf(n.text(s))
 }
 
 // isPackage knows @scope/name.

@@ -116,8 +116,9 @@ var (
 		"dedup dedupe lookup index group unique lock host websocket gpg")
 	secretTokenKinds = setOfWords("access refresh auth oauth api bearer session security secret private bootstrap bot id")
 	// harmlessTokenKinds mark a place in a list, or make a request safe to repeat.
-	harmlessTokenKinds = setOfWords("page next continuation pagination sync resume cancel cancellation idempotency key")
-	passOwners         = setOfWords("db database auth mysql pg postgres redis mongo smtp mail email ftp ssh admin root " +
+	harmlessTokenKinds = setOfWords("page next continuation pagination sync resume version batch cursor " +
+		"cancel cancellation idempotency key")
+	passOwners = setOfWords("db database auth mysql pg postgres redis mongo smtp mail email ftp ssh admin root " +
 		"user store key keystore require proxy bind sudo become login rabbitmq vnc wifi deploy")
 	passSubjects = setOfWords("tests checks all should must to will first second last next one single render by")
 	// verbs make a name more often that of a switch or a message: hasPassword.

@@ -63,7 +63,7 @@ func (sc *scanner) nearbyWord(n name, w word, isBelow bool) {
 	if w.end-w.start < minChosen || !standsAlone(s, w) {
 		return
 	}
-	if isNearbySecret(s, n, w, isBelow) && !isNamedAsPublic(s, w.start) {
+	if isNearbySecret(s, n, w, isBelow) && !isNamedAsPublic(s, w.start) && !isMinifiedAt(s, w.start) {
 		sc.add(w.start, w.end, CredentialAssignment)
 	}
 }
@@ -95,7 +95,8 @@ func isHexOfSecret(s []byte, n name, w word) bool {
 // standsAlone reports whether a word is not part of a path, a selector, a call or an expression.
 func standsAlone(s []byte, w word) bool {
 	previous, next := at(s, w.start-1), at(s, w.end)
-	if hasAt(s, w.start-2, "::") {
+	isArgument := previous == '(' && identifier[at(s, w.start-2)]
+	if isArgument || hasAt(s, w.start-2, "::") {
 		return false
 	}
 	startsAlone := beforeWord[previous] || previous > unicode.MaxASCII || escapeTail(s, w.start-1) > 0

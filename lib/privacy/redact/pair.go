@@ -10,7 +10,7 @@ var tagEnd = setOf("<>\n")
 func (sc *scanner) elementText(n name, i int) {
 	s := upTo(sc.text, i+maxElement)
 	i = tagEnd.find(s, i)
-	if at(s, i) != '>' {
+	if at(s, i) != '>' || quote[at(s, i+1)] && quote[at(s, n.start-2)] { // or else it is a placeholder in quotes
 		return
 	}
 	start := whitespace.skip(s, i+1)

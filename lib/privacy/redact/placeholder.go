@@ -34,8 +34,9 @@ var patternStarts = strings.Fields(`[^ ([^ ?P< \S* .+/ .*/ .+) .*) \w+ \S+ \s* \
 // isPattern reports whether a text is a regular expression that matches secrets.
 func isPattern(text []byte) bool {
 	start := skipAny(text, 0, "/", "(", ")")
-	hasClass := bytes.Contains(text, []byte("a-z")) && bytes.Contains(text, []byte("]"))
-	return hasClass || skipAny(text, start, patternStarts...) > start || bytes.Contains(text, []byte("]+:[^"))
+	hasRange := bytes.Contains(text, []byte("a-z")) && bytes.Contains(text, []byte("]"))
+	hasNegation := bytes.Contains(text, []byte("[^")) && bytes.Contains(text, []byte("]+"))
+	return hasRange || hasNegation || skipAny(text, start, patternStarts...) > start
 }
 
 // isBarePrefix reports whether a text is the start of a key, with the rest left out.
@@ -74,6 +75,8 @@ func isPlaceholder(text []byte) bool {
 		return text[1] == '{' && isTemplateField(text[2:])
 	case '<':
 		return text[1] == '%' || isAnglePlaceholder(bytes.TrimLeft(text[:indexFrom(text, 0, '>')], "<"))
+	case '&':
+		return hasAt(text, 0, "&lt;")
 	case '[', '(':
 		return isBracketedLabel(text)
 	case '%':
@@ -103,14 +106,18 @@ func isAnglePlaceholder(text []byte) bool {
 	return len(text) > 1 && labelByte.all(text) && (readsAsWords(text) || credentialParts.hasPartOf(text))
 }
 
+var expansionOperator = setOf("#%")
+
 // isShellExpansion judges what follows a dollar sign.
 func isShellExpansion(text []byte) bool {
 	variable := text[:identifier.skip(text, 0)]
 	switch {
+	case hasAt(text, 0, `\{`):
+		return true
 	case text[0] == '(':
 		return letter[at(text, 1)] && readsAsWords(text[:whitespace.find(text, 0)])
 	case text[0] == '{':
-		isSelector := at(text, selectorByte.skip(text, 1)) == '}'
+		isSelector := at(text, selectorByte.skip(text, 1)) == '}' || expansionOperator[at(text, identifier.skip(text, 1))]
 		return at(text, 1) == '{' || isSelector || isTemplateField(text[1:])
 	case len(variable) == 0 || digit[text[0]]:
 		return len(text) == 1

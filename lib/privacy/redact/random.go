@@ -23,6 +23,7 @@ var publicRuns = []struct{ before, start string }{
 	{"h1:", ""}, {"sha256:", ""}, // go.sum and SSH fingerprints
 	{"", "/var/folders/"}, {"", "/private/var/folders/"}, // temporary files on macOS
 	{"#", "diff-"}, {`w/"`, ""}, // a place in a pull request, and an ETag
+	{"", "/nix/store/"}, {"", "bc1q"}, // a package's digest, and an address for donations
 	{"//vercel.", "com/"},                                                           // a deployment's page
 	{"join.slack.", "com/t/"},                                                       // a project's open invitation
 	{"docs.google.", "com/"}, {"drive.google.", "com/"}, {"groups.google.", "com/"}, // ids of documents
@@ -74,6 +75,9 @@ func readPiece(s []byte, i int) (end int, harmless bool) {
 		return idEnd, true
 	}
 	piece := s[i:end]
+	if hasAt(piece, 0, "0x") {
+		piece = bytes.TrimSuffix(piece, []byte("n")) // a BigInt
+	}
 	// A digest may have a short tag, like the 0x of an address.
 	hex := len(piece) - hexDigit.skipBack(piece, len(piece))
 	isDigest := hex >= 12 && hex == len(piece) || hex >= 24 && hex+8 >= len(piece) ||
@@ -120,7 +124,7 @@ func isUUIDAt(s []byte, i int) bool {
 }
 
 func (sc *scanner) judgeStretch(start, end int) {
-	if end-start < minRandom || !looksRandom(sc.text[start:end]) {
+	if end-start < minRandom || !looksRandom(sc.text[start:end]) || isLopsided(sc.text[start:end]) {
 		return
 	}
 	isPunycode := bytes.Contains(sc.text[start:end], []byte("xn--"))
@@ -131,17 +135,23 @@ func (sc *scanner) judgeStretch(start, end int) {
 }
 
 // publicNames end the name of a value that is random but no secret.
-const publicNames wordList = "id etag integrity checksum digest hash fingerprint thumbprint sha cursor marker " +
+const publicNames wordList = "id ids etag integrity checksum digest hash fingerprint thumbprint sha cursor marker " +
 	"boundary kid cid pubkey challenge"
 
-var beforeValue = setOf(" \"'\\=:>")
+var beforeValue = setOf(" \t\r\n\"'\\=:>[")
 
 // isNamedAsPublic reports whether the value at i is assigned to a name such as requestId.
 func isNamedAsPublic(s []byte, i int) bool {
 	near := before(s, i, maxName+maxJudged)
 	near = near[:dotted.skipBack(near, len(near))] // an id may have several parts
+	if kind := lower.skipBack(near, max(0, len(near)-1)); at(near, len(near)-1) == ':' && quote[at(near, kind-1)] {
+		near = near[:kind] // "invoice:<id>"
+	}
 	end := beforeValue.skipBack(near, len(near))
 	operator := near[end:]
+	if lineBreak.any(operator) && !bytes.Contains(operator, []byte("[")) {
+		return false
+	}
 	if skipAny(near, end-2, `"x"`, `"y"`, `"n"`) > end {
 		return true // the public part of a JSON Web Key
 	}
@@ -155,7 +165,7 @@ func namesPublicValue(name []byte) bool {
 	}
 	previous, _ := lastWord(name, start)
 	if equalFold(word, "token") || equalFold(word, "key") {
-		return wordList("page continuation pagination public publishable idempotency").has(previous) &&
+		return wordList("page continuation pagination version public publishable idempotency").has(previous) &&
 			string(word) != "TOKEN"
 	}
 	isPublic := publicNames.has(word) || hasFoldAt(name, start, "md5")

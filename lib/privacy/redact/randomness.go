@@ -104,6 +104,23 @@ func looksRandom(s []byte) bool {
 	return total > 0 && (!oneCase || digitBoundaries(s) >= 4)
 }
 
+// isLopsided reports whether a text favours a few bytes far more than a random one would, as tables and text in
+// disguise do. Of the pairs of places in a random text, at most 1 in 32 hold the same byte.
+func isLopsided(s []byte) bool {
+	var seen [256]int
+	length, equalPairs := 0, 0
+	for i, c := range s {
+		if c == at(s, i-1) {
+			continue // some keys have a stretch of padding
+		}
+		equalPairs += seen[c]
+		seen[c]++
+		length++
+	}
+	pairs := length * (length - 1) / 2
+	return equalPairs > pairs/22+length/2
+}
+
 // isCamelCase reports whether s is all letters, with no two capitals together.
 func isCamelCase(s []byte) bool {
 	for i, c := range s {
@@ -176,7 +193,8 @@ func readsAsWords(s []byte) bool { return evidence(s) <= abbreviation-len(s)/2 }
 const technicalNumbers wordList = "utf8 utf16 base32 base58 base64 b64 sha1 sha256 sha384 sha512 md5 aes128 aes256 " +
 	"oauth1 oauth2 s3 ec2 v1 v2 v3 v4 x509 pkcs1 pkcs8 pkcs12 int8 int16 int32 int64 uint8 uint16 uint32 uint64 " +
 	"hs256 rs256 es256 ed25519 x25519 http2 auth0 pbkdf2 argon2 u8 u16 u32 u64 i32 i64 float64 ipv4 ipv6 " +
-	"web3 e2 k8 i18 l10 bip32 bip39 secp256 win32 x64 x86 amd64 arm64 oidc2 saml2 iso8601 crc32 aes192 rsa2048 rsa4096"
+	"auth2 web3 e2 k8 i18 l10 bip32 bip39 secp256 win32 x64 x86 amd64 arm64 oidc2 saml2 iso8601 crc32 " +
+	"aes192 rsa2048 rsa4096"
 
 // numberedStandards are technical whatever number follows them.
 const numberedStandards wordList = "rfc iso ieee pep pkcs latin ecma fips"

@@ -177,6 +177,12 @@ func TestPasswordsThatReadLikeCodeAreMaskedInSettings(t *testing.T) {
 	)
 }
 
+func TestNamesThatStartLikeHarmlessOnesStillCount(t *testing.T) {
+	expectForms(t, likelyPasswords,
+		"MSG_BROKER_PASSWORD=§", "LABEL_STUDIO_API_KEY=§", "ERROR_TRACKING_SECRET=§", "CURSOR_TOKEN=§", "SYNC_TOKEN=§",
+	)
+}
+
 func TestAMaskEndsWhereItsSecretMust(t *testing.T) {
 	expectMarked(t, newMasker(t),
 		"mysql -u root -p\"«abc123 shop»\nERROR 1045\nmore", "sudo -s <<EOF\napt update\nEOF",
@@ -242,6 +248,11 @@ func TestCodeAndProseAboutCredentialsAreUntouched(t *testing.T) {
 		`{"@repo/api-key":"workspace:*"}`, "echo ${API_KEY:0:4}", `accessSecret: 'oauth_token_secret'`, "API_KEY=SET",
 		"GPG_ERR_NO_AUTH = _gpgme.GPG_ERR_NO_AUTH", `print("refresh token: ").strip()`, "http://auth:5000/v2.0",
 		"file:///C:/Users/me/node_modules/@scope/a.js", "root:*:123:123:Operator",
+		`if (token === 'xterm256Foreground') {`, `h = {'Authorization': type1msg}`, "ERR_INVALID_PRIVATE_KEY = 404026",
+		"document.cookie = 'sidebar=collapsed'", "pass=${line#*=}", "/nix/store/q7k2m9x4w1z8v5j3h6d0f2g9s4b7n1c5-xz",
+		`STATE_KEY = "com.example.web2app.i18n.layers"`, "(r=r||{}).access_token=e;var a", `get_password("service1")`,
+		"Authorization: Bearer &lt;access_token&gt;", "0x3859a10d43f7d7a2ad8ba1c940d7bebe6c7ee123f6a48659n",
+		`ranges("C7C7CqBqBGDCDzBDB7DCHCk3B3BDC3BkEBG3BhhCkCHqBHFBDHCDkCDChqBzDB3BGk")`,
 	)
 }
 

@@ -126,20 +126,25 @@ func isTestResult(s []byte, n name, colon int) bool {
 var (
 	codeSeparator = setOf("{,;([:}&|?")
 	// minifiedJoints are what statements and lists leave side by side when the spaces between them are gone.
-	minifiedJoints = strings.Fields("){ }) => && ); }, ]= !0 !1 || ), )} ]; `, ({")
+	minifiedJoints = strings.Fields("){ }) => && ); }, ]= !0 !1 || ), )} ]; `, ({ )? ])")
 )
 
 // isInMinifiedCode reports whether a name is a member or a variable in a line of minified JavaScript.
 func isInMinifiedCode(s []byte, n name, valueStart int) bool {
 	separator := at(s, n.start-1)
-	hasShortOwner := at(s, n.start+1) == '.'
+	hasShortOwner := s[n.start] == '.' || at(s, n.start+1) == '.'
 	if !codeSeparator[separator] && !hasShortOwner {
 		return false
 	}
 	if separator != '&' && separator != '?' && startsWithShortVariable(upTo(s, valueStart+maxName)[valueStart:]) {
 		return true
 	}
-	near := s[lineStart(s, n.start, maxName):lineEnd(upTo(s, n.start+maxName), n.start)]
+	return isMinifiedAt(s, n.start)
+}
+
+// isMinifiedAt reports whether the text around a position has several joints, and no more spaces than that.
+func isMinifiedAt(s []byte, middle int) bool {
+	near := s[lineStart(s, middle, maxName):lineEnd(upTo(s, middle+maxName), middle)]
 	joints := 0
 	for i := range near {
 		if skipAny(near, i, minifiedJoints...) > i {
@@ -155,7 +160,7 @@ var afterMinifiedName = setOf(":=(){}[].,;&|? ")
 // number will do too, if a member follows it.
 func startsWithShortVariable(s []byte) bool {
 	end := max(letter.skip(upTo(s, 2), 0), digit.skip(s, 0))
-	next := trailing.skip(s, end)
+	next := max(trailing.skip(s, end), skipAny(s, end, "?"))
 	nextEnd := nameLetter.skip(s, next)
 	if end == 0 || next == end || !readsAsWords(s[next:nextEnd]) {
 		return false
