@@ -81,9 +81,10 @@ func (v value) isPlainCode(word, text []byte) bool {
 	return isSelector || v.isMemberOfSameName(word) || startsWithCall(text)
 }
 
-// isMemberOfSameName knows NAME = module.NAME.
+// isMemberOfSameName knows NAME = module.NAME, and NAME = module.prefix_NAME.
 func (v value) isMemberOfSameName(word []byte) bool {
-	return at(word, len(word)-len(v.name)-1) == '.' && bytes.HasSuffix(word, v.name)
+	joiner := at(word, len(word)-len(v.name)-1)
+	return (joiner == '.' || joiner == '_' && fullStop.any(word)) && bytes.HasSuffix(word, v.name)
 }
 
 // isBareLabel is isLabel for an unquoted word, which is more often meant as it stands.

@@ -29,7 +29,8 @@ func startsWithKeyword(word []byte) bool {
 	isOwner := codeOwners.has(word[start:end]) && at(word, end) == '.'
 	rest := typePunctuation.skip(word, end)
 	isType := typeNames.has(word[start:end]) && (rest == len(word) || listPunctuation[word[rest]] || word[rest] == '{')
-	return isOwner || isType || keywords.has(word) || skipAny(word, 0, "()", "!0,", "!1,", "!0}", "!1}") > 0
+	return isOwner || isType || keywords.has(word) || skipAny(word, 0, "()", "!0,", "!1,", "!0}", "!1}", "null==",
+		"null!=") > 0
 }
 
 var numberListByte = setOf(numerals + ".,-")
@@ -95,7 +96,7 @@ func withoutDigits(r rune) rune {
 
 func isSmallNumber(word []byte) bool {
 	word = word[skipAny(word, 0, "-", "!"):]
-	return len(word) < 4 && digit.all(word) || hasAt(word, 0, "0x") && len(word) <= 10
+	return len(word) < 4 && digit.all(word) || hasFoldAt(word, 0, "0x") && len(word) <= 10
 }
 
 var (

@@ -194,8 +194,9 @@ func lineStartAfter(s []byte, i int) int {
 	}
 	// A line of base64 may itself start with a plus sign, so only a diff's earlier line tells.
 	if at(near, next) != '+' || isDiffLine(s, i) {
-		next = skipGutter(near, skipAny(near, next, "-", "> ", "# ", "// "))
+		next = skipGutter(near, skipAny(near, next, "-", "> "))
 	}
+	next = skipAny(near, blank.skip(near, next), "# ", "// ", "* ") // in a comment
 	next = blank.skip(near, next)
 	if mark, ok := quoteAt(near, skipAny(near, next, "b", "+ ")); ok {
 		return mark + 1

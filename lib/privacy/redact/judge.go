@@ -43,7 +43,7 @@ var (
 func looksSecret(text []byte) bool {
 	text = upTo(text, maxJudged)
 	word := text[:whitespace.find(text, 0)]
-	if len(word) < 8 || !letter.any(word) || isPlaceholder(word) || isLocation(word) {
+	if len(word) < 8 || !letter.any(word) || isPlaceholder(word) || isLocation(word) || isRoute(word) {
 		return false
 	}
 	if bracket.any(word) {
@@ -63,6 +63,12 @@ func isLocation(word []byte) bool {
 	isPath := pathStart[word[0]] && slashes.any(word) && locationByte.all(word) && !looksRandom(word)
 	isNamespace := skipAny(word, 0, "urn:", "com.", "org.") > 0
 	return isPath || isNamespace || isFileInDirectory(word) || bytes.Contains(word, []byte("://"))
+}
+
+// isRoute reports whether a word is three or more small words with slashes between them: users/v2/list.
+func isRoute(word []byte) bool {
+	return bytes.Count(word, []byte("/")) >= 2 && locationByte.all(word) && !upper.any(word) &&
+		digitBoundaries(word) <= 2 && evidence(word) < -len(word)/2
 }
 
 const fileExtensions wordList = "ts tsx js jsx mjs py go rs rb java md json yaml yml toml txt sh png svg jpg " +

@@ -31,7 +31,12 @@ func (v value) isSecretLiteral(text []byte) bool {
 func (v value) isStandInInCode(text []byte) bool {
 	return isDummy(text) || isTranslation(text) || isFileInDirectory(text) || hasAt(text, 0, "urn:") ||
 		v.namesIssuedKey() && isUnissued(text) || !v.namesPassword() && isCredentialName(text) ||
-		v.kind == weakName && isNameWithNumber(text)
+		v.kind == weakName && isNameWithNumber(text) || v.syntax == colonSyntax && isQuotedType(text)
+}
+
+// isQuotedType knows the types that Python's annotations put in quotes: "Optional[str]", "char const *".
+func isQuotedType(text []byte) bool {
+	return skipAny(text, 0, "Optional[", "Union[", "typing.") > 0 || bytes.HasSuffix(text, []byte(" const *"))
 }
 
 // isNameWithNumber knows the identifiers that have one number: xterm256Foreground, batch_token4.

@@ -117,6 +117,9 @@ func (sc *scanner) laterValue(n name) bool {
 		case pairValueWords.has(word) && introducesValue(s, i, end):
 			v := n.valueAt(sc.text, skipSpacing(s, skipAny(s, blank.skip(s, nameCloser.skip(s, end)), ":", "=")))
 			v.syntax = colonSyntax
+			if isMinifiedAt(sc.text, v.start) {
+				v.syntax = codeSyntax
+			}
 			sc.maskValue(v)
 			return true
 		case pairNameWords.has(word) && introducesValue(s, i, end):

@@ -11,13 +11,28 @@ const exampleWords wordList = "your yours placeholder redacted here insert repla
 
 var filler = setOf("xX*.•…#-_")
 
-// isExample reports whether a text is what documentation writes instead of a secret: YOUR_KEY, xxxx or sk-....
+// isExample reports whether a text is what documentation writes instead of a secret, such as YOUR_KEY, xxxx or sk-...,
+// or what code matches or prints one with.
 func isExample(text []byte) bool {
 	isFiller := len(text) >= 3 && filler.all(text)
 	isMask := bytes.Contains(text, []byte(Mask)) && len(text) < 2*len(Mask)
 	isInstruction := !digit.any(text) && exampleWords.hasWordOf(text) && readsAsWords(text)
 	isNote := hasAt(text, 0, "**") && hasAt(text, len(text)-2, "**") && labelByte.all(bytes.Trim(text, "*"))
-	return isFiller || isMask || isNote || isInstruction || isBarePrefix(text) || isShouted(text) || isPattern(text)
+	return isFiller || isMask || isNote || isInstruction || isBarePrefix(text) || isShouted(text) || isPattern(text) ||
+		isFormat(text)
+}
+
+var (
+	formatVerb = setOf("sqv")
+	// formatByte is what stands around the verbs of a format: user=%s, "%s:%s".
+	formatByte = setOf(lowercase + uppercase + `%_-:=,./\"' $`)
+)
+
+// isFormat reports whether a text is words and at least one verb for printf, which is a word of its own.
+func isFormat(text []byte) bool {
+	i := indexFrom(text, 0, '%')
+	isVerb := formatVerb[at(text, i+1)] && !letter[at(text, i-1)] && !letter[at(text, i+2)]
+	return isVerb && formatByte.all(text)
 }
 
 // isShouted reports whether a text is words in capitals that say what goes there: STRING_VALUE, MYTOKEN.
@@ -115,7 +130,8 @@ func isShellExpansion(text []byte) bool {
 	case hasAt(text, 0, `\{`):
 		return true
 	case text[0] == '(':
-		return letter[at(text, 1)] && readsAsWords(text[:whitespace.find(text, 0)])
+		command := skipAny(text, 1, "(") // or arithmetic
+		return letter[at(text, command)] && readsAsWords(text[:whitespace.find(text, 0)]) || hasAt(text, 0, "(( ")
 	case text[0] == '{':
 		isSelector := at(text, selectorByte.skip(text, 1)) == '}' || expansionOperator[at(text, identifier.skip(text, 1))]
 		return at(text, 1) == '{' || isSelector || isTemplateField(text[1:])

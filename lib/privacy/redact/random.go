@@ -22,7 +22,7 @@ const (
 var publicRuns = []struct{ before, start string }{
 	{"h1:", ""}, {"sha256:", ""}, // go.sum and SSH fingerprints
 	{"", "/var/folders/"}, {"", "/private/var/folders/"}, // temporary files on macOS
-	{"#", "diff-"}, {`w/"`, ""}, // a place in a pull request, and an ETag
+	{"#", "diff-"}, {`w/"`, ""}, {"list=", "PL"}, // a place in a pull request, an ETag and a playlist
 	{"", "/nix/store/"}, {"", "bc1q"}, // a package's digest, and an address for donations
 	{"//vercel.", "com/"},                                                           // a deployment's page
 	{"join.slack.", "com/t/"},                                                       // a project's open invitation
@@ -76,7 +76,7 @@ func readPiece(s []byte, i int) (end int, harmless bool) {
 	}
 	piece := s[i:end]
 	if hasAt(piece, 0, "0x") {
-		piece = bytes.TrimSuffix(piece, []byte("n")) // a BigInt
+		piece = bytes.TrimRight(piece, "nUL") // the number's type
 	}
 	// A digest may have a short tag, like the 0x of an address.
 	hex := len(piece) - hexDigit.skipBack(piece, len(piece))

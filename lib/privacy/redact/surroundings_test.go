@@ -249,6 +249,9 @@ func TestCodeAndProseAboutCredentialsAreUntouched(t *testing.T) {
 		"GPG_ERR_NO_AUTH = _gpgme.GPG_ERR_NO_AUTH", `print("refresh token: ").strip()`, "http://auth:5000/v2.0",
 		"file:///C:/Users/me/node_modules/@scope/a.js", "root:*:123:123:Operator",
 		`if (token === 'xterm256Foreground') {`, `h = {'Authorization': type1msg}`, "ERR_INVALID_PRIVATE_KEY = 404026",
+		"pass=$((pass+1))", `secret = "%s:%s:%s"`, `{"apiKey":%q,"other":1}`, `case"apiKey":e=f.create(c,{key:r})`,
+		"t.accessToken=null==r?void 0:r.a", `{key:"getAccessToken",value:(j=(0,s.a)(i.b((function(e){})))},{key:"b"}`,
+		"add('AUTH', 'zones/layer7/summary')", "def f(secret: 'char const *'):", "✅ PASS: DOC-12", "http://KEY:SECRET@host",
 		"document.cookie = 'sidebar=collapsed'", "pass=${line#*=}", "/nix/store/q7k2m9x4w1z8v5j3h6d0f2g9s4b7n1c5-xz",
 		`STATE_KEY = "com.example.web2app.i18n.layers"`, "(r=r||{}).access_token=e;var a", `get_password("service1")`,
 		"Authorization: Bearer &lt;access_token&gt;", "0x3859a10d43f7d7a2ad8ba1c940d7bebe6c7ee123f6a48659n",
@@ -275,6 +278,7 @@ func TestEncodedDataIsUntouched(t *testing.T) {
 		wrapped := randomBase64(dice, 200+dice.IntN(2000), 76)
 		expectMarked(t, m,
 			wrapped, `x = "`+strings.ReplaceAll(wrapped, "\n", "\" +\n  \"")+`"`,
+			"   * "+strings.ReplaceAll(wrapped, "\n", "\n   * "),
 			randomBase64(dice, 150+dice.IntN(2000), 1<<20), randomBase64(dice, 4000, 64),
 			`{"base64":"`+randomBase64(dice, 1+dice.IntN(150), 1<<20)+`"}`,
 		)

@@ -76,7 +76,8 @@ func isOtherColon(s []byte, n name, i int) bool {
 	isResource := at(s, n.start-1) == ':' && bytes.Contains(before(s, n.start, maxJudged), []byte("arn:"))
 	isSlice := s[i-1] == '['
 	isPort := hasAt(s, n.start-3, "://") && digit[at(s, i+1)]
-	isCondition := hasAt(s, n.start-len("case '"), "case ") || conditions.has(wordBefore(s, n.start))
+	isCondition := hasAt(s, n.start-len("case '"), "case ") || hasAt(s, n.start-len(`case"`), `case"`) ||
+		conditions.has(wordBefore(s, n.start))
 	return isScope || isResource || isSlice || isPort || isCondition || isTernary(s, n, i) || startsNextToken(s, n, i) ||
 		n.isDocumented(s) || isTestResult(s, n, i)
 }
@@ -120,7 +121,8 @@ func isTestResult(s []byte, n name, colon int) bool {
 	near := upTo(s, colon+maxJudged)
 	start := blank.skip(near, colon+1)
 	test := near[start:whitespace.find(near, start)]
-	return hasAt(s, n.start-4, "--- ") || hasFoldAt(test, 0, "test") || !digit.any(test) && readsAsWords(test)
+	isMarked := skipAny(s, n.start-len("--- "), "--- ", "✅ ", "✓ ") == n.start
+	return isMarked || hasFoldAt(test, 0, "test") || !digit.any(test) && readsAsWords(test)
 }
 
 var (

@@ -37,15 +37,16 @@ func (sc *scanner) urlPassword(colon int) {
 }
 
 const (
-	standInUsers     wordList = "user username usr login name myuser foo"
-	standInPasswords wordList = "pass password passwd pwd pw secret mypassword mypass bar"
+	standInUsers     wordList = "user username usr login name myuser foo key app_key account"
+	standInPasswords wordList = "pass password passwd pwd pw secret mypassword mypass bar key secret_key"
 )
 
 // isStandIn reports whether a URL's password is a placeholder, or part of documentation's user:password.
 func isStandIn(password, user []byte) bool {
 	password = upTo(password, maxJudged)
+	isNobody := standInUsers.has(bytes.Trim(user, "[]")) || string(user) == "["
 	return isPlaceholder(password) || isExample(password) || string(password) == "x-oauth-basic" ||
-		standInUsers.has(bytes.Trim(user, "[]")) && standInPasswords.has(bytes.Trim(password, "[]"))
+		isNobody && standInPasswords.has(bytes.Trim(password, "[]"))
 }
 
 // splitAuthority returns where the password and the host start in the authority at user. Each is 0 if no colon or at
