@@ -60,7 +60,7 @@ func withoutEmphasis(word []byte) []byte {
 // isConstant reports whether a word, with the next byte after it, is a number, a measure, a colour or an id.
 func (v value) isConstant(word []byte, next byte) bool {
 	isSessionID := string(v.name) == "session" && isUUIDAt(word, 0) // an agent's, far more often than a browser's
-	if v.kind <= passName && isColour(word) || isSessionID {
+	if v.kind <= passName && isColour(word) || isSessionID || hasAt(word, 0, "0x00") && isSmallNumber(word) {
 		return true
 	}
 	if v.syntax == shellSyntax || v.syntax == argumentSyntax {

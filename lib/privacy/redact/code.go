@@ -49,8 +49,11 @@ func startsWithCall(s []byte) bool {
 	start := skipAny(s, 0, "(", "[", "_")
 	end := selectorByte.skip(s, start)
 	callee := s[start:end]
-	if len(callee) < 3 || !letter[callee[0]] || !isWordsOnly(callee) {
+	if len(callee) < 3 || !letter[callee[0]] {
 		return false
+	}
+	if !isWordsOnly(callee) {
+		return at(s, end) == '[' && quote[at(s, end+1)] && letter[at(s, end+2)] // a member, by its name
 	}
 	rest := s[end:lineEnd(s, end)]
 	switch at(rest, 0) {

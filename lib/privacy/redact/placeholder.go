@@ -14,7 +14,7 @@ var filler = setOf("xX*.•…#-_")
 // isExample reports whether a text is what documentation writes instead of a secret, such as YOUR_KEY, xxxx or sk-...,
 // or what code matches or prints one with.
 func isExample(text []byte) bool {
-	isFiller := len(text) >= 3 && filler.all(text)
+	isFiller := len(text) >= 3 && (filler.all(text) || upper[text[0]] && bytes.Count(text, text[:1]) == len(text))
 	isMask := bytes.Contains(text, []byte(Mask)) && len(text) < 2*len(Mask)
 	isInstruction := !digit.any(text) && exampleWords.hasWordOf(text) && readsAsWords(text)
 	isNote := hasAt(text, 0, "**") && hasAt(text, len(text)-2, "**") && labelByte.all(bytes.Trim(text, "*"))
