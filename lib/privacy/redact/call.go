@@ -89,6 +89,9 @@ func (sc *scanner) calledWith(n name, i int) {
 		v.kind = keyName // getPassword("user1"), or a parser's token("name")
 	}
 	second, isPair := secondOfPair(s, v.start)
+	if isPair && string(function) == "Password" && isQuoteAt(s, v.start) && isFieldName(quotedText(s, v.start)) {
+		return // it declares a form's field, or a command's option
+	}
 	if isPair && loginWords.hasWordOf(function) {
 		return // it is one of the loginCalls
 	}
@@ -99,6 +102,11 @@ func (sc *scanner) calledWith(n name, i int) {
 		}
 	}
 	sc.maskValue(v)
+}
+
+// isFieldName reports whether a text is small words that end in a credential's: current_password.
+func isFieldName(text []byte) bool {
+	return nameLetter.all(text) && !upper.any(text) && kindOfKey(text) >= weakName
 }
 
 // loginWords name what takes a user and then a password.

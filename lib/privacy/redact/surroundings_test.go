@@ -173,7 +173,7 @@ func TestPasswordsThatReadLikeCodeAreMaskedInSettings(t *testing.T) {
 	expectMarked(t, newMasker(t),
 		"spring.datasource.password=«Blue.Tiger.Lamp»", "[db]\n    password = «dragonfly»\n", "DB_PASSWORD='«$uperb!»'",
 		`password: "«Grünkohlsuppe»"`, `passphrase = "«monkey river candle»"`, "SECRET_KEY=«g&pr=zqw+cmn1)0gib»",
-		`mnemonic: "ADD"`,
+		`mnemonic: "ADD"`, `Password("«supersecret»")`, `Password("", 1)`,
 	)
 }
 
@@ -253,6 +253,7 @@ func TestCodeAndProseAboutCredentialsAreUntouched(t *testing.T) {
 		"t.accessToken=null==r?void 0:r.a", `{key:"getAccessToken",value:(j=(0,s.a)(i.b((function(e){})))},{key:"b"}`,
 		"add('AUTH', 'zones/layer7/summary')", "def f(secret: 'char const *'):", "✅ PASS: DOC-12", "http://KEY:SECRET@host",
 		"ACCESS_TOKEN = 'YYYYYYYY'", "#define REQ_MUTUAL_AUTH 0x00000002", `{'password': xq_ctx["password"]}`,
+		"fields.Password('current_password', required=False)",
 		"document.cookie = 'sidebar=collapsed'", "pass=${line#*=}", "/nix/store/q7k2m9x4w1z8v5j3h6d0f2g9s4b7n1c5-xz",
 		`STATE_KEY = "com.example.web2app.i18n.layers"`, "(r=r||{}).access_token=e;var a", `get_password("service1")`,
 		"Authorization: Bearer &lt;access_token&gt;", "0x3859a10d43f7d7a2ad8ba1c940d7bebe6c7ee123f6a48659n",
