@@ -40,7 +40,9 @@ var credentialWords = [...]credentialWord{
 	{word: "passphrase", kind: phraseName},
 	{word: "pass_phrase", kind: phraseName},
 	{word: "pass phrase", kind: phraseName},
+	{word: "seedphrase", kind: phraseName},
 	{word: "seed_phrase", kind: phraseName},
+	{word: "seed phrase", kind: phraseName},
 	{word: "_mnemonic", kind: phraseName},
 	{word: "mnemonic", kind: keyName}, // an assembler has them too
 	{word: "secret", kind: strongName, plainAfter: setOfWords("existing from pull")},

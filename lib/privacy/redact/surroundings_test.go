@@ -169,7 +169,9 @@ func TestPasswordsThatReadLikeCodeAreMaskedInSettings(t *testing.T) {
 		"spring.datasource.password=§",
 	)
 	seed := "ripple canyon this donkey option ivory jungle kitten lemon marble noble oyster"
-	expectForms(t, []string{seed}, `MNEMONIC="§"`, "mnemonic: §\nnext", `{"mnemonic":"§"}`, "SEED_PHRASE='§'")
+	expectForms(t, []string{seed}, `MNEMONIC="§"`, "mnemonic: §\nnext", `{"mnemonic":"§"}`, "SEED_PHRASE='§'",
+		`seedPhrase = "§"`, "Seed phrase: §",
+	)
 	expectMarked(t, newMasker(t),
 		"spring.datasource.password=«Blue.Tiger.Lamp»", "[db]\n    password = «dragonfly»\n", "DB_PASSWORD='«$uperb!»'",
 		`password: "«Grünkohlsuppe»"`, `passphrase = "«monkey river candle»"`, "SECRET_KEY=«g&pr=zqw+cmn1)0gib»",
