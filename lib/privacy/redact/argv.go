@@ -26,8 +26,11 @@ var listItemEnd = setOf(",]\r\n")
 
 // readYAMLList appends the items that follow the one ending at i.
 func readYAMLList(words []word, s []byte, i int) (_ []word, end int) {
-	for len(words) < maxWords && nextListItem(s, i) > i {
+	for len(words) < maxWords {
 		start := nextListItem(s, i)
+		if start == i {
+			break
+		}
 		i = listItemEnd.find(upTo(s, start+maxJudged), start)
 		if mark, isQuoted := quoteAt(s, start); isQuoted {
 			i = quotedEnd(s, mark, mark-start)

@@ -34,9 +34,8 @@ func (sc *scanner) assignedValue(n name, i int) {
 		return
 	}
 	if end := operatorEnd(s, i, comparisons); end > i {
-		v := n.valueAt(s, skipSpacing(s, end))
+		v := n.literalAt(s, skipSpacing(s, end))
 		v.kind = v.unsureKind()
-		v.syntax = literalOnly
 		sc.maskValue(v)
 		return
 	}

@@ -19,8 +19,7 @@ func (sc *scanner) nextArgument(n name, i int) {
 		return
 	}
 	i = skipArgvGap(s, i)
-	v := n.valueAt(s, skipAny(s, i, "with: ", "default=", "default: ", "fallback=", "value="))
-	v.syntax = literalOnly
+	v := n.literalAt(s, skipAny(s, i, "with: ", "default=", "default: ", "fallback=", "value="))
 	near := before(s, n.start, maxName)
 	opening := beforeArgument.skipBack(near, argumentOpener.skipBack(near, len(near)))
 	function := bytes.TrimSuffix(near[:max(0, opening-1)], []byte("<string>"))
@@ -54,9 +53,7 @@ func (sc *scanner) flagDefault(n name) {
 	for i := argumentEndFrom(s, n.closed); at(s, i) == ','; i = argumentEndFrom(s, i+1) {
 		argument := skipArgvGap(s, i)
 		if start := skipAny(s, argument, "default="); start > argument {
-			v := n.valueAt(s, start)
-			v.syntax = literalOnly
-			sc.maskValue(v)
+			sc.maskValue(n.literalAt(s, start))
 		}
 	}
 }
@@ -77,8 +74,7 @@ const slugWords wordList = "user id sha account"
 // calledWith masks the argument at i of a function that is named for a credential: setPassword("…").
 func (sc *scanner) calledWith(n name, i int) {
 	s := sc.text
-	v := n.valueAt(s, whitespace.skip(s, i))
-	v.syntax = literalOnly
+	v := n.literalAt(s, whitespace.skip(s, i))
 	function := s[identifier.skipBack(s[:n.end], n.end):n.end]
 	isSetter := hasFoldAt(function, 0, "set") || hasFoldAt(function, 0, "with") || equalFold(function, "password")
 	if !isSetter {
@@ -130,9 +126,7 @@ func (sc *scanner) fallback(n name, i int) {
 	s := sc.text
 	i = blank.skip(s, i)
 	if end := fallbackEnd(s, i); end > i && at(s, n.end) != '`' && (s[i] != 'o' || afterCode[s[i-2]]) {
-		v := n.valueAt(s, blank.skip(s, end))
-		v.syntax = literalOnly
-		sc.maskValue(v)
+		sc.maskValue(n.literalAt(s, blank.skip(s, end)))
 	}
 }
 

@@ -167,9 +167,18 @@ func (n name) isSetting(s []byte) bool {
 	return s[n.start] == '-' || parameterStart[at(s, n.start-1)] || isProperty
 }
 
-// isVariable reports whether the name is written like the environment variable GITHUB_TOKEN.
-func (n name) isVariable(s []byte) bool {
-	return variableByte.all(n.text(s)) && bytes.IndexByte(n.text(s), '_') > 0
+func (n name) isVariable(s []byte) bool { return isVariableName(n.text(s)) }
+
+// isVariableName reports whether a text is written like the environment variable GITHUB_TOKEN.
+func isVariableName(text []byte) bool {
+	return variableByte.all(text) && bytes.IndexByte(text, '_') > 0
+}
+
+// literalAt is valueAt for a place where only a quoted value counts.
+func (n name) literalAt(s []byte, start int) value {
+	v := n.valueAt(s, start)
+	v.syntax = literalOnly
+	return v
 }
 
 func (n name) valueAt(s []byte, start int) value {

@@ -51,9 +51,19 @@ func (sc *scanner) pairedValue(n name) {
 	case at(s, n.closed) == ':' && endsLine(s, n.closed+1):
 		sc.nestedValue(n)
 	case label < len(near) && pairNameWords.has(wordBefore(near, label)):
-		if !sc.namedElement(n) && !sc.laterValue(n) {
-			sc.earlierValue(n)
-		}
+		sc.valueOfLabel(n)
+	}
+}
+
+// valueOfLabel masks the value that goes with name: NAME. It is an element's text, or else comes later or earlier.
+func (sc *scanner) valueOfLabel(n name) {
+	isElement := sc.namedElement(n)
+	if isElement {
+		return
+	}
+	comesLater := sc.laterValue(n)
+	if !comesLater {
+		sc.earlierValue(n)
 	}
 }
 
@@ -89,7 +99,7 @@ func (sc *scanner) valueOnLine(n name, l line) {
 	}
 }
 
-// namedElement masks the text of <tag name="NAME">, and reports whether there is such an element.
+// namedElement masks the text of <tag name="NAME">, and reports whether it masked any.
 func (sc *scanner) namedElement(n name) bool {
 	s := upTo(sc.text, n.end+maxPairGap)
 	end := tagEnd.find(s, n.closed)

@@ -56,7 +56,8 @@ var commandStart = setOf("\n;|&<")
 
 // hereString masks the word after the <<< at i, or the lines of a here-document, if the command reads a secret.
 func (sc *scanner) hereString(i int) {
-	if !hasAt(sc.text, i, "<<<") && !upper[at(sc.text, beforeDelimiter.skip(upTo(sc.text, i+6), i+2)+1)] {
+	isHereString := hasAt(sc.text, i, "<<<")
+	if !isHereString && !upper[at(sc.text, beforeDelimiter.skip(upTo(sc.text, i+6), i+2)+1)] {
 		return // a shift
 	}
 	near := before(sc.text, i, maxPipeline)
@@ -64,7 +65,7 @@ func (sc *scanner) hereString(i int) {
 	if !readsSecret(near, words) {
 		return
 	}
-	if !hasAt(sc.text, i, "<<<") {
+	if !isHereString {
 		sc.hereDocument(i + len("<<"))
 		return
 	}

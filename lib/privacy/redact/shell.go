@@ -60,9 +60,10 @@ var (
 func shellWordEnd(s []byte, start int) int {
 	for i := shellSpecial.find(s, start); i < len(s); i = shellSpecial.find(s, i+1) {
 		mark, isQuote := quoteAt(s, i)
+		shieldEnd := skipAny(s, i, shellShields...)
 		switch {
-		case skipAny(s, i, shellShields...) > i:
-			i = skipAny(s, i, shellShields...) - 1
+		case shieldEnd > i:
+			i = shieldEnd - 1
 		case isQuote && opensQuote(s, start, i, mark):
 			i = quotedEnd(s, mark, mark-i) - 1
 		case isQuote && !alnum[at(s, mark+1)]:

@@ -121,7 +121,7 @@ func isTestResult(s []byte, n name, colon int) bool {
 	near := upTo(s, colon+maxJudged)
 	start := blank.skip(near, colon+1)
 	test := near[start:whitespace.find(near, start)]
-	isMarked := skipAny(s, n.start-len("--- "), "--- ", "✅ ", "✓ ") == n.start
+	isMarked := skipAny(s, n.start-len("--- "), "--- ", "✅ ", "✓ ") == n.start // each is four bytes long
 	return isMarked || hasFoldAt(test, 0, "test") || !digit.any(test) && readsAsWords(test)
 }
 

@@ -110,8 +110,7 @@ func (sc *scanner) maskCell(n name, cell word) {
 		v.kind = keyName
 	}
 	text := upTo(sc.text[cell.start:cell.end], maxJudged)
-	isVariable := variableByte.all(text) && bytes.IndexByte(text, '_') > 0 // in a list of the secrets to set
-	if !isVariable && !isExpression(text) {
+	if !isVariableName(text) && !isExpression(text) { // a table may list the secrets to set
 		sc.maskLiteral(v, cell.end)
 	}
 }

@@ -64,7 +64,8 @@ func dottedTagLength(s []byte, i int) int {
 // isTaggedKey reports whether a run is a short tag, and then hex, a UUID or random text. Tags that say what the id is
 // of, as in commit_<hex>, don't count.
 func isTaggedKey(run []byte) bool {
-	tag, body := run[:tagLength(run)], run[tagLength(run):]
+	tag := run[:tagLength(run)]
+	body := run[len(tag):]
 	isPodName := len(body) < 18 && dash.any(body)
 	isSlugged := bytes.Count(body, []byte("-")) >= 3 && !hexOrDash.all(body) && !hasAt(tag, 0, "sk") && !upper.any(body)
 	if len(tag) < 3 || len(tag) > maxTag || len(body) < 14 || isPodName || isSlugged {

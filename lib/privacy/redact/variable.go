@@ -49,8 +49,8 @@ func (v value) isKeywordArgument(word, after []byte) bool {
 	case v.isSetting:
 		return next == ')'
 	}
-	isRenamed := hasCredentialWord(word) && isCompound(word)
-	return isRenamed || next == ',' && !upper[word[0]] || next == ')' || v.indent > 0 && sharesWords(v.name, word)
+	isArgument := next == ',' && !upper[word[0]] || next == ')'
+	return isCredentialVariable(word) || isArgument || v.indent > 0 && sharesWords(v.name, word)
 }
 
 // commonNouns follow a credential's name in comments: "set the token header".
@@ -59,7 +59,7 @@ const commonNouns wordList = "credential credentials header field variable prope
 
 // isUsageOrProse judges --name word.
 func isUsageOrProse(word, after []byte) bool {
-	isRenamed := hasCredentialWord(word) && isCompound(word) && !upper[word[0]]
+	isRenamed := isCredentialVariable(word) && !upper[word[0]]
 	return !lower.any(word) || isRenamed || proseWords.has(word) || commonNouns.has(word) || continuesAsProse(after)
 }
 
@@ -97,16 +97,22 @@ var sentenceByte = setOf(lowercase + uppercase + " ")
 
 // namesOtherCredential reports whether a word is a variable such as new_password.
 func (v value) namesOtherCredential(word []byte) bool {
-	return hasCredentialWord(word) && isCompound(word) || credentialParts.hasPartOf(word) && sharesWords(v.name, word)
+	return isCredentialVariable(word) || credentialParts.hasPartOf(word) && sharesWords(v.name, word)
 }
+
+// isCredentialVariable reports whether an identifier has several words, and one is a credential's.
+func isCredentialVariable(word []byte) bool { return hasCredentialWord(word) && isCompound(word) }
 
 // hasCredentialWord reports whether a word of a text starts as a credential's name does. "monkey" has none.
 func hasCredentialWord(text []byte) bool {
 	for end := len(text); end > 0; {
 		var word []byte
 		word, end = lastWord(text, end)
+		if equalFold(word, "apikey") {
+			return true
+		}
 		for part := range credentialParts.words() {
-			if hasFoldAt(word, 0, part) || equalFold(word, "apikey") {
+			if hasFoldAt(word, 0, part) {
 				return true
 			}
 		}
