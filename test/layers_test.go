@@ -18,10 +18,11 @@ var layers = []struct {
 }{
 	{"base", []string{"base"}},
 	{"format", []string{"base", "format"}},
+	{"agents", []string{"base", "format", "agents"}},
 	{"cache", []string{"base", "format", "cache"}},
 	{"privacy/policy", []string{"base"}},
-	{"privacy/redact", []string{"base"}},
-	{"privacy", []string{"base", "format", "cache", "privacy"}},
+	{"redact", []string{"base", "format", "redact"}},
+	{"privacy", []string{"base", "format", "cache", "redact", "privacy"}},
 	// A sink can't make a snapshot, so the seam gives it nothing but the batches that it is handed.
 	{"deliver/sink", []string{"base", "format", "privacy/seam", "privacy/enrol", "deliver/health", "deliver/sink"}},
 	{"deliver/replaylog", []string{"base", "privacy", "deliver/ship", "deliver/internal"}},
@@ -32,7 +33,7 @@ var layers = []struct {
 		"base", "cache", "privacy", "deliver/replaylog", "deliver/ship", "deliver/sink", "job/filter",
 	}},
 	{"job/filter", []string{"base", "format", "cache", "privacy"}},
-	{"job", []string{"base", "format", "cache", "privacy", "deliver", "job"}},
+	{"job", []string{"base", "format", "agents", "cache", "redact", "privacy", "deliver", "job"}},
 	{"server", []string{"base", "format", "privacy/config", "server"}},
 	{"cli", []string{"base", "format", "cache", "privacy", "deliver/cursor", "job", "server", "cli"}},
 }

@@ -16,7 +16,7 @@ import (
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/encode"
-	"hypkit/lib/privacy/redact"
+	"hypkit/lib/redact"
 	"hypkit/scripts/fakehome"
 	"hypkit/test/homes"
 )

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"hypkit/lib/privacy/redact"
+	"hypkit/lib/redact"
 )
 
 func mustReadKinds(t *testing.T, path string) kinds {

@@ -20,7 +20,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hypkit/lib/privacy/redact"
+	"hypkit/lib/redact"
 )
 
 // A bench holds the two scanners.

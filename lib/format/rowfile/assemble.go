@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/jsonwrite"
 	"hypkit/lib/format/parquet"
 )
 
@@ -142,7 +142,7 @@ func membersByField(root *field, object []byte) map[*field]string {
 	members := map[*field]string{}
 	var key []byte
 	gjson.Parse(stringView(object)).ForEach(func(name, value gjson.Result) bool {
-		key = jsontext.AppendString(key[:0], bytesView(name.Str))
+		key = jsonwrite.AppendString(key[:0], bytesView(name.Str))
 		if child := root.byKey[string(key)]; child != nil && child.Name != ExtraColumn {
 			members[child] = value.Raw
 		}
@@ -253,7 +253,7 @@ func (a *assembler) appendMapKey(key *field) {
 		}
 		text = []byte(gjson.ParseBytes(text).Str) // JSON can spell one string in many ways
 	}
-	a.line = jsontext.AppendString(a.line[:start], slices.Clone(text))
+	a.line = jsonwrite.AppendString(a.line[:start], slices.Clone(text))
 }
 
 // dropRepeatedKeys keeps the last entry for each key of the map that ends the line, as Parquet specifies.

@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hypkit/lib/base/catalog"
-	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/jsonwrite"
 	"hypkit/lib/format/timetext"
 )
 
@@ -77,7 +77,7 @@ func plainNumber(room *[8]byte, bits uint64, width int) []byte {
 func integer(value *gjson.Result) (n int64, ok bool) {
 	if value.Type == gjson.Number {
 		isWhole := value.Num == math.Trunc(value.Num)
-		return int64(value.Num), isWhole && math.Abs(value.Num) <= jsontext.MaxSafeInteger
+		return int64(value.Num), isWhole && math.Abs(value.Num) <= jsonwrite.MaxSafeInteger
 	}
 	n, err := strconv.ParseInt(value.Str, 10, 64)
 	return n, err == nil
@@ -89,5 +89,5 @@ func double(value *gjson.Result) (number float64, ok bool) {
 		return value.Num, !math.IsInf(value.Num, 0)
 	}
 	number, err := strconv.ParseFloat(value.Str, 64)
-	return number, err == nil && math.Abs(number) > jsontext.MaxSafeInteger && !math.IsInf(number, 0)
+	return number, err == nil && math.Abs(number) > jsonwrite.MaxSafeInteger && !math.IsInf(number, 0)
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/jsonwrite"
 	"hypkit/lib/format/parquet"
 )
 
@@ -24,7 +24,7 @@ type field struct {
 }
 
 func newField(node *parquet.Node, column string) (*field, error) {
-	f := &field{Node: node, column: column, key: jsontext.AppendString(nil, []byte(node.Name))}
+	f := &field{Node: node, column: column, key: jsonwrite.AppendString(nil, []byte(node.Name))}
 	if node.Children == nil {
 		f.stream = new(parquet.Stream)
 		f.leaves = []*field{f}

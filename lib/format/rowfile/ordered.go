@@ -6,7 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hypkit/lib/base/catalog"
-	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/jsonwrite"
 )
 
 // orderedRow converts lines as export writes them: compact, with every column in order and no other
@@ -28,7 +28,7 @@ func newOrderedRow(columns []catalog.Column) *orderedRow {
 	r := &orderedRow{values: make([][]byte, len(columns)+1)}
 	opener := "{"
 	for _, column := range columns {
-		key := jsontext.AppendString([]byte(opener), []byte(column.Name))
+		key := jsonwrite.AppendString([]byte(opener), []byte(column.Name))
 		key = append(key, ':')
 		r.fields = append(r.fields, orderedField{kind: column.Type, key: key, text: []byte{}})
 		opener = ","
@@ -66,13 +66,13 @@ func (f *orderedField) repeatsAt(doc []byte) bool {
 // cut converts the value that begins doc.
 func (f *orderedField) cut(doc []byte) (value, rest []byte, ok bool) {
 	if f.kind == catalog.String {
-		f.text, rest, ok = jsontext.CutString(f.text[:0], doc)
+		f.text, rest, ok = jsonwrite.CutString(f.text[:0], doc)
 		if ok {
 			f.raw = append(f.raw[:0], doc[:len(doc)-len(rest)]...)
 			return f.text, rest, true
 		}
 	}
-	raw, rest, ok := jsontext.CutValue(doc, 1)
+	raw, rest, ok := jsonwrite.CutValue(doc, 1)
 	if !ok {
 		return nil, nil, false
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go/format"
 
-	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/jsonwrite"
 	"hypkit/lib/format/parquet"
 )
 
@@ -24,17 +24,17 @@ func appendScalar(dst, value []byte, leaf *parquet.Node) ([]byte, error) {
 		return strconv.AppendBool(dst, value[0] != 0), nil
 	case format.Int32:
 		if leaf.Logical == parquet.Unsigned {
-			return jsontext.AppendInt(dst, int64(le.Uint32(value))), nil
+			return jsonwrite.AppendInt(dst, int64(le.Uint32(value))), nil
 		}
 		return appendInteger(dst, int64(int32(le.Uint32(value))), leaf.Annotation)
 	case format.Int64:
 		return appendInteger(dst, int64(le.Uint64(value)), leaf.Annotation)
 	case format.Int96:
-		return jsontext.AppendExactTime(dst, int96Time(value)), nil
+		return jsonwrite.AppendExactTime(dst, int96Time(value)), nil
 	case format.Float:
-		return jsontext.AppendFloat32(dst, math.Float32frombits(le.Uint32(value))), nil
+		return jsonwrite.AppendFloat32(dst, math.Float32frombits(le.Uint32(value))), nil
 	case format.Double:
-		return jsontext.AppendFloat(dst, math.Float64frombits(le.Uint64(value))), nil
+		return jsonwrite.AppendFloat(dst, math.Float64frombits(le.Uint64(value))), nil
 	}
 	return appendByteArray(dst, value, leaf.Annotation)
 }
@@ -42,7 +42,7 @@ func appendScalar(dst, value []byte, leaf *parquet.Node) ([]byte, error) {
 func appendInteger(dst []byte, n int64, annotation parquet.Annotation) ([]byte, error) {
 	switch annotation.Logical {
 	case parquet.Date:
-		return jsontext.AppendDate(dst, n), nil
+		return jsonwrite.AppendDate(dst, n), nil
 	case parquet.Time, parquet.Timestamp:
 		return appendTime(dst, n, annotation)
 	case parquet.Decimal:
@@ -52,7 +52,7 @@ func appendInteger(dst []byte, n int64, annotation parquet.Annotation) ([]byte, 
 			return strconv.AppendQuote(dst, strconv.FormatUint(uint64(n), 10)), nil
 		}
 	}
-	return jsontext.AppendInt(dst, n), nil
+	return jsonwrite.AppendInt(dst, n), nil
 }
 
 func appendTime(dst []byte, count int64, annotation parquet.Annotation) ([]byte, error) {
@@ -62,9 +62,9 @@ func appendTime(dst []byte, count int64, annotation parquet.Annotation) ([]byte,
 	perSecond := int64(time.Second / annotation.Unit)
 	t := time.Unix(count/perSecond, count%perSecond*int64(annotation.Unit))
 	if annotation.Logical == parquet.Time {
-		return jsontext.AppendTimeOfDay(dst, t), nil
+		return jsonwrite.AppendTimeOfDay(dst, t), nil
 	}
-	return jsontext.AppendExactTime(dst, t), nil
+	return jsonwrite.AppendExactTime(dst, t), nil
 }
 
 // int96Time reads the old form of timestamp: nanoseconds, then a Julian day. Spark lets its count of
@@ -83,9 +83,9 @@ func int96Time(value []byte) time.Time {
 func appendByteArray(dst, value []byte, annotation parquet.Annotation) ([]byte, error) {
 	switch annotation.Logical {
 	case parquet.Text:
-		return jsontext.AppendString(dst, value), nil
+		return jsonwrite.AppendString(dst, value), nil
 	case parquet.JSON:
-		return jsontext.AppendJSON(dst, value)
+		return jsonwrite.AppendJSON(dst, value)
 	case parquet.Decimal:
 		return appendDecimal(dst, value, annotation.Scale)
 	case parquet.UUID:
@@ -98,9 +98,9 @@ func appendByteArray(dst, value []byte, annotation parquet.Annotation) ([]byte, 
 		if len(value) != 2 {
 			return dst, errAnnotation
 		}
-		return jsontext.AppendFloat(dst, halfFloat(binary.LittleEndian.Uint16(value))), nil
+		return jsonwrite.AppendFloat(dst, halfFloat(binary.LittleEndian.Uint16(value))), nil
 	}
-	return jsontext.AppendBytes(dst, value), nil
+	return jsonwrite.AppendBytes(dst, value), nil
 }
 
 func appendDecimal(dst, unscaled []byte, scale int) ([]byte, error) {
@@ -108,7 +108,7 @@ func appendDecimal(dst, unscaled []byte, scale int) ([]byte, error) {
 	if scale < 0 || scale > maxDigits || len(unscaled) > maxDigits {
 		return dst, errAnnotation
 	}
-	return jsontext.AppendDecimal(dst, unscaled, scale), nil
+	return jsonwrite.AppendDecimal(dst, unscaled, scale), nil
 }
 
 // halfFloat reads a number of 16 bits: a sign, five of exponent and ten of fraction.

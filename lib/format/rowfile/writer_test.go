@@ -18,7 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"hypkit/lib/base/catalog"
-	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/jsonwrite"
 	"hypkit/lib/format/timetext"
 )
 
@@ -61,7 +61,7 @@ func anyValue(depth int) *rapid.Generator[any] {
 	kinds := []*rapid.Generator[any]{
 		rapid.Just[any](nil), rapid.Bool().AsAny(),
 		rapid.String().AsAny(), rapid.SampledFrom([]string{"", "same", "[1]"}).AsAny(),
-		rapid.Int64Range(-jsontext.MaxSafeInteger, jsontext.MaxSafeInteger).AsAny(),
+		rapid.Int64Range(-jsonwrite.MaxSafeInteger, jsonwrite.MaxSafeInteger).AsAny(),
 		rapid.Float64Range(-1e15, 1e15).AsAny(),
 	}
 	if depth > 0 {
@@ -207,7 +207,7 @@ func TestTimeSpellings(t *testing.T) {
 func TestEveryTimeOnTheWireReadsBack(t *testing.T) {
 	for year := -289_999; year < 290_000; year += 997 {
 		want := time.Date(year, 2, 29, 23, 0, 0, 5e6, time.UTC).UnixMicro()
-		text := strings.Trim(string(jsontext.AppendTime(nil, want)), `"`)
+		text := strings.Trim(string(jsonwrite.AppendTime(nil, want)), `"`)
 		if got, ok := timetext.Parse(text); !ok || got != want {
 			t.Fatalf("%s: got %d, %t", text, got, ok)
 		}

@@ -18,7 +18,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/jsonwrite"
 )
 
 const (
@@ -77,7 +77,7 @@ func AppendJSON(dst, metadata, value []byte) ([]byte, error) {
 type Document struct {
 	JSON []byte
 	// Strings describes the first of the long strings in JSON, in order. They share the VARIANT's memory.
-	Strings []jsontext.Quoted
+	Strings []jsonwrite.Quoted
 }
 
 // Decode fills the document as AppendJSON would, and reuses its buffers.
@@ -87,7 +87,7 @@ func (doc *Document) Decode(metadata, value []byte) (err error) {
 	return err
 }
 
-func appendJSON(dst, metadata, value []byte, described *[]jsontext.Quoted) (out []byte, err error) {
+func appendJSON(dst, metadata, value []byte, described *[]jsonwrite.Quoted) (out []byte, err error) {
 	// Every length and offset is checked by slicing with it, so damage ends in a panic.
 	defer func() {
 		if recover() != nil {
@@ -108,7 +108,7 @@ func appendJSON(dst, metadata, value []byte, described *[]jsontext.Quoted) (out 
 		unread:     len(value),
 		limit:      len(dst) + maxJSONBytes,
 	}
-	d.keysArePlain = len(d.keyText) <= maxKeysToCheck && jsontext.IsPlain(d.keyText)
+	d.keysArePlain = len(d.keyText) <= maxKeysToCheck && jsonwrite.IsPlain(d.keyText)
 	return d.appendValue(dst, slices.Clip(value), 0), nil
 }
 
@@ -134,7 +134,7 @@ type decoder struct {
 	keyOffsets   numbers
 	keyText      []byte
 	keysArePlain bool
-	described    *[]jsontext.Quoted // nil if the strings are not wanted
+	described    *[]jsonwrite.Quoted // nil if the strings are not wanted
 
 	unread int // bytes of the value not yet decoded, so that overlapping offsets can't multiply the work
 	limit  int // on the length of the output
@@ -161,7 +161,7 @@ func (d *decoder) appendValue(dst, value []byte, depth int) []byte {
 		return d.appendPrimitive(dst, header, body)
 	case basicShortString:
 		d.consume(header)
-		return jsontext.AppendString(dst, body[:header])
+		return jsonwrite.AppendString(dst, body[:header])
 	case basicObject:
 		return d.appendObject(dst, header, body, depth+1)
 	}
@@ -218,7 +218,7 @@ func (d *decoder) appendObject(dst []byte, header int, body []byte, depth int) [
 
 func (d *decoder) appendKey(dst, key []byte) []byte {
 	if !d.keysArePlain {
-		dst = jsontext.AppendString(dst, key)
+		dst = jsonwrite.AppendString(dst, key)
 		return append(dst, ':')
 	}
 	dst = append(dst, '"')
@@ -235,7 +235,7 @@ func (d *decoder) supersededMembers(ids numbers, count int) []bool {
 	superseded := make([]bool, count)
 	places := map[string]int{}
 	for i := range count {
-		key := string(jsontext.AppendString(nil, d.key(ids.at(i)))) // keys of invalid UTF-8 may come out alike
+		key := string(jsonwrite.AppendString(nil, d.key(ids.at(i)))) // keys of invalid UTF-8 may come out alike
 		if earlier, isRepeat := places[key]; isRepeat {
 			superseded[earlier] = true
 			d.limit -= len(key) // the work counts, though it leaves no output
@@ -271,34 +271,34 @@ func (d *decoder) appendPrimitive(dst []byte, kind int, body []byte) []byte {
 	case typeFalse:
 		return append(dst, "false"...)
 	case typeInt8:
-		return jsontext.AppendInt(dst, int64(int8(body[0])))
+		return jsonwrite.AppendInt(dst, int64(int8(body[0])))
 	case typeInt16:
-		return jsontext.AppendInt(dst, int64(int16(le.Uint16(body))))
+		return jsonwrite.AppendInt(dst, int64(int16(le.Uint16(body))))
 	case typeInt32:
-		return jsontext.AppendInt(dst, int64(int32(le.Uint32(body))))
+		return jsonwrite.AppendInt(dst, int64(int32(le.Uint32(body))))
 	case typeInt64:
-		return jsontext.AppendInt(dst, int64(le.Uint64(body)))
+		return jsonwrite.AppendInt(dst, int64(le.Uint64(body)))
 	case typeFloat:
-		return jsontext.AppendFloat32(dst, math.Float32frombits(le.Uint32(body)))
+		return jsonwrite.AppendFloat32(dst, math.Float32frombits(le.Uint32(body)))
 	case typeDouble:
-		return jsontext.AppendFloat(dst, math.Float64frombits(le.Uint64(body)))
+		return jsonwrite.AppendFloat(dst, math.Float64frombits(le.Uint64(body)))
 	case typeDecimal4, typeDecimal8, typeDecimal16:
 		return appendDecimal(dst, body, 4<<(kind-typeDecimal4))
 	case typeString:
 		return d.appendLongString(dst, d.counted(body))
 	case typeBinary:
-		return jsontext.AppendBytes(dst, d.counted(body))
+		return jsonwrite.AppendBytes(dst, d.counted(body))
 	case typeUUID:
-		return jsontext.AppendString(dst, []byte(uuid.UUID(body[:16]).String()))
+		return jsonwrite.AppendString(dst, []byte(uuid.UUID(body[:16]).String()))
 	}
 	return appendTemporal(dst, kind, body)
 }
 
 func (d *decoder) appendLongString(dst, text []byte) []byte {
 	if d.described == nil || len(*d.described) == maxDescribed {
-		return jsontext.AppendString(dst, text)
+		return jsonwrite.AppendString(dst, text)
 	}
-	dst, quoted := jsontext.AppendQuoted(dst, text)
+	dst, quoted := jsonwrite.AppendQuoted(dst, text)
 	*d.described = append(*d.described, quoted)
 	return dst
 }
@@ -318,7 +318,7 @@ func appendDecimal(dst, body []byte, size int) []byte {
 	}
 	bigEndian := slices.Clone(body[1:][:size])
 	slices.Reverse(bigEndian)
-	return jsontext.AppendDecimal(dst, bigEndian, scale)
+	return jsonwrite.AppendDecimal(dst, bigEndian, scale)
 }
 
 // appendTemporal appends a date or a time. One with no zone is taken as UTC.
@@ -326,13 +326,13 @@ func appendTemporal(dst []byte, kind int, body []byte) []byte {
 	le := binary.LittleEndian
 	switch kind {
 	case typeDate:
-		return jsontext.AppendDate(dst, int64(int32(le.Uint32(body))))
+		return jsonwrite.AppendDate(dst, int64(int32(le.Uint32(body))))
 	case typeTime:
-		return jsontext.AppendTimeOfDay(dst, time.UnixMicro(int64(le.Uint64(body))))
+		return jsonwrite.AppendTimeOfDay(dst, time.UnixMicro(int64(le.Uint64(body))))
 	case typeTimestamp, typeLocalTimestamp:
-		return jsontext.AppendExactTime(dst, time.UnixMicro(int64(le.Uint64(body))))
+		return jsonwrite.AppendExactTime(dst, time.UnixMicro(int64(le.Uint64(body))))
 	case typeNanoTimestamp, typeLocalNanoTimestamp:
-		return jsontext.AppendExactTime(dst, time.Unix(0, int64(le.Uint64(body))))
+		return jsonwrite.AppendExactTime(dst, time.Unix(0, int64(le.Uint64(body))))
 	}
 	panic(errDamaged)
 }

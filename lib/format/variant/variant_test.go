@@ -12,7 +12,7 @@ import (
 	parquetvariant "github.com/parquet-go/parquet-go/variant"
 	"pgregory.net/rapid"
 
-	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/jsonwrite"
 )
 
 func init() {
@@ -35,7 +35,7 @@ func drawValue(t *rapid.T, depth int) any {
 	case 1:
 		return rapid.Bool().Draw(t, "bool")
 	case 2:
-		return rapid.Int64Range(-jsontext.MaxSafeInteger, jsontext.MaxSafeInteger).Draw(t, "integer")
+		return rapid.Int64Range(-jsonwrite.MaxSafeInteger, jsonwrite.MaxSafeInteger).Draw(t, "integer")
 	case 3:
 		return float64(rapid.Int32().Draw(t, "quarters")) / 4
 	case 4:

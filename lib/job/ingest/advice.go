@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 
-	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/jsonwrite"
 )
 
-var _, errSyntax = jsontext.AppendJSON(nil, nil)
+var _, errSyntax = jsonwrite.AppendJSON(nil, nil)
 
 // withAdvice says where a line stops being JSON, and names the commonest causes. It never quotes the line.
 func withAdvice(err error, line []byte) error {

@@ -9,7 +9,7 @@ import (
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/format/jsonscan"
-	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/jsonwrite"
 )
 
 // pathField is a column that a partitioned writer took out of a Parquet file and put in a key=value
@@ -38,7 +38,7 @@ func pathFields(path string, dataset *catalog.Dataset) ([]pathField, error) {
 			if !found || name == "" || known {
 				continue
 			}
-			member := append(jsontext.AppendString(nil, []byte(name)), ':')
+			member := append(jsonwrite.AppendString(nil, []byte(name)), ':')
 			fields = append(fields, pathField{name, appendPathValue(member, value, columnType(dataset, name))})
 		}
 	}
@@ -71,7 +71,7 @@ func appendPathValue(dst []byte, escaped string, kind catalog.Type) []byte {
 	if kind != catalog.String && kind != catalog.Timestamp && json.Valid(text) {
 		return append(dst, text...)
 	}
-	return jsontext.AppendString(dst, text)
+	return jsonwrite.AppendString(dst, text)
 }
 
 // appendWithFields appends a row, with those of the fields that it lacks.

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"hypkit/lib/format/jsonscan"
-	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/jsonwrite"
 	"hypkit/lib/job/transcript/reader"
 )
 
@@ -60,15 +60,15 @@ func (r *row) setJSON(column int, raw jsonscan.Value) {
 	if raw.IsNull() {
 		return
 	}
-	value, err := jsontext.AppendJSON(r.room(column), raw)
+	value, err := jsonwrite.AppendJSON(r.room(column), raw)
 	if err != nil {
-		value = jsontext.AppendString(r.room(column), raw)
+		value = jsonwrite.AppendString(r.room(column), raw)
 	}
 	value, _ = jsonscan.DropRepeatedKeys(value)
 	r.set(column, value)
 }
 
-func appendQuoted(dst []byte, text string) []byte { return jsontext.AppendString(dst, view(text)) }
+func appendQuoted(dst []byte, text string) []byte { return jsonwrite.AppendString(dst, view(text)) }
 
 // setMessage sets the columns that all of a message's rows share.
 func (r *row) setMessage(m *reader.Message, index int32, previous string) {
@@ -231,7 +231,7 @@ func (r *row) setAttributes(m *reader.Message, pathHash string, isLastBlock bool
 		text = append(text, `,"usage":{`...)
 		for kind, key := range usageKeys {
 			if m.Usage.Has(kind) {
-				text = jsontext.AppendInt(appendKey(text, key), m.Usage.Counts[kind])
+				text = jsonwrite.AppendInt(appendKey(text, key), m.Usage.Counts[kind])
 			}
 		}
 		text = append(text, '}')

@@ -15,7 +15,7 @@ import (
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/privacy/policy"
-	"hypkit/lib/privacy/redact"
+	"hypkit/lib/redact"
 )
 
 // Layer is what hypkit reads of a config layer.

@@ -12,9 +12,9 @@ import (
 	"slices"
 
 	"hypkit/lib/cache"
-	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/jsonwrite"
 	"hypkit/lib/format/variant"
-	"hypkit/lib/privacy/redact"
+	"hypkit/lib/redact"
 )
 
 // Encoder writes rows. It serves one goroutine, and takes a row group's rows in rising order.
@@ -125,7 +125,7 @@ func (e *Encoder) plan(row *cache.Row) {
 			if i > 0 {
 				e.arena = append(e.arena, ',')
 			}
-			e.arena = append(jsontext.AppendString(e.arena, []byte(field.Name)), ':')
+			e.arena = append(jsonwrite.AppendString(e.arena, []byte(field.Name)), ':')
 		}
 		c := newCell(field)
 		if !e.planConstant(&c, row.Index) {

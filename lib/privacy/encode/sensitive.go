@@ -8,7 +8,7 @@ import (
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/cache"
-	"hypkit/lib/privacy/redact"
+	"hypkit/lib/redact"
 )
 
 // Secrecy is how much of a row is masked whole because of a sensitive file, such as .env. No pattern

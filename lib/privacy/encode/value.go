@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"hypkit/lib/base/catalog"
-	"hypkit/lib/format/jsontext"
-	"hypkit/lib/privacy/redact"
+	"hypkit/lib/format/jsonwrite"
+	"hypkit/lib/redact"
 )
 
 // isNull also knows a VARIANT that holds null.
@@ -24,24 +24,24 @@ func (e *Encoder) appendValue(dst []byte, c *cell, value, metadata []byte) []byt
 	case c.Type == catalog.Boolean:
 		return strconv.AppendBool(dst, value[0] != 0)
 	case c.Type == catalog.Timestamp:
-		out := jsontext.AppendTime(dst, int64(binary.LittleEndian.Uint64(value)))
+		out := jsonwrite.AppendTime(dst, int64(binary.LittleEndian.Uint64(value)))
 		e.irregular = e.irregular || len(out)-len(dst) != len(`"2026-11-02T09:00:00.000Z"`)
 		return out
 	case c.credential:
 		e.irregular = true
 		return e.appendMask(dst, redact.CredentialField)
 	case c.Type == catalog.String && c.exempt:
-		return jsontext.AppendString(dst, value)
+		return jsonwrite.AppendString(dst, value)
 	case c.Type == catalog.String:
-		return jsontext.AppendString(dst, e.masked(e.masker.Text(value)))
+		return jsonwrite.AppendString(dst, e.masked(e.masker.Text(value)))
 	case c.Type == catalog.JSON:
 		return e.appendJSON(dst, c, value, metadata)
 	case c.Type == catalog.Double:
-		return jsontext.AppendFloat(dst, math.Float64frombits(binary.LittleEndian.Uint64(value)))
+		return jsonwrite.AppendFloat(dst, math.Float64frombits(binary.LittleEndian.Uint64(value)))
 	case len(value) == 4:
-		return jsontext.AppendInt(dst, int64(int32(binary.LittleEndian.Uint32(value))))
+		return jsonwrite.AppendInt(dst, int64(int32(binary.LittleEndian.Uint32(value))))
 	}
-	return jsontext.AppendInt(dst, int64(binary.LittleEndian.Uint64(value)))
+	return jsonwrite.AppendInt(dst, int64(binary.LittleEndian.Uint64(value)))
 }
 
 func (e *Encoder) appendJSON(dst []byte, c *cell, value, metadata []byte) []byte {

@@ -11,8 +11,8 @@ import (
 	"hypkit/lib/base/journal"
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/encode"
-	"hypkit/lib/privacy/redact"
 	"hypkit/lib/privacy/snapshot"
+	"hypkit/lib/redact"
 )
 
 // ErrStale is what Batch.Check returns once the policy has changed.

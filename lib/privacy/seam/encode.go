@@ -10,9 +10,9 @@ import (
 	"hypkit/lib/base/fault"
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/encode"
-	"hypkit/lib/privacy/redact"
 	"hypkit/lib/privacy/sessions"
 	"hypkit/lib/privacy/snapshot"
+	"hypkit/lib/redact"
 )
 
 // A batch closes at either limit.

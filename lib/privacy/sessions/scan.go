@@ -9,7 +9,7 @@ import (
 
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/policy"
-	"hypkit/lib/privacy/redact"
+	"hypkit/lib/redact"
 )
 
 // findings is what a scan learns from rows. Nothing of it is kept unless the whole scan succeeds.

@@ -17,7 +17,7 @@ import (
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache/imports"
 	"hypkit/lib/format/jsonscan"
-	"hypkit/lib/format/jsontext"
+	"hypkit/lib/format/jsonwrite"
 	"hypkit/lib/format/timetext"
 )
 
@@ -175,7 +175,7 @@ func attributesOf(member string, pairs ...string) string {
 	for i := 0; i < len(pairs); i += 2 {
 		if pairs[i+1] != "" {
 			text = append(text, separator+`"`+pairs[i]+`":`...)
-			text = jsontext.AppendString(text, []byte(jsonscan.ValidText(pairs[i+1])))
+			text = jsonwrite.AppendString(text, []byte(jsonscan.ValidText(pairs[i+1])))
 			separator = ","
 		}
 	}

@@ -1,10 +1,10 @@
-// Package jsontext writes and checks JSON text as the wire wants it: compact, valid UTF-8, and with
+// Package jsonwrite writes and checks JSON text as the wire wants it: compact, valid UTF-8, and with
 // no number that a JavaScript reader would round.
 //
 // It is hand-written because nearly every byte of an export passes through AppendString, and every
 // byte of an ingest through AppendJSON. Both look at eight bytes at a time, and append to the caller's
 // buffer with no allocation.
-package jsontext
+package jsonwrite
 
 import (
 	"encoding/base64"

@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"hypkit/lib/format/jsontext"
-	"hypkit/lib/privacy/redact"
+	"hypkit/lib/format/jsonwrite"
+	"hypkit/lib/redact"
 )
 
 func TestKnownStringsChangeNoMask(t *testing.T) {
@@ -33,8 +33,8 @@ func TestKnownStringsChangeNoMask(t *testing.T) {
 				continue
 			}
 			text := strings.Join(rapid.SliceOfN(pieces, 1, 5).Draw(t, "text"), "")
-			var quoted jsontext.Quoted
-			doc, quoted = jsontext.AppendQuoted(doc, []byte(text))
+			var quoted jsonwrite.Quoted
+			doc, quoted = jsonwrite.AppendQuoted(doc, []byte(text))
 			if rapid.Bool().Draw(t, "known") {
 				known = append(known, redact.KnownString(quoted))
 			}

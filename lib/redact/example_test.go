@@ -3,7 +3,7 @@ package redact_test
 import (
 	"fmt"
 
-	"hypkit/lib/privacy/redact"
+	"hypkit/lib/redact"
 )
 
 func Example() {
