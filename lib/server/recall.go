@@ -25,15 +25,15 @@ func (s *Server) recall(w http.ResponseWriter, r *http.Request, who store.Identi
 	if err := s.checkRecallAllowed(r.Context(), who.Org); err != nil {
 		return err
 	}
-	deleted, err := s.store.Recall(r.Context(), who, store.SessionKey(request.Session))
+	recalled, err := s.store.Recall(r.Context(), who, store.SessionKey(request.Session))
 	if err != nil {
 		return err
 	}
-	s.options.Log.Info("recalled a session", "org", who.Org, "gateway", who.ID, "rows", deleted)
-	if deleted > 0 {
+	s.options.Log.Info("recalled a session", "org", who.Org, "gateway", who.ID, "rows", recalled.Deleted)
+	if recalled.Deleted > 0 {
 		s.eraser.erase(r.Context())
 	}
-	writeJSON(w, http.StatusOK, map[string]int64{"deleted": deleted})
+	writeJSON(w, http.StatusOK, recalled)
 	return nil
 }
 

@@ -19,13 +19,25 @@ func TestARecallTakesOnlyThatGatewaysRowsOfThatSession(t *testing.T) {
 		g.Send("logs", said("s", "own log")).Want(t, 202)
 		colleague.Send("proxy", said("s", "colleague's")).Want(t, 202)
 
-		wantEqual(t, s.Join("other").Recall("s").Want(t, 200).Body, `{"deleted":0}`+"\n")
-		wantEqual(t, g.Recall("s").Want(t, 200).Body, `{"deleted":3}`+"\n")
-		wantEqual(t, g.Recall("s").Want(t, 200).Body, `{"deleted":0}`+"\n")
+		wantEqual(t, s.Join("other").Recall("s").Want(t, 200).Body, `{"deleted":0,"remaining":0}`+"\n")
+		wantEqual(t, g.Recall("s").Want(t, 200).Body, `{"deleted":3,"remaining":1}`+"\n")
+		wantEqual(t, g.Recall("s").Want(t, 200).Body, `{"deleted":0,"remaining":1}`+"\n")
 		g.Send("proxy", said("s", "own-1", "own-3")+said("s2", "goes on")).Want(t, 202)
 		colleague.Send("proxy", said("s", "colleague's next")).Want(t, 202)
 		wantRows(t, s, `SELECT doc ->> 'part_id' FROM records`, "other session", "goes on", "colleague's", "colleague's next")
 		wantRows(t, s, `SELECT gateway || ' ' || cause FROM deleted_sessions WHERE org = 'acme'`, g.ID(t)+" recall")
+	})
+}
+
+func TestARecallBindsOtherGatewaysOnlyIfItDeletedARowAndLeftNone(t *testing.T) {
+	onBoth(t, func(t *testing.T, s *servertest.Server, g servertest.Gateway) {
+		next := s.Join("acme")
+		g.Send("proxy", said("own", "own-1")).Want(t, 202)
+		g.Recall("own").Want(t, 200)
+		g.Recall("never sent").Want(t, 200)
+		next.Send("proxy", said("own", "own-1", "own-2")+said("never sent", "kept")).Want(t, 202)
+		s.Join("other").Send("proxy", said("own", "another org's")).Want(t, 202)
+		wantRows(t, s, `SELECT part_id FROM records`, "kept", "another org's")
 	})
 }
 
@@ -40,7 +52,7 @@ func TestARefusedRecallChangesNothing(t *testing.T) {
 		g.Send("proxy", said("s", "b")).Want(t, 202)
 		wantRows(t, s, `SELECT part_id FROM records`, "a", "b")
 		must(t, s.Store.SetConfig(t.Context(), "acme", `{"version":2}`))
-		wantEqual(t, g.Recall("s").Want(t, 200).Body, `{"deleted":2}`+"\n")
+		wantEqual(t, g.Recall("s").Want(t, 200).Body, `{"deleted":2,"remaining":0}`+"\n")
 	})
 }
 

@@ -143,7 +143,8 @@ func purge(ctx context.Context, snap *snapshot.Snapshot, request Request, report
 	}
 	link := ship.NewOrgLink(snap, request.CAFile)
 	defer link.Close()
-	report.Deleted, err = link.Client.Purge(ctx, request.Session)
+	purged, err := link.Client.Purge(ctx, request.Session)
+	report.Deleted = purged.Deleted
 	if errors.Is(err, central.ErrNoRecall) {
 		return fault.WithHint(fault.New(fault.RecallRefused, "%w", err), askAdmin, request.Session)
 	}

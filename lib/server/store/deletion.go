@@ -38,19 +38,41 @@ func notDeleted(session, occurredAt string) string {
 			AND (d.dated_before IS NULL OR ` + occurredAt + ` < d.dated_before))`
 }
 
+// Recalled is the outcome of a recall.
+type Recalled struct {
+	Deleted   int64 `json:"deleted"`
+	Remaining int64 `json:"remaining"` // rows of the session that other gateways sent
+}
+
 // Recall deletes the rows of a session that this gateway sent, and refuses those that it sends later.
-// Other gateways' rows are untouched. Like each Delete method, it returns the number of rows deleted,
-// and Erase should follow it.
-func (s *Store) Recall(ctx context.Context, who Identity, session string) (int64, error) {
+// If they were all that the org had, the session was this machine's, and is refused from any gateway:
+// the owner's next laptop has the same transcript. Erase should follow it, as it should each Delete method.
+func (s *Store) Recall(ctx context.Context, who Identity, session string) (Recalled, error) {
 	if session == "" {
-		return 0, errChoosesAll
+		return Recalled{}, errChoosesAll
 	}
+	whole := Filter{Org: who.Org, Session: session}
+	own := Filter{Org: who.Org, Session: session, Gateways: []string{who.ID}}
+	deleted, err := s.recallFrom(ctx, own, who.ID)
+	if err != nil {
+		return Recalled{}, err
+	}
+	left, err := s.Count(ctx, whole)
+	if err != nil || deleted == 0 || left.Rows > 0 {
+		return Recalled{Deleted: deleted, Remaining: left.Rows}, err
+	}
+	late, err := s.recallFrom(ctx, whole, "")
+	return Recalled{Deleted: deleted + late}, err
+}
+
+// recallFrom takes the three steps for one gateway, or for all if it is empty.
+func (s *Store) recallFrom(ctx context.Context, f Filter, gateway string) (int64, error) {
 	_, err := s.write.ExecContext(ctx, insertDeleted+` VALUES ($1, $2, $3, 'recall', NULL, $4)`+keepWiderRefusal,
-		who.Org, session, who.ID, now())
+		f.Org, f.Session, gateway, now())
 	if err != nil {
 		return 0, err
 	}
-	return s.deleteRows(ctx, Filter{Org: who.Org, Session: session, Gateways: []string{who.ID}}, who.ID)
+	return s.deleteRows(ctx, f, gateway)
 }
 
 // DeleteSession deletes a session's rows, and refuses later ones from any gateway.

@@ -84,7 +84,7 @@ func TestVersion1IsUpgradedWholeByServersThatStartAtOnce(t *testing.T) {
 		wantEqual(t, []any{gateway.State, gateway.LastSeen}, "[active 2026-11-03T09:00:00.000Z]")
 		deleted, err := db.Recall(t.Context(), gateway.Identity, store.SessionKey(longID))
 		must(t, err)
-		wantEqual(t, deleted, "1")
+		wantEqual(t, deleted.Deleted, "1")
 	})
 }
 

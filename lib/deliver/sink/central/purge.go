@@ -12,26 +12,34 @@ import (
 // person's credential for that, and an org can turn it off on hyp-central.
 var ErrNoRecall = errors.New("the org's server doesn't let a machine delete a session")
 
-// Purge asks the server to delete the rows of a session that this gateway sent, and returns how many it did.
-func (c *Client) Purge(ctx context.Context, session string) (deleted int64, err error) {
+// Purged counts a session's rows at the server, after a purge.
+type Purged struct {
+	Deleted int64
+	// Remaining are those that other gateways sent, which only an admin can delete. A hyp-central that
+	// has not been upgraded doesn't say, and then it is 0.
+	Remaining int64
+}
+
+// Purge asks the server to delete the rows of a session that this gateway sent.
+func (c *Client) Purge(ctx context.Context, session string) (Purged, error) {
 	r := jsonRequest(http.MethodPost, "/v1/sessions/purge", map[string]string{"session_id": session})
 	a, err := c.authorized(ctx, ctx, r)
 	if isRefused(err) && c.isCredentialGood(ctx) {
-		return 0, ErrNoRecall
+		return Purged{}, ErrNoRecall
 	}
 	if err != nil {
-		return 0, err
+		return Purged{}, err
 	}
 	count := gjson.GetBytes(a.body, "deleted")
 	switch {
 	case a.status == http.StatusForbidden, a.status == http.StatusNotFound, a.status == http.StatusMethodNotAllowed:
-		return 0, ErrNoRecall
+		return Purged{}, ErrNoRecall
 	case a.status != http.StatusOK:
-		return 0, a.err()
+		return Purged{}, a.err()
 	case count.Type != gjson.Number:
-		return 0, errors.New("the answer to POST /v1/sessions/purge doesn't say what was deleted")
+		return Purged{}, errors.New("the answer to POST /v1/sessions/purge doesn't say what was deleted")
 	}
-	return count.Int(), nil
+	return Purged{Deleted: count.Int(), Remaining: gjson.GetBytes(a.body, "remaining").Int()}, nil
 }
 
 func (c *Client) isCredentialGood(ctx context.Context) bool {
