@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"syscall"
@@ -29,15 +30,15 @@ type Command struct {
 	MaxArgs  int // negative for no limit
 	// Complete says what each argument may be: words, or @clients, @dirs, @files.
 	Complete []string
-	// Flags defines the command's own flags. Subcommands inherit them.
-	Flags func(*flag.FlagSet)
+	// Flags defines the flags of this command alone, and SharedFlags those that its subcommands have too.
+	Flags, SharedFlags func(*flag.FlagSet)
 	// Settings names those of its flags that HYP_* variables may set. Consent never is.
 	Settings []string
 	Run      func(ctx context.Context, env *Env, args []string) error
 	Sub      []*Command
-	// BallastMiB is set for a program that reads many rows. Go's default pace of collection would double its
-	// large buffers, and run too often while it has none. More ballast means fewer collections and more memory.
-	BallastMiB int
+	// GarbageMiB is set for a program that reads many rows. Go's default pace of collection would double its
+	// large buffers, and run too often while it has none. More garbage means fewer collections and more memory.
+	GarbageMiB uint64
 }
 
 // Example is a command line and what it does.
@@ -47,46 +48,56 @@ type Example struct{ Does, Line string }
 func Main(root *Command) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	var ballast []byte
-	if root.BallastMiB > 0 {
-		ballast = tuneCollector(root.BallastMiB)
+	if root.GarbageMiB > 0 && os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		paceCollector(root.GarbageMiB << 20)
 	}
-	code := Run(ctx, root, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
-	runtime.KeepAlive(ballast)
-	os.Exit(int(code))
+	os.Exit(int(Run(ctx, root, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)))
 }
 
-// tuneCollector lets garbage reach a twentieth of the live heap and a ballast, which is never touched
-// and so takes no memory. Short runs seldom collect, and long ones stay near their live size. A memory
-// limit would thrash once that size passed it.
-func tuneCollector(ballastMiB int) (ballast []byte) {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(-1)
-		ballast = make([]byte, ballastMiB<<20)
-		debug.SetGCPercent(5)
-	}
-	return ballast
+// paceCollector lets garbage reach the given bytes and a twentieth of the live heap. Short runs seldom collect,
+// and long ones stay near their live size. A memory limit would thrash once that size passed it.
+func paceCollector(garbage uint64) {
+	const smallestHeap = 4 << 20 // Go paces a smaller heap as one of this size
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(5 + int(100*garbage/max(live[0].Value.Uint64(), smallestHeap)))
+	runtime.AddCleanup(new(*byte), paceCollector, garbage) // runs after the next collection
 }
 
 // Run runs the program with the given arguments and streams.
 func Run(ctx context.Context, root *Command, args []string, stdin io.Reader, stdout, stderr io.Writer) fault.Exit {
 	env := &Env{Stdin: stdin, Stdout: stdout, stderr: stderr, program: root.Name}
-	path, args, err := parse(root, env, args)
+	program := tree(env, []*Command{root})
+	command, args := arrange(program, args)
+	err := program.Parse(args)
 	if errors.Is(err, flag.ErrHelp) {
-		writeHelp(stdout, path)
+		_, _ = io.WriteString(stdout, command.UsageFunc(command))
 		return fault.ExitOK
 	}
-	if err == nil && env.version {
-		document := map[string]string{"version": build.Version}
-		return env.finish(env.Result(document, func(w *Text) { w.Line("%s %s", root.Name, build.Version) }))
-	}
-	if err == nil {
-		err = checkArguments(path, args)
-	}
 	if err != nil {
-		return env.finish(fault.WithHint(fault.New(fault.Usage, "%w", err), "See `%s --help`.", pathName(path)))
+		env.JSON = env.JSON || slices.Contains(args, "--json") // parsing stopped at the bad flag
+		return env.finish(usageError(command.FlagSet, errors.Unwrap(err)))
 	}
-	return env.finish(path[len(path)-1].Run(ctx, env, args))
+	return env.finish(program.Run(ctx))
+}
+
+// execute runs the last command in path, once its flags are parsed.
+func execute(ctx context.Context, env *Env, path []*Command, flags *flag.FlagSet, args []string) error {
+	if err := fillFromEnvironment(flags, settingsOf(path)); err != nil {
+		return usageError(flags, err)
+	}
+	if env.version {
+		document := map[string]string{"version": build.Version}
+		return env.Result(document, func(w *Text) { w.Line("%s %s", env.program, build.Version) })
+	}
+	if err := checkArguments(path, args); err != nil {
+		return usageError(flags, err)
+	}
+	return path[len(path)-1].Run(ctx, env, args)
+}
+
+func usageError(flags *flag.FlagSet, err error) error {
+	return fault.WithHint(fault.New(fault.Usage, "%w", err), "See `%s --help`.", flags.Name())
 }
 
 // checkArguments echoes little or nothing of an argument, since it may be a token.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"flag"
-	"io"
 	"slices"
 	"strings"
 )
@@ -47,7 +46,7 @@ func usageLine(path []*Command) string {
 	return strings.TrimSpace(pathName(path) + " " + path[len(path)-1].Args)
 }
 
-func writeHelp(out io.Writer, path []*Command) {
+func helpText(path []*Command) string {
 	command := path[len(path)-1]
 	var w Text
 	w.Wrap("", pathName(path)+": "+command.Summary)
@@ -73,5 +72,5 @@ func writeHelp(out io.Writer, path []*Command) {
 	for _, example := range command.Examples {
 		w.Line("  # %s\n  %s", example.Does, example.Line)
 	}
-	_, _ = w.WriteTo(out)
+	return w.String()
 }

@@ -15,8 +15,9 @@ type command struct {
 	*cli.Command
 	Path     string // such as "hyp-policy dest add"
 	AllFlags []option
-	OwnFlags []option // those that it doesn't inherit
-	Children []*command
+	// Of those that it doesn't inherit, subcommands have its SharedFlags and lack its OwnFlags.
+	SharedFlags, OwnFlags []option
+	Children              []*command
 }
 
 type option struct {
@@ -39,12 +40,17 @@ func describe(path []*cli.Command) *command {
 	}
 	var inherited []cli.Flag
 	if len(path) > 1 {
-		inherited = cli.FlagsOf(path[:len(path)-1])
+		inherited = handedDown(path[:len(path)-1])
 	}
-	for _, flag := range append(cli.FlagsOf(path), cli.Flag{Name: "help", Usage: "print usage and examples"}) {
+	shared := handedDown(path)
+	for _, flag := range append(cli.FlagsOf(path), help) {
 		o := option{flag, valueChoices[flag.Value]}
 		c.AllFlags = append(c.AllFlags, o)
-		if len(path) == 1 || flag.Name != "help" && !slices.Contains(inherited, flag) {
+		switch {
+		case slices.Contains(inherited, flag):
+		case slices.Contains(shared, flag) || len(c.Sub) == 0:
+			c.SharedFlags = append(c.SharedFlags, o)
+		default:
 			c.OwnFlags = append(c.OwnFlags, o)
 		}
 	}
@@ -52,6 +58,13 @@ func describe(path []*cli.Command) *command {
 		c.Children = append(c.Children, describe(append(slices.Clip(path), sub)))
 	}
 	return c
+}
+
+var help = cli.Flag{Name: "help", Usage: "print usage and examples"}
+
+// handedDown returns the flags that any subcommand of the last command in path has.
+func handedDown(path []*cli.Command) []cli.Flag {
+	return append(cli.FlagsOf(append(slices.Clip(path), &cli.Command{})), help)
 }
 
 // Tree returns the command and all below it.
@@ -69,7 +82,7 @@ func (c *command) Descendants() (all []*command) {
 // ValueFlags returns the flags, anywhere in the tree, that take the next word as their value, each once.
 func (c *command) ValueFlags() (all []option) {
 	for _, each := range c.Tree() {
-		for _, o := range each.OwnFlags {
+		for _, o := range each.AllFlags {
 			isListed := slices.ContainsFunc(all, func(other option) bool { return other.Name == o.Name })
 			if o.Value != "" && !isListed {
 				all = append(all, o)

@@ -56,6 +56,8 @@ func TestBashCompletes(t *testing.T) {
 		"hyp-policy dest add --format = p":        "parquet",
 		"hyp-import add codex cl":                 "claude claude-desktop",
 		"hyp-policy join --no":                    "--no-review",
+		"hyp-status --pr":                         "--prometheus",
+		"hyp-status sessions --pr":                "",
 		"hyp-policy client --no":                  "",
 		"hyp-replay --to central --dry-run cu":    "cursor",
 		"hyp-central --db postgres : //db to":     "token",

@@ -30,7 +30,7 @@ func Command() *cli.Command {
 			{Does: "See what has arrived", Line: "hyp-central rows"},
 			{Does: "See which machines have gone quiet", Line: "hyp-central machines acme"},
 		},
-		Flags: func(flags *flag.FlagSet) {
+		SharedFlags: func(flags *flag.FlagSet) {
 			*db = database{}
 			flags.Func("db", dbUsage, db.set)
 		},

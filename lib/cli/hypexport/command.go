@@ -49,7 +49,7 @@ func Command() *cli.Command {
 		},
 		Settings:   []string{"to", "print", "retry", "max-time", "ca-file"},
 		Run:        o.run,
-		BallastMiB: 64,
+		GarbageMiB: 4,
 	}
 }
 

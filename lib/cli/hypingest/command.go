@@ -54,7 +54,7 @@ func Command() *cli.Command {
 			flags.Func("prune", "delete rows older than `AGE`, such as 12h, 30d or 2w", given(&o.prune))
 		},
 		Settings:   []string{"dataset"},
-		BallastMiB: 160,
+		GarbageMiB: 8,
 		Run:        o.run,
 	}
 }

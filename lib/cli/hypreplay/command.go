@@ -55,7 +55,7 @@ func Command() *cli.Command {
 		},
 		Settings:   []string{"to", "print", "ca-file"},
 		Run:        o.run,
-		BallastMiB: 64,
+		GarbageMiB: 4,
 	}
 }
 

@@ -30,10 +30,6 @@ type options struct {
 // Command returns hyp-status.
 func Command() *cli.Command {
 	var o options
-	subcommands := []*cli.Command{projectsCommand(), sessionsCommand(), showCommand(), logCommand(), explainCommand()}
-	for _, sub := range subcommands {
-		sub.Run = o.withoutCheck(sub.Run)
-	}
 	return &cli.Command{
 		Name:    "hyp-status",
 		Args:    "[--check | --prometheus]",
@@ -51,20 +47,8 @@ func Command() *cli.Command {
 		},
 		Settings:   []string{"stale-after"},
 		Run:        o.run,
-		BallastMiB: 320,
-		Sub:        subcommands,
-	}
-}
-
-type run = func(ctx context.Context, env *cli.Env, args []string) error
-
-// withoutCheck keeps a subcommand from seeming to pass a check that it doesn't make.
-func (o *options) withoutCheck(sub run) run {
-	return func(ctx context.Context, env *cli.Env, args []string) error {
-		if o.check || o.prometheus {
-			return fault.New(fault.Usage, "--check and --prometheus don't go with a subcommand")
-		}
-		return sub(ctx, env, args)
+		GarbageMiB: 16,
+		Sub:        []*cli.Command{projectsCommand(), sessionsCommand(), showCommand(), logCommand(), explainCommand()},
 	}
 }
 
