@@ -35,7 +35,7 @@ var layers = []struct {
 	{"job/filter", []string{"base", "format", "cache", "privacy"}},
 	{"job", []string{"base", "format", "agents", "cache", "redact", "privacy", "deliver", "job"}},
 	{"server", []string{"base", "format", "privacy/config", "server"}},
-	{"cli", []string{"base", "format", "cache", "privacy", "deliver/cursor", "job", "server", "cli"}},
+	{"cli", []string{"base", "format", "agents", "cache", "privacy", "deliver/cursor", "job", "server", "cli"}},
 }
 
 const lib = "hypkit/lib/"

@@ -11,12 +11,14 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"hypkit/lib/agents"
+	"hypkit/lib/agents/clients"
 	"hypkit/lib/base/fault"
-	"hypkit/lib/cache/imports"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
 	"hypkit/lib/format/timetext"
 	"hypkit/lib/job/transcript"
+	"hypkit/lib/privacy/added"
 )
 
 const addHelp = `Starts recording the clients, and imports their history at once. It saves where
@@ -47,7 +49,7 @@ func addCommand() *cli.Command {
 			{Does: "Add Codex, whose files are elsewhere", Line: "hyp-import add codex --from /data/codex"},
 		},
 		MaxArgs:  -1,
-		Complete: []string{strings.Join(imports.IDs, " ")},
+		Complete: []string{strings.Join(clients.IDs(), " ")},
 		Flags: func(flags *flag.FlagSet) {
 			o = addOptions{}
 			flags.BoolVar(&o.all, "all", false, "add every client that has transcripts here")
@@ -84,13 +86,13 @@ func (o *addOptions) run(ctx context.Context, env *cli.Env, words []string) erro
 			"first session, and --from names another place to look.")
 		return env.Result(document{[]string{}, &transcript.Result{Clients: []*transcript.ClientResult{}}}, nil)
 	}
-	added, result, err := importer.Add(ctx, additions)
+	saved, result, err := importer.Add(ctx, additions)
 	ids := []string{}
-	for _, client := range added {
+	for _, client := range saved {
 		ids = append(ids, client.ID)
 	}
 	printErr := env.Result(document{ids, result}, func(w *cli.Text) {
-		describeAdded(w, added, env.DryRun)
+		describeAdded(w, saved, env.DryRun)
 		describe(w, result, err)
 	})
 	warn(env, result)
@@ -100,12 +102,12 @@ func (o *addOptions) run(ctx context.Context, env *cli.Env, words []string) erro
 	return errors.Join(err, printErr)
 }
 
-func describeAdded(w *cli.Text, added []imports.Client, dryRun bool) {
+func describeAdded(w *cli.Text, saved []added.Client, dryRun bool) {
 	verb := "Added"
 	if dryRun {
 		verb = "Would add"
 	}
-	for _, client := range added {
+	for _, client := range saved {
 		since := ""
 		if !client.Since.IsZero() {
 			since = ", since " + show.Time(client.Since)
@@ -132,7 +134,7 @@ func (o *addOptions) additions(words []string) ([]transcript.Addition, error) {
 		return nil, fault.WithHint(err, "`hyp-import list` shows the clients found here.")
 	}
 	if o.all {
-		words = imports.IDs
+		words = clients.IDs()
 	}
 	since, err := o.sinceTime()
 	if err != nil {
@@ -140,12 +142,12 @@ func (o *addOptions) additions(words []string) ([]transcript.Addition, error) {
 	}
 	var additions []transcript.Addition
 	for _, word := range words {
-		addition := transcript.Addition{Since: since, NoReview: o.noReview}
-		addition.ID, err = clientID(word)
+		client, err := clientOf(word)
 		if err != nil {
 			return nil, err
 		}
-		addition.Roots, addition.RootsChosen, err = o.roots(addition.ID)
+		addition := transcript.Addition{ID: client.ID, Since: since, NoReview: o.noReview}
+		addition.Roots, addition.RootsChosen, err = o.roots(client)
 		if err != nil {
 			return nil, err
 		}
@@ -153,7 +155,7 @@ func (o *addOptions) additions(words []string) ([]transcript.Addition, error) {
 			return nil, fault.New(fault.BadInput, "the directory of %s has a name that is not UTF-8", addition.ID)
 		}
 		repeated := slices.ContainsFunc(additions, func(a transcript.Addition) bool { return a.ID == addition.ID })
-		if !repeated && (!o.all || imports.FoundIn(addition.ID, addition.Roots)) {
+		if !repeated && (!o.all || client.FoundIn(addition.Roots)) {
 			additions = append(additions, addition)
 		}
 	}
@@ -172,11 +174,11 @@ func (o *addOptions) sinceTime() (*time.Time, error) {
 }
 
 // roots returns where a client's transcripts are, and whether the user said so.
-func (o *addOptions) roots(client string) (roots []string, chosen bool, err error) {
+func (o *addOptions) roots(client agents.Client) (roots []string, chosen bool, err error) {
 	if o.from == nil {
-		roots, chosen = imports.DefaultRoots(client)
+		roots, chosen = client.Home.Roots()
 		if len(roots) == 0 {
-			return nil, false, fault.New(fault.Usage, "HOME is not set, so --from must say where the files of %s are", client)
+			return nil, false, fault.New(fault.Usage, "HOME is not set, so --from must say where the files of %s are", client.ID)
 		}
 		return roots, chosen, nil
 	}
@@ -194,5 +196,5 @@ func (o *addOptions) roots(client string) (roots []string, chosen bool, err erro
 	if !info.IsDir() {
 		return nil, false, fault.New(fault.BadInput, "--from: %s is not a directory", dir)
 	}
-	return imports.RootsUnder(client, dir), true, nil
+	return client.Home.RootsUnder(dir), true, nil
 }

@@ -10,9 +10,10 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"hypkit/lib/agents"
+	"hypkit/lib/agents/clients"
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/fault"
-	"hypkit/lib/cache/imports"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
 	"hypkit/lib/job/transcript"
@@ -75,18 +76,18 @@ func runImport(ctx context.Context, env *cli.Env, _ []string) error {
 	return errors.Join(err, printErr)
 }
 
-// clientID returns the id that a user's word stands for.
-func clientID(word string) (string, error) {
+// clientOf returns the client that a user's word stands for.
+func clientOf(word string) (agents.Client, error) {
 	id := catalog.ClientID(word)
-	if slices.Contains(imports.IDs, id) {
-		return id, nil
+	if client, known := clients.Lookup(id); known {
+		return client, nil
 	}
-	err := fault.New(fault.UnknownID, "hyp-import reads %s, and not %.40q", strings.Join(imports.IDs, ", "), word)
-	nearest := slices.MinFunc(imports.IDs, func(a, b string) int {
+	err := fault.New(fault.UnknownID, "hyp-import reads %s, and not %.40q", strings.Join(clients.IDs(), ", "), word)
+	nearest := slices.MinFunc(clients.IDs(), func(a, b string) int {
 		return levenshtein.ComputeDistance(a, id) - levenshtein.ComputeDistance(b, id)
 	})
 	if slices.Contains(catalog.Sources, id) {
-		return "", fault.WithHint(err, "HypAware records %s.", id)
+		return agents.Client{}, fault.WithHint(err, "HypAware records %s.", id)
 	}
-	return "", fault.WithHint(err, "Did you mean %s?", nearest)
+	return agents.Client{}, fault.WithHint(err, "Did you mean %s?", nearest)
 }

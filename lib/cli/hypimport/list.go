@@ -6,9 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"hypkit/lib/cache/imports"
+	"hypkit/lib/agents/clients"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
+	"hypkit/lib/job/imports"
 )
 
 func listCommand() *cli.Command {
@@ -40,31 +41,32 @@ func runList(_ context.Context, env *cli.Env, _ []string) error {
 	if err != nil {
 		return err
 	}
-	var clients []listed
-	for _, id := range imports.IDs {
+	var shown []listed
+	for _, known := range clients.All {
+		id := known.ID
 		client := listed{ID: id}
-		client.Roots, _ = imports.DefaultRoots(id)
+		client.Roots, _ = known.Home.Roots()
 		if i := slices.IndexFunc(added, func(s imports.Status) bool { return s.ID == id }); i >= 0 {
 			client = listed{ID: id, Added: true, Roots: added[i].Roots, Since: added[i].Since, Report: added[i].Report}
 		}
-		client.Found = imports.FoundIn(id, client.Roots)
-		clients = append(clients, client)
+		client.Found = known.FoundIn(client.Roots)
+		shown = append(shown, client)
 	}
-	err = env.Result(map[string]any{"clients": clients}, func(w *cli.Text) { describeList(w, clients) })
+	err = env.Result(map[string]any{"clients": shown}, func(w *cli.Text) { describeList(w, shown) })
 	for _, status := range added {
 		for _, problem := range status.Problems() {
 			env.Note("Warning: %s.", problem)
 		}
 	}
-	if slices.ContainsFunc(clients, func(c listed) bool { return c.Found && !c.Added }) {
+	if slices.ContainsFunc(shown, func(c listed) bool { return c.Found && !c.Added }) {
 		env.Note("`hyp-import add CLIENT` starts recording one, and `hyp-import add --all` all that were found.")
 	}
 	return err
 }
 
-func describeList(w *cli.Text, clients []listed) {
+func describeList(w *cli.Text, shown []listed) {
 	rows := [][]any{{"CLIENT", "STATE", "ROWS", "LAST IMPORT", "FROM"}}
-	for _, client := range clients {
+	for _, client := range shown {
 		state := "not found"
 		if client.Added {
 			state = "added"

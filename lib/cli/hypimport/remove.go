@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"hypkit/lib/agents/clients"
 	"hypkit/lib/base/fault"
-	"hypkit/lib/cache/imports"
 	"hypkit/lib/cli"
 )
 
@@ -22,7 +22,7 @@ func removeCommand() *cli.Command {
 		Help:     removeHelp,
 		Examples: []cli.Example{{Does: "Stop reading Codex's transcripts", Line: "hyp-import remove codex"}},
 		MaxArgs:  1,
-		Complete: []string{strings.Join(imports.IDs, " ")},
+		Complete: []string{strings.Join(clients.IDs(), " ")},
 		Run:      runRemove,
 	}
 }
@@ -31,10 +31,11 @@ func runRemove(ctx context.Context, env *cli.Env, words []string) error {
 	if len(words) == 0 {
 		return fault.New(fault.Usage, "name the client to remove")
 	}
-	id, err := clientID(words[0])
+	client, err := clientOf(words[0])
 	if err != nil {
 		return err
 	}
+	id := client.ID
 	importer, err := newImporter(ctx, env)
 	if err != nil {
 		return err

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"sync"
 
+	"hypkit/lib/agents/clients"
 	"hypkit/lib/base/sorted"
-	"hypkit/lib/cache/imports"
 	"hypkit/lib/job/account"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/snapshot"
@@ -65,8 +65,8 @@ func NewScope(ctx context.Context, snap *snapshot.Snapshot) (*Scope, error) {
 // ClientsHere returns the clients that are configured or cached, or that have transcripts on this machine.
 func ClientsHere(snap *snapshot.Snapshot) []string {
 	here := snap.Clients().Present
-	for _, id := range imports.IDs {
-		if !sorted.Has(here, id) && imports.Found(id) {
+	for _, id := range clients.IDs() {
+		if !sorted.Has(here, id) && clients.Found(id) {
 			here = sorted.Union(here, []string{id})
 		}
 	}

@@ -6,9 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"hypkit/lib/agents/clients"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
-	"hypkit/lib/cache/imports"
+	"hypkit/lib/job/imports"
 	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/snapshot"
 )
@@ -78,18 +79,18 @@ type Recording struct {
 
 // RecordingOf looks at what records each of a machine's clients.
 func RecordingOf(snap *snapshot.Snapshot) (recording Recording) {
-	machine, clients := snap.Machine(), snap.Clients()
+	machine, known := snap.Machine(), snap.Clients()
 	hadHypAware := slices.ContainsFunc(snap.Listing().Partitions, func(p *cache.Partition) bool { return !p.Own }) ||
 		statefile.Exists(machine.PluginPath())
-	for _, client := range clients.Present {
-		if recorderOf(machine, clients.Imported, client) != "" {
+	for _, client := range known.Present {
+		if recorderOf(machine, known.Imported, client) != "" {
 			recording.Any = true
 			continue
 		}
-		if !slices.Contains(clients.Managed, client) {
+		if !slices.Contains(known.Managed, client) {
 			continue
 		}
-		if slices.Contains(imports.IDs, client) && imports.Found(client) {
+		if clients.Found(client) {
 			recording.Missed = append(recording.Missed, client)
 		}
 		if machine.By == enrol.ByHypkit && hadHypAware {

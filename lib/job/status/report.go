@@ -5,8 +5,8 @@ package status
 import (
 	"time"
 
-	"hypkit/lib/cache/imports"
 	"hypkit/lib/job/account"
+	"hypkit/lib/job/imports"
 	"hypkit/lib/job/schedule"
 	"hypkit/lib/privacy/cutoff"
 	"hypkit/lib/privacy/dirs"

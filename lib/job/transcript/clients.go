@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"hypkit/lib/base/fault"
-	"hypkit/lib/cache/imports"
+	"hypkit/lib/privacy/added"
 )
 
 // Addition is a client to add, or to add again with other settings.
@@ -20,31 +20,31 @@ type Addition struct {
 }
 
 // Add saves the clients and then imports. It returns them as they were saved.
-func (im *Importer) Add(ctx context.Context, additions []Addition) ([]imports.Client, *Result, error) {
-	var added []imports.Client
-	result, err := im.withClients(ctx, func(clients []imports.Client) (*Result, error) {
+func (im *Importer) Add(ctx context.Context, additions []Addition) ([]added.Client, *Result, error) {
+	var saved []added.Client
+	result, err := im.withClients(ctx, func(clients []added.Client) (*Result, error) {
 		if _, err := im.Policy(); err != nil { // so that nothing is added while policy is damaged
 			return im.newResult(nil), err
 		}
 		for _, addition := range additions {
-			i := slices.IndexFunc(clients, func(c imports.Client) bool { return c.ID == addition.ID })
+			i := slices.IndexFunc(clients, func(c added.Client) bool { return c.ID == addition.ID })
 			if i < 0 {
 				i = len(clients)
-				clients = append(clients, imports.Client{ID: addition.ID, AddedAt: time.Now().UTC().Truncate(time.Second)})
+				clients = append(clients, added.Client{ID: addition.ID, AddedAt: time.Now().UTC().Truncate(time.Second)})
 			}
 			clients[i] = addition.applyTo(clients[i])
-			added = append(added, clients[i])
+			saved = append(saved, clients[i])
 		}
 		if err := im.saveClients(clients); err != nil {
-			added = nil
+			saved = nil
 			return im.newResult(nil), err
 		}
 		return im.run(ctx, clients)
 	})
-	return added, result, err
+	return saved, result, err
 }
 
-func (a Addition) applyTo(before imports.Client) imports.Client {
+func (a Addition) applyTo(before added.Client) added.Client {
 	client := before
 	if a.RootsChosen || len(before.Roots) == 0 {
 		client.Roots = a.Roots
@@ -59,7 +59,7 @@ func (a Addition) applyTo(before imports.Client) imports.Client {
 
 // Remove stops reading a client's transcripts, and reports whether it had been added. Its offsets stay.
 func (im *Importer) Remove(ctx context.Context, id string) (removed bool, err error) {
-	_, err = im.withClients(ctx, func(clients []imports.Client) (*Result, error) {
+	_, err = im.withClients(ctx, func(clients []added.Client) (*Result, error) {
 		policy, err := im.Policy()
 		if err != nil {
 			return nil, err
@@ -68,7 +68,7 @@ func (im *Importer) Remove(ctx context.Context, id string) (removed bool, err er
 			err := fault.New(fault.OrgManaged, "%s is org-managed, so it can't be removed", id)
 			return nil, fault.WithHint(err, "You can still keep a directory local with `hyp-policy dir PATH local-only`.")
 		}
-		others := slices.DeleteFunc(slices.Clone(clients), func(c imports.Client) bool { return c.ID == id })
+		others := slices.DeleteFunc(slices.Clone(clients), func(c added.Client) bool { return c.ID == id })
 		if len(others) == len(clients) {
 			return nil, nil
 		}
@@ -79,9 +79,9 @@ func (im *Importer) Remove(ctx context.Context, id string) (removed bool, err er
 	return removed, err
 }
 
-func (im *Importer) saveClients(clients []imports.Client) error {
+func (im *Importer) saveClients(clients []added.Client) error {
 	if im.DryRun {
 		return nil
 	}
-	return imports.SaveClients(im.State, clients)
+	return added.Save(im.State, clients)
 }

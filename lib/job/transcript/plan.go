@@ -3,36 +3,31 @@ package transcript
 import (
 	"cmp"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/zeebo/xxh3"
 
-	"hypkit/lib/cache/imports"
-	"hypkit/lib/job/transcript/reader"
+	"hypkit/lib/agents"
+	"hypkit/lib/agents/clients"
+	"hypkit/lib/job/imports"
+	"hypkit/lib/privacy/added"
 )
-
-// idleAfter is how long a file must be unchanged before its unfinished response is taken as finished.
-const idleAfter = 10 * time.Minute
-
-// isIdle also takes a time far ahead for idle: such a file would otherwise wait until then.
-func isIdle(modified, now time.Time) bool { return now.Sub(modified).Abs() >= idleAfter }
 
 // tree is a directory of transcripts, and whose lines are recorded from it.
 type tree struct {
-	imports.Tree
+	source   agents.Source
+	key      string // names it in the offsets
+	root     string
 	hash     uint64
 	taken    map[string]time.Time // by client: from when
-	files    []imports.File
-	problems []imports.FileProblem
+	problems []agents.FileProblem
 }
 
-// source is a file to read.
-type source struct {
-	imports.File
+// history is a file to read.
+type history struct {
+	agents.File
 	tree    *tree
 	created int64
 	entry   int // in the offsets, or -1 if the path is new
@@ -44,16 +39,14 @@ type plan struct {
 	began        time.Time
 	offsets      *imports.Offsets
 	trees        []*tree
-	changed      []*source
-	listed       []bool // by entry: its file is still there
-	takenChanged bool   // what is taken from some tree has changed, and is not saved yet
-
-	codexPaths func() map[string][]string // by the thread in the file's name; built when first needed
+	changed      []*history
+	listed       []bool                   // by entry: its file is still there
+	takenChanged bool                     // what is taken from some tree has changed, and is not saved yet
+	files        map[string][]agents.File // by format
 }
 
-func makePlan(clients []imports.Client, offsets *imports.Offsets) *plan {
-	p := &plan{began: time.Now(), offsets: offsets, trees: treesOf(clients)}
-	p.codexPaths = sync.OnceValue(p.listCodexPaths)
+func makePlan(list []added.Client, offsets *imports.Offsets) *plan {
+	p := &plan{began: time.Now(), offsets: offsets, trees: treesOf(list), files: map[string][]agents.File{}}
 	for _, tree := range p.trees {
 		p.checkTaken(tree)
 	}
@@ -63,18 +56,20 @@ func makePlan(clients []imports.Client, offsets *imports.Offsets) *plan {
 	}
 	p.listed = make([]bool, len(offsets.Entries))
 	for _, tree := range p.trees {
-		tree.files, tree.problems = tree.List()
-		slices.SortFunc(tree.problems, func(a, b imports.FileProblem) int { return strings.Compare(a.Path, b.Path) })
-		for _, file := range tree.files {
+		files, problems := agents.List(tree.source, tree.root)
+		p.files[tree.source.Format()] = append(p.files[tree.source.Format()], files...)
+		tree.problems = problems
+		slices.SortFunc(tree.problems, func(a, b agents.FileProblem) int { return strings.Compare(a.Path, b.Path) })
+		for _, file := range files {
 			i, known := byPath[tree.pathHash(file.Path)]
 			if !known {
-				p.changed = append(p.changed, &source{File: file, tree: tree, entry: -1, resume: -1})
+				p.changed = append(p.changed, &history{File: file, tree: tree, entry: -1, resume: -1})
 				continue
 			}
 			p.listed[i] = true
 			entry := &offsets.Entries[i]
-			if entry.Stamp != file.Stamp || entry.Waiting && isIdle(file.Modified, p.began) {
-				p.changed = append(p.changed, &source{File: file, tree: tree, entry: i, resume: i})
+			if entry.Stamp != file.Stamp || entry.Waiting && agents.IsIdle(file.Modified, p.began) {
+				p.changed = append(p.changed, &history{File: file, tree: tree, entry: i, resume: i})
 			}
 		}
 	}
@@ -83,15 +78,21 @@ func makePlan(clients []imports.Client, offsets *imports.Offsets) *plan {
 	return p
 }
 
-func treesOf(clients []imports.Client) []*tree {
+func treesOf(list []added.Client) []*tree {
 	var trees []*tree
-	for _, client := range clients {
+	for _, client := range list {
+		known, isKnown := clients.Lookup(client.ID)
+		if !isKnown {
+			continue
+		}
 		for _, root := range client.Roots {
-			wanted := imports.TreeOf(client.ID, root)
-			i := slices.IndexFunc(trees, func(t *tree) bool { return t.Tree == wanted })
+			key := known.Source.Format() + ":" + root
+			i := slices.IndexFunc(trees, func(t *tree) bool { return t.key == key })
 			if i < 0 {
 				i = len(trees)
-				trees = append(trees, &tree{Tree: wanted, hash: xxh3.HashString(wanted.Key()), taken: map[string]time.Time{}})
+				trees = append(trees, &tree{
+					source: known.Source, key: key, root: root, hash: xxh3.HashString(key), taken: map[string]time.Time{},
+				})
 			}
 			trees[i].taken[client.ID] = client.Since
 		}
@@ -101,23 +102,34 @@ func treesOf(clients []imports.Client) []*tree {
 
 func (t *tree) pathHash(path string) uint64 { return xxh3.HashString(path) ^ t.hash }
 
-// nameHash is the same for a file that was moved or compressed.
+// nameHash is the same for a file that was moved or compressed, if its source allows for that.
 func (t *tree) nameHash(path string) uint64 {
-	name := strings.TrimSuffix(filepath.Base(path), ".zst")
-	if name == "events.jsonl" { // Copilot's are named by their folders
-		name = filepath.Base(filepath.Dir(path))
+	movable, canMove := t.source.(agents.Movable)
+	if !canMove {
+		return t.pathHash(path)
 	}
-	return xxh3.HashString(t.Format + ":" + name)
+	return xxh3.HashString(t.source.Format() + ":" + movable.LastingName(path))
+}
+
+// clientOf returns whose a file is, or "" if that client's lines are not taken. named is what its source says.
+func (t *tree) clientOf(named string) string {
+	if named == "" {
+		return slices.Min(slices.Collect(maps.Keys(t.taken)))
+	}
+	if _, taken := t.taken[named]; !taken {
+		return ""
+	}
+	return named
 }
 
 // checkTaken forgets a tree's offsets if lines that earlier runs passed over are now wanted.
 func (p *plan) checkTaken(tree *tree) {
-	before := p.offsets.Taken[tree.Key()]
+	before := p.offsets.Taken[tree.key]
 	if maps.EqualFunc(before, tree.taken, time.Time.Equal) {
 		return
 	}
 	p.takenChanged = true
-	p.offsets.Taken[tree.Key()] = tree.taken
+	p.offsets.Taken[tree.key] = tree.taken
 	for client, since := range tree.taken {
 		sinceBefore, wasTaken := before[client]
 		if !wasTaken || since.Before(sinceBefore) {
@@ -131,8 +143,8 @@ func (p *plan) checkTaken(tree *tree) {
 // whether that offset holds.
 func (p *plan) findMoved() {
 	var byName map[uint64]int
-	for _, source := range p.changed {
-		if source.entry >= 0 {
+	for _, history := range p.changed {
+		if history.entry >= 0 {
 			continue
 		}
 		if byName == nil {
@@ -141,14 +153,14 @@ func (p *plan) findMoved() {
 				byName[p.offsets.Entries[i].Name] = i
 			}
 		}
-		i, known := byName[source.tree.nameHash(source.Path)]
+		i, known := byName[history.tree.nameHash(history.Path)]
 		if !known {
 			continue
 		}
 		// The lines before that offset must have been read for the same clients and dates.
 		from := p.treeOf(&p.offsets.Entries[i])
-		if from != nil && maps.EqualFunc(from.taken, source.tree.taken, time.Time.Equal) {
-			source.resume = i
+		if from != nil && maps.EqualFunc(from.taken, history.tree.taken, time.Time.Equal) {
+			history.resume = i
 		}
 	}
 }
@@ -166,10 +178,10 @@ func (p *plan) treeOf(entry *imports.Entry) *tree {
 // sortChanged puts the oldest file first. A Claude fork doesn't say that it is one, and the file read
 // first gets the rows that both hold.
 func (p *plan) sortChanged() {
-	for _, source := range p.changed {
-		source.created = birthTime(source.Path)
+	for _, history := range p.changed {
+		history.created = birthTime(history.Path)
 	}
-	slices.SortFunc(p.changed, func(a, b *source) int {
+	slices.SortFunc(p.changed, func(a, b *history) int {
 		if a.created != b.created {
 			return cmp.Compare(a.created, b.created)
 		}
@@ -177,7 +189,7 @@ func (p *plan) sortChanged() {
 	})
 }
 
-// forgetVanished drops the entries of files that are gone. No source's entry is valid afterwards.
+// forgetVanished drops the entries of files that are gone. No history's entry is valid afterwards.
 func (p *plan) forgetVanished() {
 	var kept []imports.Entry
 	for i, entry := range p.offsets.Entries {
@@ -190,34 +202,20 @@ func (p *plan) forgetVanished() {
 	p.offsets.Entries = kept
 }
 
-// remember stores where the reading of a source stopped.
-func (p *plan) remember(source *source, outcome *outcome) {
-	if source.entry < 0 {
-		source.entry = len(p.offsets.Entries)
-		tree := source.tree
-		entry := imports.Entry{Tree: tree.hash, Path: tree.pathHash(source.Path), Name: tree.nameHash(source.Path)}
+// remember stores where the reading of a history stopped.
+func (p *plan) remember(history *history, stop agents.Stop) {
+	if history.entry < 0 {
+		history.entry = len(p.offsets.Entries)
+		tree := history.tree
+		entry := imports.Entry{Tree: tree.hash, Path: tree.pathHash(history.Path), Name: tree.nameHash(history.Path)}
 		p.offsets.Entries = append(p.offsets.Entries, entry)
 	}
-	source.resume = source.entry
-	entry := &p.offsets.Entries[source.entry]
+	history.resume = history.entry
+	entry := &p.offsets.Entries[history.entry]
 	entry.Stamp = 0
-	if outcome.finished {
-		entry.Stamp = source.Stamp
+	if stop.Finished {
+		entry.Stamp = history.Stamp
 	}
-	entry.Waiting = outcome.waiting
-	entry.SetPlace(outcome.bookmark)
-}
-
-func (p *plan) listCodexPaths() map[string][]string {
-	paths := map[string][]string{}
-	for _, tree := range p.trees {
-		if tree.Format != imports.Codex {
-			continue
-		}
-		for _, file := range tree.files {
-			thread := reader.CodexThread(file.Path)
-			paths[thread] = append(paths[thread], file.Path)
-		}
-	}
-	return paths
+	entry.Waiting = stop.Waiting
+	entry.SetBookmark(stop.Bookmark)
 }

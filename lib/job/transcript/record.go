@@ -1,119 +1,146 @@
 package transcript
 
 import (
-	"hypkit/lib/job/transcript/reader"
+	"context"
+
+	"hypkit/lib/agents"
 )
 
-// openCode is the client of the Claude sessions that OpenCode drove.
-const openCode = "opencode"
+// outcome is what came of reading a file.
+type outcome struct {
+	agents.Stop
+	counts     map[string]*Counts // by client
+	damagedFor string             // the client to name it to, if it had damaged lines
+	err        error
+}
 
-// recordHeld makes rows of the held messages, which are final.
-func (f *fileReader) recordHeld() {
-	for i := range f.log.Held {
-		message := &f.log.Held[i]
-		f.mark.Client = message.Client
-		f.round.room.Add(-int64(max(len(message.Blocks), 1)))
-		recorded := f.record(message, i < f.host.keepCount && message.Session == f.host.keepSession)
-		if !recorded {
-			f.noteLeftOut(message)
+// recorder takes what a source finds in one file.
+type recorder struct {
+	*worker
+	task     *task
+	out      *outcome
+	pathHash string
+
+	lastSession string // and lastPlace: the last that policy was told of
+	lastPlace   agents.Place
+}
+
+func (w *worker) readFile(ctx context.Context, t *task) *outcome {
+	out := &outcome{counts: map[string]*Counts{}}
+	r := &recorder{worker: w, task: t, out: out, pathHash: agents.ShortHash([]byte(t.Path))}
+	source := t.tree.source
+	from := agents.Start{Path: t.Path, Others: w.round.plan.files[source.Format()]}
+	if t.resume >= 0 {
+		from.Bookmark = w.round.offsets.Bookmark(&w.round.offsets.Entries[t.resume])
+	}
+	out.Stop, out.err = source.Read(from, func(log *agents.Log) bool {
+		r.take(log)
+		return w.err == nil && ctx.Err() == nil && !w.round.isFull()
+	})
+	r.countFile()
+	return out
+}
+
+// take goes through a log in the order in which it was written, and empties it.
+func (r *recorder) take(log *agents.Log) {
+	facts := log.Facts
+	for i := range log.Messages {
+		for ; len(facts) > 0 && facts[0].After <= i; facts = facts[1:] {
+			r.noteFact(&facts[0])
 		}
+		r.takeMessage(&log.Messages[i], log.Waiting)
 	}
-	f.log.Clear()
-	f.host.keepCount = 0
+	for i := range facts {
+		r.noteFact(&facts[i])
+	}
+	log.Clear()
 }
 
-// record makes a message's rows, unless they are to be left out, and reports whether it made all.
-// beforeIgnore says that it came before its session's first line under an ignore directory.
-func (f *fileReader) record(message *reader.Message, beforeIgnore bool) bool {
-	if message.Replayed {
-		return false
+func (r *recorder) takeMessage(message *agents.Message, waits bool) {
+	rows := int64(len(message.Blocks))
+	r.round.room.Add(-max(rows, 1))
+	message.Place = r.locate(message.Place)
+	r.notePlace(message.Session, message.Place, message.Time)
+	switch {
+	case !r.isWanted(message):
+		r.noteLeftOut(message)
+	case waits:
+		r.countsOf(message.Client).Waiting += rows
+		r.noteLeftOut(message)
+	case r.round.facts.isIgnored(message.Session):
+		r.countsOf(message.Client).Ignored += rows
+		r.noteLeftOut(message)
+	default:
+		r.record(message)
 	}
-	index, previous := f.mark.History.follow(message)
-	if len(message.Blocks) == 0 || !f.isWanted(message) {
-		return false
-	}
-	if message.Cwd == "" {
-		f.countUnplaced()
-		return false
-	}
-	ignored, isOpenCodes := f.round.facts.about(message.Session)
-	if ignored && !beforeIgnore {
-		f.countsOf(message.Client).Ignored += int64(len(message.Blocks))
-		return false
-	}
-	if isOpenCodes {
-		message.Client = openCode
-	}
-	message.Time = f.timeOf(message)
-	f.worker.row.setMessage(message, index, previous)
-	made := f.addBlocks(message)
-	counts := f.countsOf(f.round.readAs(message.Client))
-	counts.Rows += int64(made)
-	counts.Duplicates += int64(len(message.Blocks) - made)
-	if made > 0 {
-		staged := f.worker.staged[message.Session]
-		staged.latest = max(staged.latest, message.Time)
-		staged.asOwnClient = staged.asOwnClient || !isOpenCodes
-		f.worker.staged[message.Session] = staged
-	}
-	return made == len(message.Blocks)
 }
 
-// isWanted reports whether the message is of an added client, and not before that client's --since.
-func (f *fileReader) isWanted(message *reader.Message) bool {
-	since, taken := f.task.tree.taken[message.Client]
-	return taken && (since.IsZero() || f.timeOf(message) >= since.UnixMicro())
+// isWanted reports whether the message gives rows, is of an added client, and is not before its --since.
+func (r *recorder) isWanted(message *agents.Message) bool {
+	if message.Replayed || len(message.Blocks) == 0 || message.Cwd == "" {
+		return false
+	}
+	since, taken := r.task.tree.taken[message.Client]
+	return taken && (since.IsZero() || r.timeOf(message) >= since.UnixMicro())
 }
 
 // timeOf dates a message by its line, else by the start of its conversation, else by the clock.
-func (f *fileReader) timeOf(message *reader.Message) int64 {
+func (r *recorder) timeOf(message *agents.Message) int64 {
 	switch {
 	case message.Time != 0:
 		return message.Time
 	case message.Started != 0:
 		return message.Started
 	}
-	return f.round.plan.began.UnixMicro()
+	return r.round.plan.began.UnixMicro()
 }
 
-// addBlocks adds a row for each block that the round has not had, and returns how many.
-func (f *fileReader) addBlocks(message *reader.Message) (made int) {
+// record adds a row for each block that the round has not had.
+func (r *recorder) record(message *agents.Message) {
+	message.Time = r.timeOf(message)
+	r.row.setMessage(message)
+	made := 0
 	for i := range message.Blocks {
-		isFirst := f.round.claim(f.task, f.worker.row.setPartID(message, i))
+		isFirst := r.round.claim(r.task, r.row.setPartID(message, i))
 		if isFirst {
-			f.worker.row.setBlock(message, i, f.host.pathHash)
-			f.worker.addRow()
+			r.row.setBlock(message, i, r.pathHash)
+			r.addRow()
 			made++
 		}
 	}
-	return made
-}
-
-// noteLeftOut tells policy of a message that is in no row, since sessions that share one are one.
-func (f *fileReader) noteLeftOut(message *reader.Message) {
-	f.worker.notes.Message(message.Session, []byte(message.ID))
-}
-
-// noteHeld tells policy of the messages that are left for a later run.
-func (f *fileReader) noteHeld() {
-	for i := range f.log.Held {
-		f.mark.Client = f.log.Held[i].Client
-		f.noteLeftOut(&f.log.Held[i])
+	counts := r.countsOf(message.Client)
+	counts.Rows += int64(made)
+	counts.Duplicates += int64(len(message.Blocks) - made)
+	if made > 0 {
+		r.newest[message.Session] = max(r.newest[message.Session], message.Time)
+	}
+	if made < len(message.Blocks) {
+		r.noteLeftOut(message)
 	}
 }
 
-func (f *fileReader) countWaiting() {
-	for i := range f.log.Held {
-		if message := &f.log.Held[i]; !message.Replayed && f.isWanted(message) {
-			f.countsOf(message.Client).Waiting += int64(len(message.Blocks))
-		}
+// countFile adds the counts that no one row gives.
+func (r *recorder) countFile() {
+	stop := &r.out.Stop
+	client := r.task.tree.clientOf(stop.Client)
+	if client == "" || stop.Bookmark == nil {
+		return
+	}
+	counts := r.countsOf(client)
+	counts.add(&Counts{
+		DamagedLines: stop.DamagedLines, Unplaced: stop.Unplaced, newBytes: stop.NewBytes, understood: stop.Understood,
+	})
+	if stop.Finished {
+		counts.Files++
+	}
+	if stop.DamagedLines > 0 {
+		r.out.damagedFor = client
 	}
 }
 
-// countUnplaced counts the file's session as one whose directory can't be told, once.
-func (f *fileReader) countUnplaced() {
-	if !f.mark.Unplaced {
-		f.mark.Unplaced = true
-		f.perFile.Unplaced++
+func (r *recorder) countsOf(client string) *Counts {
+	if r.out.counts[client] == nil {
+		r.out.counts[client] = &Counts{}
 	}
+	return r.out.counts[client]
 }

@@ -9,10 +9,11 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
+	"hypkit/lib/agents"
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/cache"
-	"hypkit/lib/cache/imports"
 	"hypkit/lib/cache/segment"
+	"hypkit/lib/privacy/added"
 	"hypkit/lib/privacy/sessions"
 )
 
@@ -41,15 +42,15 @@ type round struct {
 
 // task is the reading of one file in a round.
 type task struct {
-	*source
+	*history
 	rank    int32
 	begun   chan struct{} // closed once this and all earlier tasks have claimed a row, or ended
 	ended   chan struct{}
 	outcome *outcome // nil if the round ended first
 }
 
-// readRound reads and commits some of the sources, and returns those that are left.
-func (r *run) readRound(ctx context.Context, sources []*source) ([]*source, error) {
+// readRound reads and commits some of the histories, and returns those that are left.
+func (r *run) readRound(ctx context.Context, histories []*history) ([]*history, error) {
 	dataset, _ := catalog.Lookup(catalog.Messages)
 	batch, err := segment.NewBatch(r.State, dataset, r.DryRun)
 	if err != nil {
@@ -57,31 +58,31 @@ func (r *run) readRound(ctx context.Context, sources []*source) ([]*source, erro
 	}
 	defer batch.Close()
 	round := &round{run: r, batch: batch, owners: map[xxh3.Uint128]int32{}}
-	round.filesBefore = len(r.plan.changed) - len(sources)
-	fitting := min(len(sources), defaultRoundSize/fileWeight)
-	if err := round.read(ctx, sources[:fitting]); err != nil {
+	round.filesBefore = len(r.plan.changed) - len(histories)
+	fitting := min(len(histories), defaultRoundSize/fileWeight)
+	if err := round.read(ctx, histories[:fitting]); err != nil {
 		return nil, err
 	}
 	if round.stale {
-		return sources, nil // the facts are kept, so the next round makes the right rows
+		return histories, nil // the facts are kept, so the next round makes the right rows
 	}
 	if err := round.commit(ctx); err != nil {
 		return nil, err
 	}
-	return append(round.remember(), sources[fitting:]...), nil
+	return append(round.remember(), histories[fitting:]...), nil
 }
 
-func (r *round) read(ctx context.Context, sources []*source) error {
+func (r *round) read(ctx context.Context, histories []*history) error {
 	r.room.Store(defaultRoundSize)
-	if r.roundSize > 0 {
-		r.room.Store(r.roundSize)
+	if r.RoundSize > 0 {
+		r.room.Store(r.RoundSize)
 	}
-	for i, source := range sources {
+	for i, history := range histories {
 		r.tasks = append(r.tasks, &task{
-			source: source, rank: int32(i), begun: make(chan struct{}), ended: make(chan struct{}),
+			history: history, rank: int32(i), begun: make(chan struct{}), ended: make(chan struct{}),
 		})
 	}
-	workers := make([]*worker, min(cache.Workers(), len(sources)))
+	workers := make([]*worker, min(cache.Workers(), len(histories)))
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range workers {
 		workers[i] = newWorker(r)
@@ -93,7 +94,7 @@ func (r *round) read(ctx context.Context, sources []*source) error {
 	r.owners = nil // the commit needs the memory
 	for _, w := range workers {
 		r.allNotes.Merge(&w.notes)
-		r.stale = r.stale || r.facts.contradict(w.staged)
+		r.stale = r.stale || r.facts.contradict(w.newest)
 	}
 	return r.facts.err
 }
@@ -179,7 +180,7 @@ func (r *round) commit(ctx context.Context) error {
 		DropPruned: true,
 		OnDuplicate: func(row segment.Duplicate) {
 			r.allNotes.Message(string(row.Session), row.MessageID)
-			count := counts[r.readAs(string(row.Client))]
+			count := counts[string(row.Client)]
 			count.Rows--
 			count.Duplicates++
 		},
@@ -194,7 +195,7 @@ func (r *round) commit(ctx context.Context) error {
 		return err
 	}
 	for id, count := range counts {
-		r.result.client(id).add(count)
+		r.result.Client(id).add(count)
 	}
 	r.result.NeedsReview = r.result.NeedsReview || r.needsReview(counts)
 	r.result.Rows += committed.Rows
@@ -202,20 +203,9 @@ func (r *round) commit(ctx context.Context) error {
 	return nil
 }
 
-// readAs returns the added client that counts a row with this client_name. OpenCode's are Claude's.
-func (r *run) readAs(client string) string {
-	switch {
-	case client != openCode:
-		return client
-	case r.result.client(catalog.Claude) != nil:
-		return catalog.Claude
-	}
-	return catalog.Desktop
-}
-
 // needsReview reports whether the counts are of a newly added client's history, which could leave.
 func (r *run) needsReview(counts map[string]*Counts) bool {
-	return r.policy.HasDestination() && slices.ContainsFunc(r.clients, func(client imports.Client) bool {
+	return r.policy.HasDestination() && slices.ContainsFunc(r.clients, func(client added.Client) bool {
 		return client.AwaitsReview && counts[client.ID].Rows+counts[client.ID].Waiting > 0
 	})
 }
@@ -233,24 +223,24 @@ func (r *run) openReview(ctx context.Context, counts map[string]*Counts) error {
 	return nil
 }
 
-// remember moves the offsets on, and returns the sources that have more to read.
-func (r *round) remember() (left []*source) {
+// remember moves the offsets on, and returns the histories that have more to read.
+func (r *round) remember() (left []*history) {
 	for _, t := range r.tasks {
 		outcome := t.outcome
 		if outcome == nil {
-			left = append(left, t.source)
+			left = append(left, t.history)
 			continue
 		}
-		if outcome.bookmark != nil {
-			r.plan.remember(t.source, outcome)
+		if outcome.Bookmark != nil {
+			r.plan.remember(t.history, outcome.Stop)
 		}
-		if client := r.result.client(outcome.damagedFor); client != nil {
+		if client := r.result.Client(outcome.damagedFor); client != nil {
 			client.DamagedFiles = slices.Compact(append(client.DamagedFiles, t.Path))
 		}
 		if outcome.err != nil {
-			r.noteUnreadable(t.tree, imports.NewFileProblem(t.Path, outcome.err))
-		} else if !outcome.finished {
-			left = append(left, t.source)
+			r.noteUnreadable(t.tree, agents.NewFileProblem(t.Path, outcome.err))
+		} else if !outcome.Finished {
+			left = append(left, t.history)
 		}
 	}
 	return left

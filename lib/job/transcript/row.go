@@ -7,9 +7,9 @@ import (
 	"time"
 	"unsafe"
 
+	"hypkit/lib/agents"
 	"hypkit/lib/format/jsonscan"
 	"hypkit/lib/format/jsonwrite"
-	"hypkit/lib/job/transcript/reader"
 )
 
 // row builds the rows of a message, in the form that segment.Group takes and with HypAware's values.
@@ -52,7 +52,7 @@ func (r *row) setTime(column int, micros int64) {
 	}
 }
 
-var flags = [...][]byte{reader.Absent: nil, reader.False: {0}, reader.True: {1}}
+var flags = [...][]byte{agents.Absent: nil, agents.False: {0}, agents.True: {1}}
 
 // setJSON takes JSON as a transcript has it. What is not valid is kept as a string.
 func (r *row) setJSON(column int, raw jsonscan.Value) {
@@ -71,10 +71,10 @@ func (r *row) setJSON(column int, raw jsonscan.Value) {
 func appendQuoted(dst []byte, text string) []byte { return jsonwrite.AppendString(dst, view(text)) }
 
 // setMessage sets the columns that all of a message's rows share.
-func (r *row) setMessage(m *reader.Message, index int32, previous string) {
+func (r *row) setMessage(m *agents.Message) {
 	r.setContext(&m.Context)
 	r.setText(colMessageID, m.ID)
-	r.setInt32(colMessageIndex, index)
+	r.setInt32(colMessageIndex, m.Index)
 	r.setTime(colMessageCreatedAt, m.Time)
 	r.values[colTime] = r.values[colMessageCreatedAt]
 	r.set(colDate, time.UnixMicro(m.Time).UTC().AppendFormat(r.room(colDate), time.DateOnly))
@@ -89,14 +89,14 @@ func (r *row) setMessage(m *reader.Message, index int32, previous string) {
 	r.values[colIsCompactSummary] = flags[m.IsCompactSummary]
 	r.setJSON(colCompactMetadata, m.CompactMetadata)
 	list := append(r.room(colPreviousMessageID), '[')
-	if previous != "" {
-		list = appendQuoted(list, previous)
+	if m.Previous != "" {
+		list = appendQuoted(list, m.Previous)
 	}
 	r.set(colPreviousMessageID, append(list, ']'))
 	r.setFrame(m)
 }
 
-func (r *row) setContext(c *reader.Context) {
+func (r *row) setContext(c *agents.Context) {
 	const schemaVersion = 7
 	r.setText(colGatewayID, "hypaware-local")
 	r.setInt32(colSchemaVersion, schemaVersion)
@@ -122,9 +122,9 @@ func (r *row) setContext(c *reader.Context) {
 }
 
 // setFrame sets raw_frame, which only Claude's rows have.
-func (r *row) setFrame(m *reader.Message) {
+func (r *row) setFrame(m *agents.Message) {
 	r.values[colRawFrame] = nil
-	if m.Provider != "anthropic" {
+	if m.Timestamp == "" && m.UUID == "" {
 		return
 	}
 	frame := append(r.room(colRawFrame), '{')
@@ -149,14 +149,18 @@ func appendKey(object []byte, key string) []byte {
 }
 
 // setPartID sets and returns the part_id of a message's block.
-func (r *row) setPartID(m *reader.Message, i int) []byte {
+func (r *row) setPartID(m *agents.Message, i int) []byte {
+	if own := m.Blocks[i].PartID; own != "" {
+		r.setText(colPartID, own)
+		return r.values[colPartID]
+	}
 	id := append(append(r.room(colPartID), r.values[colMessageID]...), '#')
 	r.set(colPartID, strconv.AppendInt(id, int64(i), 10))
 	return r.values[colPartID]
 }
 
 // setBlock sets the other columns of a block's row.
-func (r *row) setBlock(m *reader.Message, i int, pathHash string) {
+func (r *row) setBlock(m *agents.Message, i int, pathHash string) {
 	block := &m.Blocks[i]
 	kind := partType(block.Type)
 	r.setInt32(colPartIndex, int32(i))
@@ -177,12 +181,12 @@ func (r *row) setBlock(m *reader.Message, i int, pathHash string) {
 	r.values[colIsError] = nil
 	status := `{"tool_status":"success"}`
 	if block.IsError {
-		r.values[colIsError] = flags[reader.True]
+		r.values[colIsError] = flags[agents.True]
 		status = `{"tool_status":"error"}`
 	}
 	r.values[colToolResultFor] = nil
 	r.values[colStatus] = nil
-	if kind == reader.ResultBlock {
+	if kind == agents.ResultBlock {
 		r.setText(colToolResultFor, block.CallID)
 		r.setText(colStatus, status)
 	}
@@ -191,27 +195,28 @@ func (r *row) setBlock(m *reader.Message, i int, pathHash string) {
 
 func partType(blockType string) string {
 	switch blockType {
-	case reader.ThinkingBlock, "redacted_thinking":
+	case agents.ThinkingBlock, "redacted_thinking":
 		return "reasoning"
-	case reader.CallBlock, reader.ServerCallBlock:
+	case agents.CallBlock, agents.ServerCallBlock:
 		return "tool_call"
 	case "web_search_tool_result":
-		return reader.ResultBlock
+		return agents.ResultBlock
 	case "document":
 		return "file"
 	case "":
-		return reader.TextBlock
+		return agents.TextBlock
 	}
 	return blockType
 }
 
-var usageKeys = [reader.TokenKinds]string{
-	reader.CacheReadTokens: `"cache_read_tokens":`, reader.CacheWriteTokens: `"cache_write_tokens":`,
-	reader.InputTokens: `"input_tokens":`, reader.OutputTokens: `"output_tokens":`,
-	reader.ReasoningTokens: `"reasoning_tokens":`, reader.TotalTokens: `"total_tokens":`,
+var usageKeys = [agents.TokenKinds]string{
+	agents.CacheReadTokens: `"cache_read_tokens":`, agents.CacheWriteTokens: `"cache_write_tokens":`,
+	agents.InputTokens: `"input_tokens":`, agents.OutputTokens: `"output_tokens":`,
+	agents.ReasoningTokens: `"reasoning_tokens":`, agents.TotalTokens: `"total_tokens":`,
+	agents.CacheWrite1hTokens: `"cache_write_1h_tokens":`,
 }
 
-func (r *row) setAttributes(m *reader.Message, pathHash string, isLastBlock bool) {
+func (r *row) setAttributes(m *agents.Message, pathHash string, isLastBlock bool) {
 	text := appendQuoted(append(r.room(colAttributes), `{"client":{"name":`...), m.Client)
 	if m.Version != "" {
 		text = appendQuoted(append(text, `,"version":`...), m.Version)
@@ -230,7 +235,7 @@ func (r *row) setAttributes(m *reader.Message, pathHash string, isLastBlock bool
 	if isLastBlock && m.Usage.Given != 0 {
 		text = append(text, `,"usage":{`...)
 		for kind, key := range usageKeys {
-			if m.Usage.Has(kind) {
+			if m.Usage.Has(agents.TokenKind(kind)) {
 				text = jsonwrite.AppendInt(appendKey(text, key), m.Usage.Counts[kind])
 			}
 		}

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"hypkit/lib/agents"
 	"hypkit/lib/base/fault"
-	"hypkit/lib/cache/imports"
+	"hypkit/lib/job/imports"
+	"hypkit/lib/privacy/added"
 )
 
 // maxNamedFiles is how many damaged or unreadable files a report names.
@@ -18,7 +20,7 @@ const maxNamedFiles = 10
 // run is one import, under the lock.
 type run struct {
 	*Importer
-	clients []imports.Client
+	clients []added.Client
 	offsets *imports.Offsets
 	before  map[string]imports.Report // as the run found them
 	plan    *plan
@@ -27,7 +29,7 @@ type run struct {
 	result  *Result
 }
 
-func (im *Importer) run(ctx context.Context, clients []imports.Client) (*Result, error) {
+func (im *Importer) run(ctx context.Context, clients []added.Client) (*Result, error) {
 	r := &run{Importer: im, clients: clients, result: im.newResult(clients)}
 	offsets, err := imports.OpenOffsets(im.State)
 	if err != nil {
@@ -59,7 +61,7 @@ func (r *run) readAll(ctx context.Context) error {
 		return err
 	}
 	r.policy = policy
-	r.facts = newFacts(policy, r.offsets.OpenCode)
+	r.facts = newFacts(policy)
 	for len(pending) > 0 {
 		pending, err = r.readRound(ctx, pending)
 		if err != nil {
@@ -68,7 +70,6 @@ func (r *run) readAll(ctx context.Context) error {
 		if len(pending) == 0 {
 			r.plan.forgetVanished()
 		}
-		r.offsets.OpenCode = r.facts.openCodeHashes()
 		r.updateReports(nil)
 		if err := r.saveOffsets(); err != nil {
 			return err
@@ -77,9 +78,9 @@ func (r *run) readAll(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) noteUnreadable(tree *tree, problems ...imports.FileProblem) {
+func (r *run) noteUnreadable(tree *tree, problems ...agents.FileProblem) {
 	for id := range tree.taken {
-		client := r.result.client(id)
+		client := r.result.Client(id)
 		client.Unreadable = append(client.Unreadable, problems...)
 	}
 }
@@ -99,7 +100,7 @@ func (r *run) finish(failure error) error {
 	changed := false
 	for i := range r.clients {
 		client := &r.clients[i]
-		allRead := failure == nil && (len(r.result.client(client.ID).Unreadable) == 0 || r.result.ReviewUntil != nil)
+		allRead := failure == nil && (len(r.result.Client(client.ID).Unreadable) == 0 || r.result.ReviewUntil != nil)
 		if client.AwaitsReview && allRead {
 			client.AwaitsReview = false
 			changed = true
@@ -129,7 +130,7 @@ func (r *run) updateReports(failure error) {
 		} else if client.Files > 0 || report.LastImport.IsZero() {
 			report.LastImport = r.plan.began.UTC().Truncate(time.Second)
 		}
-		report.Unreadable = append([]imports.FileProblem(nil), firstFew(client.Unreadable)...)
+		report.Unreadable = append([]agents.FileProblem(nil), firstFew(client.Unreadable)...)
 		report.NotUnderstood += client.newBytes
 		if client.understood {
 			report.NotUnderstood = 0

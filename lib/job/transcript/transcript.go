@@ -2,8 +2,9 @@
 // ai_gateway_messages. docs/import.md says what a user can rely on.
 //
 // A run lists the files and picks those that changed (plan.go). It reads them in parallel, each from
-// where the last run stopped (file.go), through its client's reader (package reader). Messages that are
-// final become rows (record.go, row.go). A round then commits, in this order (round.go):
+// its bookmark, through its client's agents.Source. Policy is told of all that they hold (notes.go), and
+// the messages that are final and wanted become rows (record.go, row.go). A round then commits, in this
+// order (round.go):
 //
 //  1. what policy must know of every line read, recorded or not
 //  2. the rows, as one segment
@@ -19,9 +20,10 @@ import (
 	"slices"
 	"time"
 
+	"hypkit/lib/agents"
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/statefile"
-	"hypkit/lib/cache/imports"
+	"hypkit/lib/privacy/added"
 	"hypkit/lib/privacy/sessions"
 )
 
@@ -45,7 +47,8 @@ type Importer struct {
 	// Progress, if set, is called from any goroutine.
 	Progress func(filesRead, files int)
 
-	roundSize int64 // in place of defaultRoundSize, for tests
+	// RoundSize, if set, is how many rows to commit at a time.
+	RoundSize int64
 }
 
 // Result says what a run did.
@@ -62,8 +65,8 @@ type Result struct {
 type ClientResult struct {
 	ID string `json:"id"`
 	Counts
-	DamagedFiles []string              `json:"damaged_files"`
-	Unreadable   []imports.FileProblem `json:"unreadable"`
+	DamagedFiles []string             `json:"damaged_files"`
+	Unreadable   []agents.FileProblem `json:"unreadable"`
 }
 
 // Counts count what became of the lines that were read.
@@ -95,15 +98,15 @@ func (c *Counts) add(other *Counts) {
 // Run reads what is new in the added clients' transcripts. A file that can't be read fails the run,
 // after all the others have been imported.
 func (im *Importer) Run(ctx context.Context) (*Result, error) {
-	clients, err := imports.LoadClients(im.State)
+	clients, err := added.Load(im.State)
 	if len(clients) == 0 {
 		return im.newResult(nil), err
 	}
-	return im.withClients(ctx, func(clients []imports.Client) (*Result, error) { return im.run(ctx, clients) })
+	return im.withClients(ctx, func(clients []added.Client) (*Result, error) { return im.run(ctx, clients) })
 }
 
 // withClients calls do with the added clients, while no other command can change them.
-func (im *Importer) withClients(ctx context.Context, do func([]imports.Client) (*Result, error)) (*Result, error) {
+func (im *Importer) withClients(ctx context.Context, do func([]added.Client) (*Result, error)) (*Result, error) {
 	if !im.DryRun {
 		unlock, err := im.State.Lock(ctx, statefile.ImportLock)
 		if err != nil {
@@ -111,24 +114,24 @@ func (im *Importer) withClients(ctx context.Context, do func([]imports.Client) (
 		}
 		defer unlock()
 	}
-	clients, err := imports.LoadClients(im.State)
+	clients, err := added.Load(im.State)
 	if err != nil {
 		return im.newResult(nil), err
 	}
 	return do(clients)
 }
 
-func (im *Importer) newResult(clients []imports.Client) *Result {
+func (im *Importer) newResult(clients []added.Client) *Result {
 	result := &Result{Clients: []*ClientResult{}, DryRun: im.DryRun}
 	for _, client := range clients {
-		empty := &ClientResult{ID: client.ID, DamagedFiles: []string{}, Unreadable: []imports.FileProblem{}}
+		empty := &ClientResult{ID: client.ID, DamagedFiles: []string{}, Unreadable: []agents.FileProblem{}}
 		result.Clients = append(result.Clients, empty)
 	}
 	return result
 }
 
-// client returns an added client's result, or nil.
-func (r *Result) client(id string) *ClientResult {
+// Client returns an added client's result, or nil.
+func (r *Result) Client(id string) *ClientResult {
 	i := slices.IndexFunc(r.Clients, func(c *ClientResult) bool { return c.ID == id })
 	if i < 0 {
 		return nil

@@ -12,22 +12,21 @@ import (
 // worker reads one file after another, and fills row groups.
 type worker struct {
 	round        *round
-	buffer       []byte // for lines
 	row          row
 	group        *segment.Group
 	groupBytes   int
 	groupLimit   int // with many workers it is lower, so that their memory together stays the same
 	notes        sessions.Notes
-	staged       map[string]stagedSession
-	repositories map[string][2]string // by directory: its checkout's top level and origin
-	err          error                // a failure to write, which ends the round
+	newest       map[string]int64      // by session: the time of its newest row
+	repositories map[string]repository // by directory
+	err          error                 // a failure to write, which ends the round
 }
 
 func newWorker(r *round) *worker {
 	return &worker{
-		round: r, buffer: make([]byte, readBytes), row: newRow(), group: r.batch.NewGroup(),
+		round: r, row: newRow(), group: r.batch.NewGroup(),
 		groupLimit: 2 * rowfile.GroupBytes / max(cache.Workers(), 2),
-		staged:     map[string]stagedSession{}, repositories: map[string][2]string{},
+		newest:     map[string]int64{}, repositories: map[string]repository{},
 	}
 }
 
@@ -67,14 +66,4 @@ func (w *worker) flush() {
 	if w.err == nil {
 		w.err = w.round.batch.Append(w.group)
 	}
-}
-
-// repository asks policy about each directory once.
-func (w *worker) repository(cwd string) (root, origin string) {
-	found, known := w.repositories[cwd]
-	if !known {
-		found[0], found[1] = w.round.policy.Repository(cwd)
-		w.repositories[cwd] = found
-	}
-	return found[0], found[1]
 }

@@ -5,7 +5,7 @@ import (
 
 	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
-	"hypkit/lib/cache/imports"
+	"hypkit/lib/privacy/added"
 	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/policy"
 )
@@ -113,8 +113,8 @@ func (l *loading) readOrg() {
 // readImports finds the clients that hyp-import reads. They count as configured, which matters only
 // to the upgrade rule, so damage to that list stops nothing else.
 func (l *loading) readImports() error {
-	added, err := imports.LoadClients(l.state)
-	for _, client := range added {
+	list, err := added.Load(l.state)
+	for _, client := range list {
 		l.imported = sorted.Union(l.imported, []string{client.ID})
 	}
 	if !l.needStore {
