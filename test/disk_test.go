@@ -123,14 +123,14 @@ func TestRootWritesNothingInAUsersState(t *testing.T) {
 	}
 }
 
-// A directory that can't be searched might hold a .hypignore, so its rows neither leave nor are passed.
+// A directory that can't be opened might hold a .hypignore, so its rows neither leave nor are passed.
 func TestUnsearchableDirectoryLeavesRowsPending(t *testing.T) {
 	m := newMachine(t)
 	text, ids := m.rows("row", "claude", m.home+"/shut/src", 2, 10)
 	succeed(t, m.state, text, "hyp-ingest")
 	check(t, os.Mkdir(m.home+"/shut", 0))
 	m.handOver()
-	m.failAsUser("hyp-export", "can't be searched")
+	m.failAsUser("hyp-export", "can't be opened")
 	holdsOnce(t, "the server", m.server.lines(""), nil)
 	check(t, os.Chmod(m.home+"/shut", 0o700))
 	m.succeedAsUser("hyp-export")

@@ -46,8 +46,15 @@ type explanation struct {
 	Rows         int64         `json:"rows"`
 	Destinations []destination `json:"destinations"`
 	Recalled     bool          `json:"recalled"`
+	// Because has, for each rule that covers the session, the call, directory or link by which it does.
+	Because []cause `json:"because"`
 
 	isSession bool
+}
+
+type cause struct {
+	policy.Verdict
+	How string `json:"how"`
 }
 
 type destination struct {
@@ -92,10 +99,27 @@ func explain(id string, accounts []*account.Account) *explanation {
 	e.Recalled = slices.ContainsFunc(accounts[0].Entries, func(entry account.Entry) bool {
 		return entry.Group.Verdict == policy.Verdict{Reason: policy.Recalled, By: entry.Group.Session}
 	})
+	e.Because = causesOf(accounts[0].Entries)
 	for _, a := range accounts {
 		e.Destinations = append(e.Destinations, destination{a.Destination, a.Tallies(account.Every)})
 	}
 	return e
+}
+
+func causesOf(entries []account.Entry) []cause {
+	causes := []cause{}
+	for _, entry := range entries {
+		matches, cutoffs := entry.From.Covering(entry.Group)
+		if entry.Group.Verdict.Reason == policy.HeldBack {
+			matches = cutoffs.Matches()
+		}
+		for _, match := range matches {
+			if c := (cause{match.Verdict, match.How}); c.How != "" && !slices.Contains(causes, c) {
+				causes = append(causes, c)
+			}
+		}
+	}
+	return causes
 }
 
 func (e *explanation) write(w *cli.Text) {
@@ -110,6 +134,12 @@ func (e *explanation) write(w *cli.Text) {
 		}
 		for _, tally := range d.Tallies {
 			w.Wrap("  ", e.describe(tally, d.Name == "" || d.IsOrg()))
+		}
+	}
+	for _, c := range e.Because {
+		w.Wrap("", fmt.Sprintf("Rule %s covers the session because %s.", strings.TrimSpace(string(c.Reason)+" "+c.By), c.How))
+		if c.Reason == policy.DrawsOnAll && e.isSession {
+			w.Wrap("", "If it holds nothing private, run `hyp-policy session "+shell.Quote(e.ID)+" sync`.")
 		}
 	}
 	if e.Recalled {

@@ -135,7 +135,7 @@ func explainWaiting(backlog *cursor.Backlog) (all error) {
 	for _, reason := range backlog.Waiting {
 		err := fault.New(fault.Failed, "%s, so rows wait: %d", reason.Verdict, reason.Rows)
 		if reason.Reason == policy.Unsearchable {
-			err = fault.WithHint(err, "Make it searchable, or mark it or the rows' directories with `hyp-policy dir`.")
+			err = fault.WithHint(err, "Give yourself permission to read it, or mark it or the rows' directories with `hyp-policy dir`.")
 		}
 		all = errors.Join(all, err)
 	}

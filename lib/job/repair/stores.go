@@ -178,7 +178,7 @@ func (s *stores) repairSessionMarks() error {
 	localOnly := sorted.Without(named, append(sorted.Keys(backup.ObeyedKeys()), recalled...))
 	s.report.Add(path, "Restored from the last good copy, keeping any session that the damaged one named. "+
 		"Check it with `hyp-policy session`.")
-	marks := policy.NewSessionMarks(localOnly, recalled)
+	marks := policy.NewSessionMarks(policy.Settings{Sessions: localOnly, Recalled: recalled})
 	if err := statefile.Replace(path, marks); err != nil {
 		return err
 	}

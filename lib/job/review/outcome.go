@@ -196,7 +196,7 @@ func projectStatus(resolver *dirs.Resolver, dir string, rows *Rows) Status {
 // that a mark on the list equals, though no change to the list would then free the directory.
 func dotfileOver(memory *dirs.Memory, dir string) string {
 	for _, spelling := range memory.Dirs(dirs.Place{Cwd: dir}) {
-		for above := range policy.Upward(spelling) {
+		for above := range policy.Upward(spelling.Path) {
 			if memory.Dotfiles[above] != "" {
 				return above
 			}

@@ -76,16 +76,23 @@ func (p *Policy) IgnoresSession(session string) (bool, error) {
 	return slices.ContainsFunc(family.Places, func(place dirs.Place) bool { return p.ignores(place.Cwd) }), nil
 }
 
-// Repository returns the top level of the git checkout around a directory, and the URL of its origin.
+// Repository returns the top level of the checkout in which a directory lies or lay, and the URL of its origin.
 // Either may be "".
 func (p *Policy) Repository(cwd string) (root, origin string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	result := p.snap.Resolver().LookAtCwd(cwd)
-	if result.Real == "" {
-		return "", "" // a checkout above it says nothing of a worktree that was there
+	return p.snap.Resolver().Repository(cwd)
+}
+
+// Blocked returns a .hypignore, git file or directory over a cwd that can't be opened, or "". Until it can,
+// it isn't known whether lines made there may be recorded, nor in which repository.
+func (p *Policy) Blocked(cwd string) string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.snap.Resolver().IsExcepted(cwd) {
+		return ""
 	}
-	return result.Checkout, p.snap.Resolver().Origin(result.Checkout)
+	return p.snap.Resolver().LookAtCwd(cwd).Blocked
 }
 
 // HasDestination reports whether the machine sends rows anywhere.

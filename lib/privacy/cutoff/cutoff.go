@@ -22,6 +22,8 @@ import (
 type Cutoff struct {
 	policy.Rule
 	At int64 `json:"at"` // in microseconds
+
+	how string // as in policy.Match, once it is known to cover a row
 }
 
 // List is a machine's cutoffs.
@@ -30,7 +32,7 @@ type List []Cutoff
 // With returns the list with a cutoff for each of the rules, less those that one of them makes needless.
 func (l List) With(at int64, rules ...*policy.Rule) List {
 	for _, rule := range rules {
-		added := Cutoff{*rule, at}
+		added := Cutoff{Rule: *rule, At: at}
 		if slices.ContainsFunc(l, func(old Cutoff) bool { return old.includes(&added) }) {
 			continue
 		}
@@ -68,9 +70,18 @@ type Covering []Cutoff
 // Covering returns the cutoffs behind matches that the index's rules gave.
 func (x *Index) Covering(bySession, byRow []policy.Match) (covering Covering) {
 	for _, match := range slices.Concat(bySession, byRow) {
-		covering = append(covering, Cutoff{*match.Rule, x.at[match.Rule]})
+		covering = append(covering, Cutoff{*match.Rule, x.at[match.Rule], match.How})
 	}
 	return covering
+}
+
+// Matches says how each of the cutoffs covers the rows.
+func (c Covering) Matches() (matches []policy.Match) {
+	for i := range c {
+		verdict := policy.Verdict{Reason: policy.HeldBack, By: c[i].Subject()}
+		matches = append(matches, policy.Match{Rule: &c[i].Rule, Verdict: verdict, How: c[i].how})
+	}
+	return matches
 }
 
 // Latest returns the time of the last cutoff. No row that goes by a later date is held.

@@ -26,7 +26,7 @@ func TestACutoffHoldsWhatItsRuleCoveredUpToItsTime(t *testing.T) {
 	// The row is number 50 of partition p. It is codex's, was made in /home/dev, and is dated 100.
 	messages, _ := catalog.Lookup(catalog.Messages)
 	row := policy.Row{Dataset: messages, Partition: "p", Client: "codex", Source: "codex", Cwd: "/home/dev"}
-	session := policy.Session{Dirs: []string{row.Cwd}}
+	session := &policy.Session{Dirs: []policy.Dir{{Path: row.Cwd}}}
 	lowerWatermark := policy.Rule{Kind: policy.PassedByHypAware, Partition: "p", UpTo: 49}
 	otherWatermark := policy.Rule{Kind: policy.PassedByHypAware, Partition: "q", UpTo: 50}
 	for _, c := range []struct {

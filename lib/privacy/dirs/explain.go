@@ -23,15 +23,16 @@ func (r *Resolver) Govern(cwd string) Governor {
 	return r.govern(r.memory.Dirs(Place{Cwd: cwd}))
 }
 
-func (r *Resolver) govern(spellings []string) Governor {
+func (r *Resolver) govern(spellings []policy.Dir) Governor {
 	if r.listRules == nil {
 		disk := r.memory.Marks()
+		disk.Names = nil
 		disk.Dotfiles = nil // there may be thousands, each found in turn
 		r.listRules = policy.Compile(policy.Settings{Marks: r.marks}, disk)
 	}
 	governor := Governor{Mark: r.listRules.Govern(spellings)}
 	for _, spelling := range spellings {
-		for _, form := range unicodeForms(spelling) {
+		for _, form := range unicodeForms(spelling.Path) {
 			if dotfile := r.nearestDotfile(form); dotfile.Class.StricterThan(governor.Class) {
 				governor = Governor{dotfile, true}
 			}

@@ -1,96 +1,190 @@
 package dirs
 
 import (
-	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/go-git/gcfg/v2"
-
 	"hypkit/lib/base/sorted"
+	"hypkit/lib/privacy/policy"
 )
 
-// repository locates git's files for one checkout.
-type repository struct {
-	commonDir string // holds the config
-	isLinked  bool   // the checkout is a linked worktree
+// checkout is what git's or Jujutsu's files say of one working directory.
+type checkout struct {
+	gitDir      string // holds the config and the list of worktrees; "" for a Jujutsu repository with no git in it
+	main        string // the main checkout, or a bare repository
+	isLinked    bool   // it is a linked worktree or a workspace
+	isSubmodule bool
+	config      gitConfig
 }
 
-// openCheckout reports whether a directory is the top of a checkout. In a submodule or a linked
-// worktree, .git is a file that points to the real thing.
-func openCheckout(dir string) (repository, bool) {
-	gitDir := filepath.Join(dir, ".git")
-	info, err := os.Stat(gitDir)
-	if err != nil {
-		return repository{}, false
+// openCheckout returns nil unless the directory is the top of a checkout. The error is a *fs.PathError
+// for a file that is there and can't be opened.
+func (r *Resolver) openCheckout(dir string) (*checkout, error) {
+	found, err := findGitDir(dir)
+	if found == nil && err == nil {
+		found, err = findJujutsuRepo(dir)
 	}
-	if info.IsDir() {
-		return repository{commonDir: gitDir}, true
+	if found == nil || err != nil || found.gitDir == "" {
+		return found, err
 	}
-	pointer, _ := readSmallFile(gitDir)
-	target, ok := strings.CutPrefix(string(pointer), "gitdir:")
-	if !ok {
-		return repository{}, false
+	found.config, err = r.readGitConfig(found.gitDir)
+	if worktree := found.config.first("core", "", "worktree"); worktree != "" && found.main == found.gitDir {
+		found.main = relativeTo(found.gitDir, worktree) // a submodule's
 	}
-	gitDir = relativeTo(dir, strings.TrimSpace(target))
-	if common, err := readSmallFile(filepath.Join(gitDir, "commondir")); err == nil {
-		return repository{relativeTo(gitDir, strings.TrimSpace(string(common))), true}, true
-	}
-	if parent := filepath.Dir(gitDir); filepath.Base(parent) == "worktrees" { // the repository was moved or pruned
-		return repository{filepath.Dir(parent), true}, true
-	}
-	return repository{commonDir: gitDir}, true
+	return found, err
 }
 
-// setting returns the first value of a key in the repository's config, or "".
-func (r repository) setting(section, subsection, key string) (value string) {
-	text, _ := readSmallFile(filepath.Join(r.commonDir, "config"))
-	// What stands before a line that can't be parsed still counts.
-	_ = gcfg.ReadWithCallback(bytes.NewReader(text), func(inSection, inSubsection, name, text string, _ bool) error {
-		isWanted := strings.EqualFold(inSection, section) && inSubsection == subsection && strings.EqualFold(name, key)
-		if isWanted && value == "" {
-			value = text
+// findGitDir follows .git, which in a submodule or a linked worktree is a file that points to the real thing.
+func findGitDir(dir string) (*checkout, error) {
+	gitDir, err := followPointer(filepath.Join(dir, ".git"), "gitdir:")
+	if gitDir == "" {
+		return nil, err
+	}
+	found := &checkout{gitDir: gitDir}
+	if gitDir != filepath.Join(dir, ".git") {
+		var common string
+		common, err = followPointer(filepath.Join(gitDir, "commondir"), "")
+		if parent := filepath.Dir(gitDir); common == "" && filepath.Base(parent) == "worktrees" {
+			common = filepath.Dir(parent) // the repository was moved or pruned
 		}
-		return nil
-	})
-	return value
+		if common != "" {
+			found = &checkout{gitDir: common, isLinked: true}
+		}
+	}
+	found.main = withoutDotGit(found.gitDir)
+	found.isSubmodule = strings.Contains(found.gitDir, "/modules/") && found.main == found.gitDir
+	return found, err
 }
 
-// mainCheckout returns the directory of the repository's own files, or for a bare one the repository.
-func (r repository) mainCheckout() string {
-	if filepath.Base(r.commonDir) == ".git" {
-		return filepath.Dir(r.commonDir)
+// findJujutsuRepo follows .jj/repo, which in a workspace is a file that points to the main one's.
+func findJujutsuRepo(dir string) (*checkout, error) {
+	repo, err := followPointer(filepath.Join(dir, ".jj", "repo"), "")
+	if repo == "" {
+		return nil, err
 	}
-	if worktree := r.setting("core", "", "worktree"); worktree != "" { // a submodule's
-		return relativeTo(r.commonDir, worktree)
-	}
-	return r.commonDir
+	main := filepath.Dir(filepath.Dir(repo))
+	gitDir, err := followPointer(filepath.Join(repo, "store", "git_target"), "")
+	return &checkout{gitDir: gitDir, main: main, isLinked: main != dir}, err
 }
 
-func (r *Resolver) rememberWorktree(dir string, repo repository) {
-	if repo.commonDir == filepath.Join(dir, ".git") {
+// followPointer returns the path itself if it is a directory, and else the path that the file holds after
+// the prefix. It is "" if there is neither.
+func followPointer(path, prefix string) (string, error) {
+	text, err := readSmallFile(path)
+	if errors.Is(err, errIsDirectory) {
+		return path, nil
+	}
+	target, hasPrefix := strings.CutPrefix(string(text), prefix)
+	target = strings.TrimSpace(target)
+	if !hasPrefix || target == "" {
+		return "", unlessAbsent(err)
+	}
+	return relativeTo(filepath.Dir(path), target), nil
+}
+
+func withoutDotGit(path string) string {
+	if filepath.Base(path) == ".git" {
+		return filepath.Dir(path)
+	}
+	return path
+}
+
+// listWorktrees returns the linked worktrees that a repository knows of, even those that have been deleted.
+func listWorktrees(gitDir string) (worktrees []string) {
+	entries, _ := os.ReadDir(filepath.Join(gitDir, "worktrees")) // most have none
+	for _, entry := range entries {
+		pointer, _ := followPointer(filepath.Join(gitDir, "worktrees", entry.Name(), "gitdir"), "")
+		if pointer != "" {
+			worktrees = append(worktrees, filepath.Dir(pointer))
+		}
+	}
+	return worktrees
+}
+
+// localOrigin returns the repository on this machine of which the checkout is a clone, or "".
+func (c *checkout) localOrigin() string {
+	url := c.config.origin()
+	if strings.HasPrefix(url, ".") {
+		url = filepath.Join(c.main, url)
+	}
+	paths := Meanings(url)
+	if len(paths) == 0 {
+		return ""
+	}
+	return withoutDotGit(paths[len(paths)-1])
+}
+
+// rememberCheckout remembers each other directory in which work in this checkout is also done.
+func (r *Resolver) rememberCheckout(dir string, found *checkout) {
+	r.checkouts[dir] = found
+	if found.isLinked {
+		r.rememberAlias(checkoutsOf, dir, found.main)
+	} else { // its git directory may be elsewhere, and is then all that its worktrees name
+		r.rememberAlias(checkoutsOf, found.main, dir)
+	}
+	if origin := found.localOrigin(); origin != "" {
+		r.rememberAlias(checkoutsOf, found.main, origin)
+		r.rememberWorktreesOfBare(origin)
+	}
+	if found.gitDir == "" {
 		return
 	}
-	alias := Alias{Path: dir, Target: repo.mainCheckout()}
-	if !repo.isLinked { // its git directory is elsewhere, and is all that its worktrees name
-		alias = Alias{Path: repo.mainCheckout(), Target: dir}
+	if found.config.isBare() {
+		r.rememberWorktreesOfBare(found.gitDir)
+	} else if !found.isLinked {
+		for _, worktree := range listWorktrees(found.gitDir) {
+			r.rememberAlias(checkoutsOf, worktree, found.main)
+		}
 	}
-	if known := r.memory.Checkouts[alias.Path]; alias.Path != alias.Target && !slices.Contains(known, alias.Target) {
-		r.remember(func(m *Memory) { m.Checkouts[alias.Path] = sorted.Union(known, []string{alias.Target}) })
+	if name := policy.RepoName(found.config.origin()); name != "" {
+		r.rememberAlias(reposOf, name, found.main)
 	}
 }
 
-// Origin returns the URL of a checkout's origin, or "".
-func (r *Resolver) Origin(checkout string) string {
-	origin, known := r.origins[checkout]
-	if known || checkout == "" {
-		return origin
+// rememberWorktreesOfBare has each worktree stand for the main checkout that a bare repository lacks.
+func (r *Resolver) rememberWorktreesOfBare(gitDir string) {
+	for _, worktree := range listWorktrees(gitDir) {
+		r.rememberAlias(checkoutsOf, worktree, withoutDotGit(gitDir))
+		r.rememberAlias(worktreesOf, withoutDotGit(gitDir), worktree)
 	}
-	if repo, ok := openCheckout(checkout); ok {
-		origin = repo.setting("remote", "origin", "url")
+}
+
+// The lists of a Memory.
+func checkoutsOf(m *Memory) map[string][]string { return m.Checkouts }
+func worktreesOf(m *Memory) map[string][]string { return m.Worktrees }
+func reposOf(m *Memory) map[string][]string     { return m.Repos }
+func linksOf(m *Memory) map[string][]string     { return m.Links }
+func movesOf(m *Memory) map[string][]string     { return m.Moves }
+
+// rememberAlias adds a target to one of the memory's lists.
+func (r *Resolver) rememberAlias(listOf func(*Memory) map[string][]string, key, target string) {
+	if key != target && !slices.Contains(listOf(r.memory)[key], target) {
+		r.remember(func(m *Memory) { listOf(m)[key] = sorted.Union(listOf(m)[key], []string{target}) })
 	}
-	r.origins[checkout] = origin
-	return origin
+}
+
+// Origin returns the URL of the origin of a checkout that has been looked at, or "". A clone of a local
+// repository has that one's.
+func (r *Resolver) Origin(top string) string {
+	found := r.checkouts[top]
+	if found == nil {
+		return ""
+	}
+	if local := found.localOrigin(); local != "" {
+		if upstream := r.checkouts[r.Look(local).Real]; upstream != nil && upstream.config.origin() != "" {
+			return upstream.config.origin()
+		}
+	}
+	return found.config.origin()
+}
+
+// AsGitReads returns a row's git_remote as git would rewrite it, if it is the checkout's origin as written.
+func (r *Resolver) AsGitReads(remote, top string) string {
+	if found := r.checkouts[top]; found != nil && remote == found.config.first("remote", "origin", "url") {
+		return found.config.origin()
+	}
+	return remote
 }

@@ -2,6 +2,8 @@ package dirs
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"io"
 	"maps"
 	"os"
@@ -23,29 +25,44 @@ func (r *Resolver) rememberDotfile(dir string, class policy.Class) {
 	r.rememberIdentity(dir)
 }
 
-// readDotfile returns Ignore for anything but a file that says local-only.
-func readDotfile(path string) policy.Class {
-	data, err := readSmallFile(path)
-	if err != nil {
-		return policy.Ignore
+// readDotfile remembers a directory's dotfile. One that can't be opened is a mark of one class or the
+// other, so until that is known it keeps rows local.
+func (r *Resolver) readDotfile(dir string) error {
+	text, err := readSmallFile(filepath.Join(dir, DotfileName))
+	if err := unlessAbsent(err); err != nil {
+		r.rememberDotfile(dir, cmp.Or(r.memory.Dotfiles[dir], policy.LocalOnly))
+		return err
 	}
-	return dotfileClass(data)
+	r.rememberDotfile(dir, dotfileClass(text))
+	return nil
 }
+
+var (
+	errIsDirectory = errors.New("it is a directory")
+	errIsSpecial   = errors.New("it is not a regular file")
+)
 
 // readSmallFile reads the start of a file that anyone may have put there, and so could be a pipe.
 func readSmallFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, errIsDirectory
+	case !info.Mode().IsRegular():
+		return nil, errIsSpecial
+	}
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close() //nolint:errcheck // only read
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, os.ErrInvalid
-	}
 	data, err := io.ReadAll(io.LimitReader(file, 1<<20))
 	return statefile.Text(data), err
 }
 
+// dotfileClass returns Ignore for any text that doesn't say local-only.
 func dotfileClass(text []byte) policy.Class {
 	for line := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		line, _, _ = bytes.Cut(line, []byte("#"))
@@ -62,7 +79,7 @@ func dotfileClass(text []byte) policy.Class {
 }
 
 func (r *Resolver) rememberIdentity(dir string) {
-	if identity := IdentityOf(dir); identity != "" && r.memory.Identities[identity] != dir {
+	if identity := r.identityOf(dir); identity != "" && r.memory.Identities[identity] != dir {
 		r.remember(func(m *Memory) { m.Identities[identity] = dir })
 	}
 }
@@ -72,7 +89,7 @@ func (r *Resolver) detectRename(dir string) {
 	if len(r.memory.Identities)+len(r.memory.Moved) == 0 {
 		return
 	}
-	identity := IdentityOf(dir)
+	identity := r.identityOf(dir)
 	classes := []policy.Class{r.memory.Moved[identity]}
 	if former, known := r.memory.Identities[identity]; known && !policy.SameDir(former, dir, r.memory.FoldCase) {
 		if class := r.memory.Dotfiles[former]; class != "" {
@@ -154,7 +171,7 @@ func (m *Memory) Forget(path string) (aliases []Alias) {
 		names = append(names, realPath)
 	}
 	for _, name := range names {
-		if len(m.Links[name])+len(m.Checkouts[name]) > 0 {
+		if len(m.Links[name])+len(m.Checkouts[name])+len(m.Worktrees[name]) > 0 {
 			for _, target := range m.Spellings(name)[1:] {
 				aliases = append(aliases, Alias{name, target})
 			}
@@ -164,6 +181,7 @@ func (m *Memory) Forget(path string) (aliases []Alias) {
 		delete(m.Dotfiles, name)
 		delete(m.Links, name)
 		delete(m.Checkouts, name)
+		delete(m.Worktrees, name)
 		m.ForgetRename(name)
 	}
 	return aliases

@@ -13,6 +13,7 @@ import (
 	"encoding/json"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
 
 	"golang.org/x/text/unicode/norm"
@@ -35,7 +36,10 @@ type Memory struct {
 	Moved      map[string]policy.Class `json:"moved"`      // those that left a name before it was unmarked
 	Links      map[string][]string     `json:"links"`      // every target that a symlink has had
 	Checkouts  map[string][]string     `json:"checkouts"`  // the main checkouts of each linked worktree
-	Repos      map[string][]string     `json:"repos"`      // checkouts under or around a mark, by their origin
+	Repos      map[string][]string     `json:"repos"`      // main checkouts, by their origin
+	Worktrees  map[string][]string     `json:"worktrees"`  // those of each bare repository
+	Moves      map[string][]string     `json:"moves"`      // the later names of directories that sessions touched, by IdentityOf
+	Names      map[string]bool         `json:"names"`      // as in policy.DiskMarks
 	FoldCase   bool                    `json:"fold_case"`  // a mark is on a volume that ignores case
 }
 
@@ -45,7 +49,8 @@ func NewMemory() *Memory {
 		Version:  statefile.V1,
 		Dotfiles: map[string]policy.Class{}, Renamed: map[string]policy.Class{}, Identities: map[string]string{},
 		Links: map[string][]string{}, Checkouts: map[string][]string{}, Repos: map[string][]string{},
-		Moved: map[string]policy.Class{},
+		Moved: map[string]policy.Class{}, Worktrees: map[string][]string{}, Moves: map[string][]string{},
+		Names: map[string]bool{},
 	}
 }
 
@@ -59,7 +64,9 @@ func Load(state statefile.Dir) (memory *Memory, found bool, err error) {
 	if !found || err != nil {
 		return NewMemory(), found, err
 	}
-	return memory, true, nil
+	whole := NewMemory() // a file need not have the lists that Validate doesn't ask for
+	whole.Add(memory)
+	return whole, true, nil
 }
 
 // Validate refuses a memory that lacks a part, or has a mark that wouldn't withhold.
@@ -95,6 +102,9 @@ func (m *Memory) Add(other *Memory) {
 	maps.Copy(m.Renamed, other.Renamed)
 	maps.Copy(m.Identities, other.Identities)
 	maps.Copy(m.Moved, other.Moved)
+	maps.Copy(m.Names, other.Names)
+	addAll(m.Worktrees, other.Worktrees)
+	addAll(m.Moves, other.Moves)
 	addAll(m.Links, other.Links)
 	addAll(m.Checkouts, other.Checkouts)
 	addAll(m.Repos, other.Repos)
@@ -108,32 +118,31 @@ func addAll(to, from map[string][]string) {
 }
 
 // IsEmpty reports whether nothing is remembered.
-func (m *Memory) IsEmpty() bool {
-	entries := len(m.Dotfiles) + len(m.Renamed) + len(m.Identities) + len(m.Links) + len(m.Checkouts) + len(m.Repos)
-	return entries+len(m.Moved) == 0 && !m.FoldCase
-}
+func (m *Memory) IsEmpty() bool { return reflect.DeepEqual(m, NewMemory()) }
 
 // Marks returns what the memory adds to the directory list.
 func (m *Memory) Marks() policy.DiskMarks {
 	// A mark follows symlinks, but one on a worktree doesn't mark the main checkout.
 	targets := func(path string) []string { return respell(path, m.Links)[1:] }
-	return policy.DiskMarks{Dotfiles: m.Dotfiles, Renamed: m.Renamed, Targets: targets, FoldCase: m.FoldCase}
+	return policy.DiskMarks{
+		Dotfiles: m.Dotfiles, Renamed: m.Renamed, Names: m.Names, Targets: targets, FoldCase: m.FoldCase,
+	}
 }
 
 // Spellings returns a clean path, and every other directory in which a row from there was also made:
 // where its symlinks have led, and the same place in a worktree's main checkout.
-func (m *Memory) Spellings(path string) []string { return respell(path, m.Links, m.Checkouts) }
+func (m *Memory) Spellings(path string) []string {
+	return respell(path, m.Links, m.Checkouts, m.Worktrees)
+}
 
 // respell returns the path, and what it becomes when any directories in it are replaced by their aliases.
 func respell(path string, aliases ...map[string][]string) []string {
-	const mostSteps = 4 // a link may lead into itself
+	const mostSteps, mostSpellings = 4, 1024 // a link may lead into itself
 	all := []string{path}
-	seen := map[string]bool{path: true}
 	for step, next := 0, 0; step < mostSteps && next < len(all); step++ {
 		for end := len(all); next < end; next++ {
-			for _, other := range replaceOnce(all[next], aliases) {
-				if !seen[other] {
-					seen[other] = true
+			for _, other := range replaceOnce(all[next], aliases...) {
+				if len(all) < mostSpellings && !slices.Contains(all, other) {
 					all = append(all, other)
 				}
 			}
@@ -142,7 +151,7 @@ func respell(path string, aliases ...map[string][]string) []string {
 	return all
 }
 
-func replaceOnce(path string, aliases []map[string][]string) (others []string) {
+func replaceOnce(path string, aliases ...map[string][]string) (others []string) {
 	for _, targetsOf := range aliases {
 		if len(targetsOf) == 0 {
 			continue

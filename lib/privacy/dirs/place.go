@@ -83,57 +83,9 @@ func (r *Resolver) LookAtPlace(place Place) Result {
 }
 
 // Dirs returns every directory in which a row from the place was made, or may have been.
-func (m *Memory) Dirs(place Place) []string {
-	return m.spellingsOfAll(append(Meanings(place.Cwd), m.inMainCheckouts(place)...))
-}
-
-func (m *Memory) spellingsOfAll(paths []string) (all []string) {
-	for _, path := range paths {
-		all = append(all, m.Spellings(path)...)
+func (m *Memory) Dirs(place Place) (all []policy.Dir) {
+	for _, path := range append(Meanings(place.Cwd), m.inMainCheckouts(place)...) {
+		all = m.appendSpellings(all, path, policy.Evidence{Path: place.Cwd})
 	}
 	return all
-}
-
-// worktreeHomes are the directories in which agents make worktrees, inside the main checkout.
-var worktreeHomes = []string{"/.claude/worktrees/", "/.worktrees/"}
-
-// inMainCheckouts returns where a place may lie in a main checkout, going by what the row says. That is
-// all there is to go by if its worktree was removed before it was seen.
-func (m *Memory) inMainCheckouts(place Place) (dirs []string) {
-	cwds := Meanings(place.Cwd)
-	for _, cwd := range cwds {
-		for _, home := range worktreeHomes {
-			if checkout, rest, found := strings.Cut(cwd, home); found {
-				_, below, _ := strings.Cut(rest, "/")
-				dirs = append(dirs, filepath.Join("/", checkout, below))
-			}
-		}
-	}
-	roots := Meanings(place.RepoRoot)
-	if place.WasGone {
-		roots = append(roots, m.Repos[policy.RepoName(place.Remote)]...)
-	}
-	for _, root := range roots {
-		// A checkout that holds the cwd adds nothing, and would overrule an exception inside it.
-		isUnderRoot := func(cwd string) bool { return policy.IsUnder(cwd, root) }
-		if !slices.ContainsFunc(cwds, isUnderRoot) && !slices.ContainsFunc(m.spellingsOfAll(cwds), isUnderRoot) {
-			dirs = append(dirs, placesIn(root, cwds)...)
-		}
-	}
-	return dirs
-}
-
-// placesIn returns the root, and each ending of each cwd under it, since nothing says where the
-// worktree began. For /mono and /tmp/tree/hr those are /mono, /mono/hr, /mono/tree/hr and /mono/tmp/tree/hr.
-func placesIn(root string, cwds []string) []string {
-	const deepest = 32
-	places := []string{root}
-	for _, cwd := range cwds {
-		for above := range policy.Upward(filepath.Dir(cwd)) {
-			if len(places) <= deepest*len(cwds) {
-				places = append(places, filepath.Join(root, cwd[len(above):]))
-			}
-		}
-	}
-	return places
 }

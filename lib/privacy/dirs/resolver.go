@@ -1,6 +1,7 @@
 package dirs
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -8,7 +9,6 @@ import (
 	"slices"
 	"syscall"
 
-	"hypkit/lib/base/sorted"
 	"hypkit/lib/privacy/policy"
 )
 
@@ -17,31 +17,40 @@ import (
 type Resolver struct {
 	memory *Memory
 	found  *Memory // what is new to memory
-	// Finds counts those additions, so that a caller can tell when to compile the rules again.
-	finds int
 
 	marks     []policy.Mark
 	listRules *policy.Rules           // of marks and of renamed directories; nil until needed, and after a change
 	listed    map[string]policy.Class // the marks that withhold, by real path
-	looked    map[string]Result
-	origins   map[string]string // by checkout
+	homes     []string                // nil until needed
 
-	newMarks       []string // found on disk, and not yet looked below
-	hasLookedBelow bool     // every mark
+	// These hold what the disk has answered.
+	looked     map[string]Result
+	checkouts  map[string]*checkout // by their top
+	gitFiles   map[string]gitConfig
+	identities map[string]string // by directory
+	byIdentity map[string]string
+	searched   map[string]bool // the parents whose subdirectories are in identities
+
+	newMarks         []string // found on disk, and not yet looked below
+	hasLookedBelow   bool     // every mark, for checkouts
+	hasSearchedMarks bool     // for directories that were moved
 }
 
 // Result is what was found at a path.
 type Result struct {
 	Real     string // with symlinks resolved; "" if it is no directory
-	Blocked  string // a directory at or above it that can't be searched
+	Blocked  string // a directory, .hypignore or git file at or above it that can't be opened
 	Checkout string // the top of the nearest git checkout, even if the path itself is gone
+	isFile   bool
 }
 
 // NewResolver looks at the directories on the list, and returns a resolver that adds to the memory.
 func NewResolver(memory *Memory, marks []policy.Mark) *Resolver {
 	r := &Resolver{
 		memory: memory, found: NewMemory(), marks: marks,
-		listed: map[string]policy.Class{}, looked: map[string]Result{}, origins: map[string]string{},
+		listed: map[string]policy.Class{}, looked: map[string]Result{}, checkouts: map[string]*checkout{},
+		gitFiles: map[string]gitConfig{}, identities: map[string]string{}, byIdentity: map[string]string{},
+		searched: map[string]bool{},
 	}
 	marks = slices.DeleteFunc(slices.Clone(marks), func(mark policy.Mark) bool { return !mark.Class.Withholds() })
 	for _, mark := range marks { // first, since the way to one mark may lead through another's new name
@@ -63,9 +72,6 @@ func NewResolver(memory *Memory, marks []policy.Mark) *Resolver {
 // Memory returns the memory, with all that has been found so far.
 func (r *Resolver) Memory() *Memory { return r.memory }
 
-// Finds counts what has been added to the memory. It only grows.
-func (r *Resolver) Finds() int { return r.finds }
-
 // TakeFound returns what has been added to the memory since it was last called.
 func (r *Resolver) TakeFound() *Memory {
 	found := r.found
@@ -77,7 +83,6 @@ func (r *Resolver) TakeFound() *Memory {
 func (r *Resolver) remember(add func(*Memory)) {
 	add(r.memory)
 	add(r.found)
-	r.finds++
 }
 
 // Look examines a clean absolute path, the directories above it, and its other spellings.
@@ -109,11 +114,12 @@ func (r *Resolver) look(path string) Result {
 	if path != "/" {
 		parent = r.look(filepath.Dir(path))
 	}
-	if parent.Real == "" || parent.Blocked != "" {
+	if parent.Real == "" {
 		return Result{Blocked: parent.Blocked, Checkout: parent.Checkout}
 	}
 	r.looked[path] = Result{} // ends a loop of symlinks
 	result := r.lookUnder(parent, path)
+	result.Blocked = cmp.Or(parent.Blocked, result.Blocked)
 	r.looked[path] = result
 	return result
 }
@@ -130,7 +136,7 @@ func (r *Resolver) lookUnder(parent Result, path string) Result {
 	case info.Mode().Type() == fs.ModeSymlink:
 		return r.look(r.followLink(path, realPath))
 	case !info.IsDir():
-		return Result{Checkout: parent.Checkout}
+		return Result{Checkout: parent.Checkout, isFile: true}
 	case realPath != path:
 		return r.look(realPath)
 	}
@@ -138,25 +144,40 @@ func (r *Resolver) lookUnder(parent Result, path string) Result {
 }
 
 // lookInside examines a real directory.
-func (r *Resolver) lookInside(dir, checkout string) Result {
+func (r *Resolver) lookInside(dir, checkoutAbove string) Result {
+	result := Result{Real: dir, Checkout: checkoutAbove}
 	r.detectRename(dir)
 	_, err := os.Lstat(filepath.Join(dir, DotfileName))
-	if err != nil && !isAbsent(err) {
-		return Result{Real: dir, Blocked: dir, Checkout: checkout}
+	if unlessAbsent(err) != nil {
+		result.Blocked = dir
+		return result
 	}
+	var dotfileErr error
 	if err == nil {
-		r.rememberDotfile(dir, readDotfile(filepath.Join(dir, DotfileName)))
+		dotfileErr = r.readDotfile(dir)
 	}
-	if repo, ok := openCheckout(dir); ok {
-		checkout = dir
-		r.rememberWorktree(dir, repo)
+	found, gitErr := r.openCheckout(dir)
+	if found != nil {
+		result.Checkout = dir
+		r.rememberCheckout(dir, found)
 	}
-	return Result{Real: dir, Checkout: checkout}
+	if unopened, ok := errors.AsType[*fs.PathError](errors.Join(dotfileErr, gitErr)); ok {
+		result.Blocked = unopened.Path
+	}
+	return result
+}
+
+// unlessAbsent returns nil for an error that says that there is no regular file to read.
+func unlessAbsent(err error) error {
+	if isAbsent(err) || errors.Is(err, errIsDirectory) || errors.Is(err, errIsSpecial) {
+		return nil
+	}
+	return err
 }
 
 func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) ||
-		errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, syscall.EINVAL)
+		errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ELOOP)
 }
 
 // followLink remembers where a symlink leads, under the path by which it was reached and its real one.
@@ -166,11 +187,8 @@ func (r *Resolver) followLink(path, realPath string) (target string) {
 		target, _ = os.Readlink(realPath)
 		target = relativeTo(filepath.Dir(realPath), target)
 	}
-	for _, link := range []string{path, realPath} {
-		if !slices.Contains(r.memory.Links[link], target) {
-			r.remember(func(m *Memory) { m.Links[link] = sorted.Union(m.Links[link], []string{target}) })
-		}
-	}
+	r.rememberAlias(linksOf, path, target)
+	r.rememberAlias(linksOf, realPath, target)
 	return target
 }
 
@@ -185,7 +203,7 @@ func relativeTo(dir, path string) string {
 // there was nothing. A new mark on a row that has been judged would have to appear in one of them.
 func (r *Resolver) Searched() (paths []string) {
 	for path, result := range r.looked {
-		if result.Real == "" || result.Real == path && r.memory.Dotfiles[path] == "" {
+		if result.Real == "" && !result.isFile || result.Real == path && r.memory.Dotfiles[path] == "" {
 			paths = append(paths, path)
 		}
 	}

@@ -14,6 +14,7 @@ type Settings struct {
 	Clients   []string `json:"clients,omitempty"` // local-only, and not made inert by the org
 	Marks     []Mark   `json:"marks,omitempty"`
 	Sessions  []string `json:"sessions,omitempty"` // local-only
+	Synced    []string `json:"synced,omitempty"`   // that may leave though they draw on all
 	Recalled  []string `json:"recalled,omitempty"`
 	Purged    []string `json:"purged,omitempty"`
 	Repos     []string `json:"sync_repos"` // nil if there is no list; an empty one allows no repository
@@ -24,6 +25,8 @@ type Settings struct {
 type DiskMarks struct {
 	Dotfiles map[string]Class // by the directory that holds a .hypignore
 	Renamed  map[string]Class // the later names of directories on the list
+	// Names has the directories that were here when they were seen to be withheld: true for a checkout.
+	Names map[string]bool
 	// Targets returns a path with the symlinks in it resolved, in each way that has been seen. It may be nil.
 	Targets  func(path string) []string
 	FoldCase bool // a mark is on a volume that ignores case
@@ -43,13 +46,23 @@ func Compile(settings Settings, disk DiskMarks) *Rules {
 	addEach(LocalSession, asTyped(settings.Sessions))
 
 	exceptions := newExceptions(settings.Marks, spelling{disk.FoldCase})
+	onDirs := rulesOfDirs(settings.Marks, exceptions, disk)
+	rules = append(rules, onDirs...)
+	if len(rules) > 0 {
+		rules = append(rules, &Rule{Kind: DrawsOnAll, Synced: asTyped(settings.Synced)})
+	}
+	rules = append(rules, rulesOfNames(onDirs, exceptions, disk)...)
 	if settings.Repos != nil {
 		rules = append(rules, &Rule{Kind: Repository, Repos: settings.Repos, Except: exceptions.all()})
 	}
 	if settings.FolderAsk {
 		rules = append(rules, &Rule{Kind: FolderAsk, Except: exceptions.all()})
 	}
-	marks := slices.Clone(settings.Marks)
+	return NewRules(rules, disk.FoldCase)
+}
+
+func rulesOfDirs(listed []Mark, exceptions exceptions, disk DiskMarks) (rules []*Rule) {
+	marks := slices.Clone(listed)
 	for _, dir := range sorted.Keys(disk.Renamed) {
 		marks = append(marks, Mark{dir, disk.Renamed[dir]})
 	}
@@ -61,7 +74,23 @@ func Compile(settings Settings, disk DiskMarks) *Rules {
 	for dir, class := range disk.Dotfiles { // the list can make no exception to a dotfile
 		rules = append(rules, &Rule{Kind: Directory, Name: dir, Dir: dir, class: class})
 	}
-	return NewRules(rules, disk.FoldCase)
+	return rules
+}
+
+// rulesOfNames returns a rule for the name of each directory that is still withheld. An exception that
+// covers a path as it is written places it there, so no name does.
+func rulesOfNames(onDirs []*Rule, exceptions exceptions, disk DiskMarks) (rules []*Rule) {
+	if len(disk.Names) == 0 {
+		return nil
+	}
+	withheld := NewRules(onDirs, disk.FoldCase)
+	except := exceptions.all()
+	for _, dir := range sorted.Keys(disk.Names) {
+		if len(withheld.coveringDir(Dir{Path: dir})) > 0 {
+			rules = append(rules, &Rule{Kind: SameName, Name: dir, IsCheckout: disk.Names[dir], Except: except})
+		}
+	}
+	return rules
 }
 
 // asTyped returns session ids with what each may have been meant as. One can be marked before any of
@@ -153,7 +182,7 @@ func (e exceptions) below(dir string) (dirs []string) {
 
 // Govern returns the mark that decides a directory's class: of the deepest over each spelling, the
 // strictest. Its class is "" if none withholds the directory.
-func (r *Rules) Govern(spellings []string) (strictest Mark) {
+func (r *Rules) Govern(spellings []Dir) (strictest Mark) {
 	for _, dir := range spellings {
 		rules := r.coveringDir(dir)
 		for _, rule := range rules {

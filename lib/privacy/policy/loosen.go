@@ -1,6 +1,11 @@
 package policy
 
-import "slices"
+import (
+	"path/filepath"
+	"slices"
+
+	"hypkit/lib/base/sorted"
+)
 
 // Loosened returns rules that together cover every row that these rules withhold and the newer ones
 // don't. It is empty if the newer ones let nothing more out.
@@ -27,6 +32,9 @@ func (r *Rules) notCovered(old *Rule) (parts []*Rule) {
 	if r.includes(old) {
 		return nil
 	}
+	if old.Kind == DrawsOnAll {
+		return r.newlySynced(old)
+	}
 	successor := r.successorOf(old)
 	if successor == nil {
 		return []*Rule{old}
@@ -41,6 +49,18 @@ func (r *Rules) notCovered(old *Rule) (parts []*Rule) {
 		if !r.includes(&part) {
 			parts = append(parts, &part)
 		}
+	}
+	return parts
+}
+
+// newlySynced is notCovered for the rule on sessions that draw on all.
+func (r *Rules) newlySynced(old *Rule) (parts []*Rule) {
+	successor := slices.IndexFunc(r.others, func(rule *Rule) bool { return rule.Kind == DrawsOnAll })
+	if successor < 0 {
+		return []*Rule{old}
+	}
+	for _, id := range sorted.Without(r.others[successor].Synced, old.Synced) {
+		parts = append(parts, &Rule{Kind: DrawsOnAll, Name: id})
 	}
 	return parts
 }
@@ -67,7 +87,9 @@ func (r *Rules) candidates(other *Rule) []*Rule {
 	case other.isAboutSession():
 		return r.bySession[KeyOf(other.Name)]
 	case other.Kind == Directory:
-		return r.coveringDir(other.Dir)
+		return r.coveringDir(Dir{Path: other.Dir})
+	case other.Kind == SameName:
+		return r.byName[foldName(filepath.Base(other.Name))]
 	}
 	return r.others
 }
@@ -83,6 +105,12 @@ func (r *Rule) Includes(other *Rule) bool {
 		return false
 	case r.Kind == Client:
 		return r.Name == other.Name
+	case r.Kind == DrawsOnAll && other.Name != "":
+		return r.Name == other.Name || r.Name == "" && !slices.Contains(r.Synced, other.Name)
+	case r.Kind == DrawsOnAll:
+		return r.Name == "" && len(sorted.Without(r.Synced, other.Synced)) == 0
+	case r.Kind == SameName && (r.Name != other.Name || other.IsCheckout && !r.IsCheckout):
+		return false
 	case r.Kind == PassedByHypAware:
 		return r.Partition == other.Partition && r.UpTo >= other.UpTo
 	}

@@ -21,6 +21,9 @@ func (s spelling) fold(path string) string {
 	return path
 }
 
+// foldName is fold for a name from another machine, whose letter case may not count.
+func foldName(name string) string { return strings.ToLower(norm.NFC.String(name)) }
+
 // SameDir reports whether two clean paths name one directory, whatever their Unicode form.
 func SameDir(a, b string, foldCase bool) bool {
 	s := spelling{foldCase}

@@ -2,10 +2,9 @@ package policy
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/zeebo/xxh3"
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/sorted"
@@ -16,12 +15,16 @@ type Rule struct {
 	Kind Reason `json:"rule"`
 	// Name is the client or the session, or for a directory its mark as the owner wrote it.
 	Name string `json:"name,omitempty"`
-	// Dir, less the directories in Except, is where a rule of kind Directory, Repository or FolderAsk
-	// holds. "" is everywhere. Except is sorted.
+	// Dir, less the directories in Except, is where a rule of kind Directory, SameName, Repository or
+	// FolderAsk holds. "" is everywhere. Except is sorted.
 	Dir    string   `json:"dir,omitempty"`
 	Except []string `json:"except,omitempty"`
 	// Repos are the repositories that a rule of kind Repository lets out.
 	Repos []string `json:"repos,omitempty"`
+	// IsCheckout lets a rule of kind SameName match its name with a suffix, as a worktree's often has.
+	IsCheckout bool `json:"is_checkout,omitempty"`
+	// Synced are the sessions that the owner has exempted from a rule of kind DrawsOnAll.
+	Synced []string `json:"synced,omitempty"`
 	// Partition narrows a cutoff to one partition. One of kind PassedByHypAware covers only the rows
 	// whose number is at most UpTo.
 	Partition string `json:"partition,omitempty"`
@@ -30,22 +33,11 @@ type Rule struct {
 	class Class // of a directory
 }
 
-// Everything is the kind of a rule that covers every row. Only a cutoff has one.
-const Everything Reason = "everything"
-
-// SessionKey stands for a session id.
-type SessionKey uint64
-
-// KeyOf returns the key of a session id.
-func KeyOf(session string) SessionKey { return SessionKey(xxh3.HashString(session)) }
-
-// Session is what the rules need to know of a session, taken together with its forks and subagents.
-// A row that has no session is a session by itself.
-type Session struct {
-	Keys []SessionKey
-	Cwds []string // as its rows have them
-	Dirs []string // every directory in which any of it was made, under every spelling
-}
+// These kinds of rule give another reason than their own.
+const (
+	Everything Reason = "everything" // covers every row. Only a cutoff has one
+	SameName   Reason = "same-name"  // takes a directory that isn't here for the marked one of its name
+)
 
 // Row is what the rules need to know of one row.
 type Row struct {
@@ -64,6 +56,7 @@ type Rules struct {
 	all       []*Rule
 	bySession map[SessionKey][]*Rule
 	byDir     map[string][]*Rule // by the folded spelling of Dir
+	byName    map[string][]*Rule // of kind SameName, by the folded last element of Name
 	others    []*Rule
 	spelling  spelling
 }
@@ -74,6 +67,7 @@ func NewRules(rules []*Rule, foldCase bool) *Rules {
 		all:       rules,
 		bySession: map[SessionKey][]*Rule{},
 		byDir:     make(map[string][]*Rule, len(rules)),
+		byName:    map[string][]*Rule{},
 		spelling:  spelling{foldCase},
 	}
 	for _, rule := range rules {
@@ -84,6 +78,9 @@ func NewRules(rules []*Rule, foldCase bool) *Rules {
 		case rule.Kind == Directory:
 			key := r.spelling.fold(rule.Dir)
 			r.byDir[key] = append(r.byDir[key], rule)
+		case rule.Kind == SameName:
+			key := foldName(filepath.Base(rule.Name))
+			r.byName[key] = append(r.byName[key], rule)
 		default:
 			r.others = append(r.others, rule)
 		}
@@ -93,47 +90,6 @@ func NewRules(rules []*Rule, foldCase bool) *Rules {
 
 func (r *Rule) isAboutSession() bool {
 	return r.Kind == LocalSession || r.Kind == Recalled || r.Kind == Purged
-}
-
-// CoveringSession returns the rules that withhold a whole session: those on it, and on its directories.
-func (r *Rules) CoveringSession(session Session) (matches []Match) {
-	for _, key := range session.Keys {
-		for _, rule := range r.bySession[key] {
-			matches = append(matches, Match{rule, Verdict{rule.Kind, rule.Name}})
-		}
-	}
-	for _, rule := range r.others {
-		isAskedAbout := func(cwd string) bool { return cwd != "" && rule.holdsIn(CleanDir(cwd)) }
-		if rule.Kind == FolderAsk && slices.ContainsFunc(session.Cwds, isAskedAbout) {
-			matches = append(matches, Match{rule, Verdict{Reason: FolderAsk}})
-		}
-	}
-	if len(r.byDir) == 0 {
-		return matches
-	}
-	seen := map[*Rule]bool{}
-	for _, dir := range session.Dirs {
-		for _, rule := range r.coveringDir(dir) {
-			if !seen[rule] {
-				seen[rule] = true
-				matches = append(matches, Match{rule, Verdict{Directory, rule.Name}})
-			}
-		}
-	}
-	return matches
-}
-
-// coveringDir returns the directory rules that hold for one spelling of a directory, deepest first.
-// A mark matches loosely and its exceptions exactly, so another spelling can only withhold more.
-func (r *Rules) coveringDir(dir string) (rules []*Rule) {
-	for above := range Upward(r.spelling.fold(dir)) {
-		for _, rule := range r.byDir[above] {
-			if !rule.excepts(dir) {
-				rules = append(rules, rule)
-			}
-		}
-	}
-	return rules
 }
 
 func (r *Rule) excepts(dir string) bool {
@@ -153,7 +109,7 @@ func (r *Rules) CoveringRow(row Row) (matches []Match) {
 	cwd := CleanDir(row.Cwd)
 	for _, rule := range r.others {
 		if verdict := rule.judgeRow(row, cwd); verdict.Reason != None {
-			matches = append(matches, Match{rule, verdict})
+			matches = append(matches, Match{Rule: rule, Verdict: verdict})
 		}
 	}
 	return matches
@@ -167,7 +123,7 @@ func (r *Rule) judgeRow(row Row, cwd string) Verdict {
 	case Repository:
 		isOutside := func(remote string) bool { return !allowsRepo(r.Repos, RepoName(remote)) }
 		covers = r.holdsIn(cwd) && slices.ContainsFunc(row.Remotes, isOutside)
-	case FolderAsk: // which goes by the whole session
+	case FolderAsk, DrawsOnAll: // which go by the whole session
 	default: // a cutoff that goes by the date alone, or also by the row's number
 		covers = r.Partition == "" || r.Partition == row.Partition
 	}
@@ -203,8 +159,10 @@ func (r *Rule) Subject() string {
 	switch {
 	case r.isAboutSession():
 		return "session " + r.Name
-	case r.Kind == Client:
+	case r.Kind == Client, r.Kind == SameName:
 		return r.Name
+	case r.Kind == DrawsOnAll:
+		return "work that may have seen other sessions"
 	case r.Kind == Directory && strings.HasPrefix(r.Dir, r.Name):
 		return r.Dir
 	case r.Kind == Directory:

@@ -13,17 +13,18 @@ func SessionMarksPath(state statefile.Dir) string { return state.HypkitPath("ses
 type SessionMarks struct {
 	statefile.Version
 	LocalOnly []string `json:"local_only"`
-	Recalled  []string `json:"recalled"` // local for good
+	Recalled  []string `json:"recalled"`       // local for good
+	Synced    []string `json:"sync,omitempty"` // that may leave though they may have seen other sessions
 }
 
-// NewSessionMarks returns the file for these sessions.
-func NewSessionMarks(localOnly, recalled []string) *SessionMarks {
-	return &SessionMarks{statefile.V1, append([]string{}, localOnly...), append([]string{}, recalled...)}
+// NewSessionMarks returns the file for the sessions of these settings.
+func NewSessionMarks(s Settings) *SessionMarks {
+	return &SessionMarks{statefile.V1, append([]string{}, s.Sessions...), append([]string{}, s.Recalled...), s.Synced}
 }
 
 // ObeyedKeys makes this a file that people edit.
 func (*SessionMarks) ObeyedKeys() statefile.Keys {
-	return statefile.Keys{"version": nil, "local_only": nil, "recalled": nil}
+	return statefile.Keys{"version": nil, "local_only": nil, "recalled": nil, "sync": nil}
 }
 
 // Validate refuses a file that lacks a list.

@@ -6,8 +6,8 @@
 //	settings := policy.Settings{Clients: []string{"codex"}, Marks: []policy.Mark{{"/diary", policy.LocalOnly}}}
 //	rules := policy.Compile(settings, policy.DiskMarks{})
 //
-//	// This session once worked in /diary/2026, so even its rows from /work stay.
-//	bySession := rules.CoveringSession(policy.Session{Dirs: []string{"/work", "/diary/2026"}})
+//	// This session once read /diary/today.md, so all its rows stay.
+//	bySession := rules.CoveringSession(&policy.Session{Dirs: []policy.Dir{{Path: "/diary/today.md"}}})
 //	byRow := rules.CoveringRow(policy.Row{Dataset: messages, Client: "claude", Cwd: "/work"})
 //	policy.Judge(append(bySession, byRow...)) // Verdict{Reason: Directory, By: "/diary"}
 //
@@ -31,11 +31,12 @@ const (
 	Unattributed Reason = "unattributed"
 	Client       Reason = "client"
 	FolderAsk    Reason = "folder-ask"
+	DrawsOnAll   Reason = "draws-on-all"
 )
 
 // precedence is the order in which a row's reasons are told, where it has several.
 var precedence = []Reason{
-	Recalled, Purged, LocalSession, Owner, Directory, Repository, Unattributed, Client, FolderAsk,
+	Recalled, Purged, LocalSession, Owner, Directory, Repository, Unattributed, Client, FolderAsk, DrawsOnAll,
 }
 
 // The reasons that cutoffs give. They bind an export, and not a replay.
@@ -49,13 +50,14 @@ const (
 const (
 	Unsearchable Reason = "unsearchable-directory"
 	Unreadable   Reason = "unreadable-partition"
+	ImportBehind Reason = "import-behind"
 )
 
 // IsCutoff reports whether the row is history, which a replay may send.
 func (r Reason) IsCutoff() bool { return r == HeldBack || r == EarlierOrg || r == PassedByHypAware }
 
 // Waits reports whether the row is to be judged again on a later tick.
-func (r Reason) Waits() bool { return r == Unsearchable || r == Unreadable }
+func (r Reason) Waits() bool { return r == Unsearchable || r == Unreadable || r == ImportBehind }
 
 // Verdict is a reason, and the client, directory or session that gave it. The zero value lets a row leave.
 type Verdict struct {
@@ -67,6 +69,7 @@ type Verdict struct {
 type Match struct {
 	Rule *Rule
 	Verdict
+	How string // the call, directory or link by which it covers the session, in words. It may be ""
 }
 
 // Judge returns the verdict on a row, given the rules that cover its session and the row itself.
@@ -101,6 +104,8 @@ func (v Verdict) String() string {
 		return "client " + v.By + " is local-only"
 	case FolderAsk:
 		return "HypAware asks before it takes a new folder, and this one has no mark"
+	case DrawsOnAll:
+		return "the session may have seen others, and something here is kept local"
 	case HeldBack:
 		return "history from when " + v.By + " was kept local"
 	case EarlierOrg:
@@ -108,7 +113,9 @@ func (v Verdict) String() string {
 	case PassedByHypAware:
 		return "HypAware's exporter has passed them, and doesn't record whether it sent or withheld them"
 	case Unsearchable:
-		return v.By + " can't be searched for a .hypignore"
+		return v.By + " can't be opened, and may keep them local"
+	case ImportBehind:
+		return "the transcripts of " + v.By + " have yet to be read under this release's rules"
 	case Unreadable:
 		return v.By + " can't be read, and may hold more of their sessions"
 	}

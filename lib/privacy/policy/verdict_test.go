@@ -17,8 +17,7 @@ type example struct {
 
 func (e example) matches(rules *policy.Rules) []policy.Match {
 	dataset, _ := catalog.Lookup(cmp.Or(e.dataset, catalog.Messages))
-	session := policy.Session{Keys: []policy.SessionKey{policy.KeyOf("s")}, Dirs: []string{e.cwd, e.alsoIn}}
-	session.Cwds = session.Dirs
+	session := sessionIn("s", e.cwd, e.alsoIn)
 	row := policy.Row{
 		Dataset: dataset, Client: e.client, Source: cmp.Or(e.source, e.client), Cwd: e.cwd, Remotes: e.remotes,
 	}

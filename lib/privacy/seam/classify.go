@@ -12,7 +12,6 @@ import (
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/cutoff"
 	"hypkit/lib/privacy/policy"
-	"hypkit/lib/privacy/sessions"
 	"hypkit/lib/privacy/snapshot"
 )
 
@@ -112,30 +111,32 @@ func (c *Classification) findOrigins(ctx context.Context, query Query) (err erro
 
 // giveRulings looks at the directories of every origin, saves the marks that it finds, and only then judges.
 func giveRulings(ctx context.Context, snap *snapshot.Snapshot, purpose Purpose, all []*Classification) error {
-	looks := resolution{snap.Index(), snap.Resolver(), map[*sessions.Family]*resolvedSession{}}
-	resolved := map[*Group]resolvedOrigin{}
+	survey := snap.Index().NewSurvey(snap.Resolver())
+	subjects := map[*Group]subject{}
 	for _, c := range all {
 		for _, group := range c.Groups {
-			origin, err := looks.add(c.table, group.Origin)
+			session, remotes, err := survey.Rows(&group.Origin)
 			if err != nil {
 				return err
 			}
-			resolved[group] = origin
+			row := policy.Row{
+				Dataset: c.Dataset, Partition: c.Name, Client: group.Client, Source: group.Source, Cwd: group.Cwd,
+				Remotes: remotes,
+			}
+			subjects[group] = subject{row, session, group.Session != ""}
 		}
 	}
-	if len(resolved) == 0 {
+	if len(subjects) == 0 {
 		return nil
 	}
-	if err := snap.SaveMarks(ctx); err != nil {
+	if err := errors.Join(survey.Finish(), snap.SaveMarks(ctx)); err != nil {
 		return err
 	}
-	looks.finish()
-
 	judge := newJudge(snap, purpose)
 	for _, c := range all {
 		c.rulings = make(map[cache.Origin]*ruling, len(c.Groups))
 		for _, group := range c.Groups {
-			c.rulings[group.Origin] = judge.rule(resolved[group])
+			c.rulings[group.Origin] = judge.rule(subjects[group])
 		}
 	}
 	return nil
@@ -151,7 +152,7 @@ func newJudge(snap *snapshot.Snapshot, purpose Purpose) *judge {
 		rules:      policy.Compile(history.Last.Settings, disk),
 		cutoffs:    cutoff.NewIndex(history.Cutoffs, disk.FoldCase),
 		unreadable: snap.Index().Unreadable(),
-		bySession:  map[*resolvedSession]sessionMatches{},
+		bySession:  map[*policy.Session]sessionMatches{},
 	}
 }
 
@@ -162,7 +163,7 @@ func (c *Classification) applyRulings(ctx context.Context, pick func(*cache.Row)
 		ruling := c.rulings[group.Origin]
 		group.Verdict = ruling.verdictWithoutCutoffs()
 		if ruling.standing.Reason == policy.None && len(ruling.cutoffs) > 0 {
-			allAreLater := c.snap.Index().GoesByDatesAlone() && group.First > ruling.cutoffs.Latest()
+			allAreLater := c.snap.Index().GoesByDatesAlone() && group.First > ruling.cutoffs.Latest() && len(ruling.summaries) == 0
 			mustRegroup = mustRegroup || !allAreLater
 		}
 	}

@@ -9,14 +9,15 @@
 //		err = rows.Encode(ctx, rows.MayLeave(), output) // calls output.Batch with each
 //	}
 //
-// This file has the verdict. It is a pure function of the row, its session's directories, the policy
-// and the cutoffs; resolve.go gathers those first.
+// This file has the verdict. It is a pure function of the row, what its session has touched, the
+// policy and the cutoffs; classify.go gathers those first.
 package seam
 
 import (
 	"slices"
 
 	"hypkit/lib/base/catalog"
+	"hypkit/lib/base/sorted"
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/cutoff"
 	"hypkit/lib/privacy/enrol"
@@ -53,6 +54,10 @@ type ruling struct {
 	standing policy.Verdict  // by those
 	cutoffs  cutoff.Covering // whose rules covered such rows
 	wait     policy.Verdict  // if something that could withhold them can't be read
+
+	// A summary is as old as the work that it sums up.
+	summaries []uint64 // the sorted identities of such rows
+	began     int64    // of the oldest session that they may sum up
 }
 
 // verdict decides whether a row may leave.
@@ -63,6 +68,9 @@ func (r *ruling) verdict(row *cache.Row, index *sessions.Index) (policy.Verdict,
 	date, err := index.DateOf(row)
 	if err != nil {
 		return policy.Verdict{}, err
+	}
+	if len(r.summaries) > 0 && sorted.Has(r.summaries, row.Identities()[0]) {
+		date = min(date, r.began)
 	}
 	byCutoff := r.cutoffs.Judge(row.Key, date)
 	isHeldFromAll := !ToStore.Admits(byCutoff)
@@ -84,37 +92,55 @@ type judge struct {
 	rules      *policy.Rules
 	cutoffs    *cutoff.Index
 	unreadable []sessions.Unreadable
-	bySession  map[*resolvedSession]sessionMatches // a session is judged once, however many origins it has
+	behind     []string                           // the clients whose transcripts were read under older rules
+	bySession  map[*policy.Session]sessionMatches // a session is judged once, however many origins it has
 }
 
 type sessionMatches struct{ rules, cutoffs []policy.Match }
 
-func (j *judge) rule(origin resolvedOrigin) *ruling {
-	session, judged := j.bySession[origin.session]
-	if !judged {
-		session.rules = j.rules.CoveringSession(origin.session.Session)
-		session.cutoffs = j.cutoffs.CoveringSession(origin.session.Session)
-		j.bySession[origin.session] = session
-	}
-	matches := slices.Concat(session.rules, j.rules.CoveringRow(origin.row))
-	return &ruling{
-		matches:  matches,
-		standing: policy.Judge(matches),
-		cutoffs:  j.cutoffs.Covering(session.cutoffs, j.cutoffs.CoveringRow(origin.row)),
-		wait:     j.reasonToWait(origin),
-	}
+// subject is all that the rules need to know of the rows of one origin.
+type subject struct {
+	row        policy.Row
+	session    *policy.Session
+	hasSession bool // and is not taken for one by itself
 }
 
-func (j *judge) reasonToWait(origin resolvedOrigin) policy.Verdict {
-	if origin.session.blocked != "" {
-		return policy.Verdict{Reason: policy.Unsearchable, By: origin.session.blocked}
+func (j *judge) rule(s subject) *ruling {
+	bySession, judged := j.bySession[s.session]
+	if !judged {
+		bySession = sessionMatches{j.rules.CoveringSession(s.session), j.cutoffs.CoveringSession(s.session)}
+		j.bySession[s.session] = bySession
+	}
+	matches := slices.Concat(bySession.rules, j.rules.CoveringRow(s.row))
+	r := &ruling{
+		matches:   matches,
+		standing:  policy.Judge(matches),
+		cutoffs:   j.cutoffs.Covering(bySession.cutoffs, j.cutoffs.CoveringRow(s.row)),
+		wait:      j.reasonToWait(s),
+		summaries: s.session.Summaries,
+		began:     s.session.Began,
+	}
+	for _, source := range s.session.WithSources() {
+		r.began = min(r.began, source.Began)
+	}
+	return r
+}
+
+func (j *judge) reasonToWait(s subject) policy.Verdict {
+	for _, source := range s.session.WithSources() {
+		if source.Blocked != "" {
+			return policy.Verdict{Reason: policy.Unsearchable, By: source.Blocked}
+		}
+	}
+	if s.hasSession && slices.Contains(j.behind, s.row.Source) {
+		return policy.Verdict{Reason: policy.ImportBehind, By: s.row.Source}
 	}
 	// Other rows matter to one that has a session, and to a message, which may answer a tool call.
-	if len(origin.session.Keys) == 0 && origin.row.Dataset.Name != catalog.Messages {
+	if !s.hasSession && s.row.Dataset.Name != catalog.Messages {
 		return policy.Verdict{}
 	}
 	for _, unreadable := range j.unreadable {
-		if mayHold(unreadable.Partition, origin.row) {
+		if mayHold(unreadable.Partition, s.row) {
 			return policy.Verdict{Reason: policy.Unreadable, By: unreadable.Partition.Name}
 		}
 	}

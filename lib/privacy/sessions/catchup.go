@@ -20,7 +20,7 @@ type Unreadable struct {
 // CatchUpOptions says how the index is brought up to date.
 type CatchUpOptions struct {
 	Now time.Time
-	// SkipCalls saves reading tool arguments. Such an index can't be saved, and no row can be encoded by it.
+	// SkipCalls saves finding what must be masked. Such an index can't be saved, and no row can be encoded by it.
 	SkipCalls bool
 }
 
@@ -86,7 +86,7 @@ func (x *Index) readNewRows(ctx context.Context, table *cache.Table, options Cat
 }
 
 func (x *Index) takeIn(found *findings, resolver *dirs.Resolver, now time.Time) error {
-	if err := x.Add(&found.notes, resolver); err != nil {
+	if err := x.Add(&found.notes, resolver, now); err != nil {
 		return err
 	}
 	for place := range found.notes.places {

@@ -1,7 +1,7 @@
 // Package sessions remembers what other rows say about a row, so that judging it needs no scan:
 //
-//   - every directory in which its session was made, even by lines that were pruned or never recorded;
-//   - which sessions are one, as forks, subagents or sharers of a message;
+//   - every path that its session has touched, even in lines that were pruned or never recorded;
+//   - which sessions are one, as forks, subagents or sharers of a message, and which draw on which;
 //   - when a row that is undated or dated ahead was first seen, for cutoffs;
 //   - which tool calls name a sensitive file, for redaction;
 //   - whether the numbers of HypAware's rows still mean the same rows, for cursors.
@@ -20,6 +20,7 @@ package sessions
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"time"
 
@@ -27,6 +28,7 @@ import (
 	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/privacy/policy"
+	"hypkit/lib/privacy/touch"
 )
 
 // The kinds of fact. A kind takes the top four bits of a key, and a hash the rest.
@@ -41,6 +43,9 @@ const (
 	sensitiveMessage                     // message that holds such a call or its result -> nothing
 	fingerprintsOfRows                   // partition and 256 numbers -> the fingerprint of each
 	goneWorktree                         // place whose repository has been searched for -> nothing
+	detailOfSession                      // session -> a detail
+	existingDirectory                    // cwd that has been seen to exist -> nothing
+	dirsOfCall                           // tool call -> where it ran, if that is not its cwd
 )
 
 func factKey(kind, hash uint64) uint64 { return kind<<60 | hash>>4 }
@@ -58,13 +63,22 @@ type Index struct {
 	facts    *facts.Store
 	changed  bool
 	families map[policy.SessionKey]*Family
+	grown    map[policy.SessionKey]bool // as TakeGrown returns them
 
 	unreadable []Unreadable
 	hasCalls   bool
 }
 
+// version is that of the index's format. A release that wrote version 1 would ignore what sessions touched.
+const version = 2
+
+// rulesVersion names the rules by which facts are derived from rows.
+var rulesVersion = fmt.Sprintf("touch %d", touch.Version)
+
 type indexFile struct {
 	statefile.Version
+	// Rules is the version of the rules by which rows were read. With another, the cache is read again.
+	Rules      string                      `json:"rules"`
 	Facts      facts.Manifest              `json:"facts"`
 	Partitions map[string]*partitionRecord `json:"partitions"`
 	Clients    []string                    `json:"clients,omitempty"` // of every row that has been cached
@@ -97,7 +111,7 @@ func (f *indexFile) Validate() error {
 			return statefile.ErrIncomplete
 		}
 	}
-	return errors.Join(f.Version.Validate(), f.Facts.Validate())
+	return errors.Join(f.AtMost(version), f.Facts.Validate())
 }
 
 // Path returns the path of the index's main file.
@@ -106,12 +120,14 @@ func Path(state statefile.Dir) string { return state.HypkitPath("sessions.json")
 func factsDir(state statefile.Dir) string { return state.HypkitPath("sessions") }
 
 func emptyFile() indexFile {
-	return indexFile{Version: statefile.V1, Partitions: map[string]*partitionRecord{}, NewDirs: map[string]int64{}}
+	return indexFile{
+		Version: statefile.Version{Version: version}, Partitions: map[string]*partitionRecord{}, NewDirs: map[string]int64{},
+	}
 }
 
 // Open reads the index. It is empty if there is none, or if it can't be read.
 func Open(state statefile.Dir) (x *Index, found bool, err error) {
-	x = &Index{state: state, families: map[policy.SessionKey]*Family{}}
+	x = &Index{state: state, families: map[policy.SessionKey]*Family{}, grown: map[policy.SessionKey]bool{}}
 	found, err = statefile.Load(Path(state), &x.file)
 	if found && err == nil {
 		x.facts, err = facts.Open(factsDir(state), x.file.Facts)
@@ -119,6 +135,12 @@ func Open(state statefile.Dir) (x *Index, found bool, err error) {
 	if !found || err != nil {
 		x.file = emptyFile()
 		x.facts, _ = facts.Open(factsDir(state), facts.Manifest{}) // an empty store has nothing to fail on
+		x.changed = true
+	}
+	if x.file.Rules != rulesVersion {
+		x.file.forgetUnits()
+		x.file.Version.Version = version
+		x.file.Rules = rulesVersion
 		x.changed = true
 	}
 	return x, found, err

@@ -3,12 +3,15 @@ package sessions
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"maps"
+	"math"
 
 	"github.com/zeebo/xxh3"
 
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/policy"
+	"hypkit/lib/privacy/touch"
 	"hypkit/lib/redact"
 )
 
@@ -33,6 +36,9 @@ type rowReader struct {
 
 	origin       *cache.Origin // of the last row
 	session      policy.SessionKey
+	rowsKey      policy.SessionKey // as KeyOfRows gives it
+	earliest     int64             // of the dates in this run of the origin's rows
+	content      cache.Content
 	threads      [2]string
 	lastMessages [2]uint64
 }
@@ -83,6 +89,7 @@ func (r *rowReader) read(row *cache.Row) {
 		r.readMessage(message)
 	}
 	r.readDate(row)
+	r.readContent(row)
 	if !r.table.Own && row.Key < cache.Unnumbered {
 		r.numbered = append(r.numbered, numberedRow{row.Key, uint32(row.Fingerprint())})
 	}
@@ -104,7 +111,12 @@ func (r *rowReader) startOrigin(origin *cache.Origin) {
 	r.session = policy.KeyOf(origin.Session)
 	r.threads = [2]string{}
 	r.lastMessages = [2]uint64{}
-	r.notes.Saw(origin.Session, Place{origin.Cwd, origin.Remote, origin.RepoRoot})
+	r.rowsKey = KeyOfRows(origin)
+	r.earliest = math.MaxInt64
+	place := Place{origin.Cwd, origin.Remote, origin.RepoRoot}
+	r.notes.Saw(origin.Session, place)
+	r.notes.saw(r.rowsKey, place)
+	r.notes.BelongsTo(origin.Session, origin.Source)
 	for _, client := range r.table.Dataset.ClientsThatWithhold(origin.Source) {
 		r.clients[client] = true
 	}
@@ -132,6 +144,10 @@ func (r *rowReader) readMessage(message uint64) {
 // readDate notes the first sight of a row whose date doesn't show that it is in the cache by now.
 func (r *rowReader) readDate(row *cache.Row) {
 	date := row.Time()
+	if date != cache.Undated && date < r.earliest {
+		r.earliest = date
+		r.notes.hadBegun(r.origin.Session, date)
+	}
 	if date <= r.seenAt && row.HasOwnTime() {
 		return
 	}
@@ -141,6 +157,48 @@ func (r *rowReader) readDate(row *cache.Row) {
 	}
 	for _, identity := range row.Identities() {
 		r.firstSeen = append(r.firstSeen, FirstSeen{identity, seenAt})
+	}
+}
+
+// readContent notes what the row's call names, its result shows, or its prompt brings in.
+func (r *rowReader) readContent(row *cache.Row) {
+	r.content.At(row)
+	own, answered := row.Calls()
+	arguments, err := row.ToolArguments()
+	if err != nil {
+		r.notes.note(r.rowsKey, detail{kind: drawsOnAll, remark: "a tool whose arguments can't be read"})
+	} else if len(arguments) > 0 {
+		l := r.lineOf(row, own)
+		r.notes.noteCall(l, touch.InCall(l.tool, arguments, r.origin.Cwd), policy.NamedByCall)
+	}
+	role := string(r.content.Role(row))
+	isSummary := r.content.IsSummary(row)
+	if answered != 0 || role == "tool" || string(r.content.PartType(row)) == "tool_result" {
+		if shown := touch.InResult(r.content.Text(row)); len(shown) > 0 {
+			r.notes.noteResult(r.lineOf(row, cmp.Or(answered, own)), shown)
+		}
+	} else if role == "user" {
+		prompt := touch.InPrompt(r.content.Text(row), r.origin.Cwd)
+		r.notes.notePrompt(r.lineOf(row, 0), prompt)
+		isSummary = isSummary || prompt.SumsUp
+	}
+	if isSummary {
+		r.noteSummary(row)
+	}
+}
+
+func (r *rowReader) lineOf(row *cache.Row, call uint64) line {
+	return line{
+		session: r.origin.Session, key: r.rowsKey, place: Place{Cwd: r.origin.Cwd, RepoRoot: r.origin.RepoRoot},
+		call: cmp.Or(call, uint64(r.rowsKey)), tool: string(r.content.Tool(row)), at: max(row.Time(), 0),
+	}
+}
+
+func (r *rowReader) noteSummary(row *cache.Row) {
+	identity := binary.LittleEndian.AppendUint64(nil, row.Identities()[0])
+	r.notes.note(r.rowsKey, detail{kind: summary, subject: string(identity)})
+	if started, isKnown := r.content.StartedAt(row); isKnown {
+		r.notes.hadBegun(r.origin.Session, started)
 	}
 }
 

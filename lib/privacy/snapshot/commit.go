@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"hypkit/lib/base/journal"
@@ -31,7 +32,7 @@ func Commit(
 		l.memory.Add(found)
 		l.hasMemory = false
 	}
-	if err := l.addNotes(notes); err != nil {
+	if err := l.index.Add(notes, l.resolver, l.taken); err != nil {
 		return nil, err
 	}
 	if err := l.save(); err != nil {
@@ -47,48 +48,26 @@ func Commit(
 	return l.Snapshot, nil
 }
 
-// addNotes also has a running export start again, if the notes take a session that it may be sending
-// into a marked directory.
-func (l *loading) addNotes(notes *sessions.Notes) error {
-	touched := notes.Sessions()
-	wereFree, err := l.freeSessions(touched)
-	if err != nil {
+// restartExports changes the history if a session that a running export may be sending has been found
+// to be withheld. That export then judges its rows again before its next request.
+func (l *loading) restartExports() error {
+	survey := l.index.NewSurvey(l.resolver)
+	var grown []*policy.Session
+	for _, key := range l.index.TakeGrown() {
+		session, err := survey.Session(key)
+		if err != nil {
+			return err
+		}
+		grown = append(grown, session)
+	}
+	if err := survey.Finish(); err != nil || len(grown) == 0 {
 		return err
 	}
-	if err := l.index.Add(notes, l.resolver); err != nil {
-		return err
-	}
-	l.resolver.RememberRepos()
-	stillFree, err := l.freeSessions(wereFree)
-	if len(stillFree) < len(wereFree) {
+	rules := policy.Compile(l.now.Settings, l.memory.Marks())
+	if slices.ContainsFunc(grown, func(s *policy.Session) bool { return len(rules.CoveringSession(s)) > 0 }) {
 		l.history.SessionsTakenLocal++
 	}
-	return err
-}
-
-// freeSessions returns those of the sessions that are known, and that no rule on sessions withholds.
-func (l *loading) freeSessions(keys []policy.SessionKey) (free []policy.SessionKey, err error) {
-	var rules *policy.Rules
-	isFree := map[*sessions.Family]bool{}
-	for _, key := range keys {
-		family, err := l.index.Family(key)
-		if err != nil {
-			return nil, err
-		}
-		if len(family.Places) == 0 {
-			continue
-		}
-		if rules == nil {
-			rules = policy.Compile(l.now.Settings, l.memory.Marks())
-		}
-		if _, judged := isFree[family]; !judged {
-			isFree[family] = len(rules.CoveringSession(family.Resolve(l.memory))) == 0
-		}
-		if isFree[family] {
-			free = append(free, key)
-		}
-	}
-	return free, nil
+	return nil
 }
 
 // indexPublished saves the next command the work. The rows are in, so a failure here is left for that one to meet.
@@ -97,10 +76,7 @@ func (l *loading) indexPublished(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	if l.index.CatchUp(ctx, listing, l.resolver, sessions.CatchUpOptions{Now: time.Now()}) != nil {
-		return
-	}
-	if l.resolver.TakeFound().IsEmpty() || l.memory.Save(l.state) == nil {
-		_ = l.index.Save()
+	if l.index.CatchUp(ctx, listing, l.resolver, sessions.CatchUpOptions{Now: time.Now()}) == nil {
+		_ = l.save()
 	}
 }

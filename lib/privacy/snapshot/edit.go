@@ -43,6 +43,7 @@ func (d *draft) apply(l *loading) {
 	l.now.Marks = d.Marks
 	l.now.Sessions = d.Sessions
 	l.now.Recalled = d.Recalled
+	l.now.Synced = d.Synced
 	l.now.Window = d.Window
 	l.needStore = false
 }
@@ -122,7 +123,7 @@ func newEditor(before *Snapshot) *Editor {
 func (e *Editor) write() error {
 	before, after := e.history.Last, e.draft.Seen
 	var steps []func() error
-	e.resolver.RememberRepos()
+	e.resolver.Finish()
 	if !e.resolver.TakeFound().IsEmpty() { // first, so that what the edit lifts from those leaves a cutoff
 		steps = append(steps, func() error { return e.draft.memory.Save(e.state) })
 	}
@@ -134,8 +135,8 @@ func (e *Editor) write() error {
 	storeChanged := after.HasStore != before.HasStore || !slices.Equal(after.Stored, before.Stored)
 	writeIf(storeChanged, policy.ClientsPath(e.state), policy.NewClientStore(after.Stored))
 	writeIf(!slices.Equal(after.Marks, before.Marks), policy.DirsPath(e.state), policy.NewDirList(after.Marks))
-	marks := policy.NewSessionMarks(after.Sessions, after.Recalled)
-	if !reflect.DeepEqual(marks, policy.NewSessionMarks(before.Sessions, before.Recalled)) {
+	marks := policy.NewSessionMarks(after.Settings)
+	if !reflect.DeepEqual(marks, policy.NewSessionMarks(before.Settings)) {
 		steps = append(steps, func() error { return statefile.Save(policy.SessionMarksPath(e.state), marks) })
 	}
 	if after.Window != before.Window && after.Window == (policy.Window{}) {
@@ -165,15 +166,19 @@ func (e *Editor) SetClient(id string, localOnly bool) {
 	e.draft.Stored = setMember(e.draft.Stored, id, localOnly)
 }
 
-// SetSession marks a session as local-only or not.
+// SetSession marks a session as local-only or not. One that may have seen other sessions is exempted from
+// the rule on those, by being set to sync.
 func (e *Editor) SetSession(id string, localOnly bool) {
+	family, err := e.index.Family(policy.KeyOf(id))
+	isExempted := !localOnly && err == nil && family.DrawsOnAll()
 	e.draft.Sessions = setMember(e.draft.Sessions, id, localOnly)
+	e.draft.Synced = setMember(e.draft.Synced, id, isExempted)
 }
 
 // Recall keeps a session local for good.
 func (e *Editor) Recall(id string) {
 	e.draft.Recalled = setMember(e.draft.Recalled, id, true)
-	e.SetSession(id, false)
+	e.draft.Sessions = setMember(e.draft.Sessions, id, false)
 }
 
 // KeepDir marks a directory as local-only or ignore.
@@ -193,7 +198,9 @@ func (e *Editor) SyncDir(dir string) (wroteException bool) {
 	disk.Renamed = maps.Clone(disk.Renamed)
 	delete(disk.Renamed, dir)
 	rules := policy.Compile(policy.Settings{Marks: e.draft.Marks}, disk)
-	underMark := rules.Govern(append(disk.Targets(dir), dir)).Class.Withholds()
+	underMark := slices.ContainsFunc(append(disk.Targets(dir), dir), func(path string) bool {
+		return rules.Govern([]policy.Dir{{Path: path}}).Class.Withholds()
+	})
 	underException := slices.ContainsFunc(e.draft.Marks, func(mark policy.Mark) bool {
 		return mark.Class == policy.Full && policy.IsUnder(dir, mark.Dir)
 	})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -67,6 +69,7 @@ func (l *loading) readRemembered() error {
 	var memoryErr, indexErr, machineErr error
 	var hasIndex bool
 	l.memory, l.hasMemory, memoryErr = dirs.Load(l.state)
+	upgrade.Identities(l.memory)
 	hasHistory, historyErr := l.watch.Load(cutoff.Path(l.state), &file)
 	l.index, hasIndex, indexErr = sessions.Open(l.state)
 	l.machine, machineErr = enrol.Load(l.state, &l.watch)
@@ -100,7 +103,13 @@ func vanished(path string) error { return &statefile.Damaged{Path: path, Cause: 
 // HistoryIsExpected reports whether commands have left other state, so that a missing history was lost.
 func HistoryIsExpected(state statefile.Dir, machine *enrol.Machine, index *sessions.Index) bool {
 	return index.ExpectsHistory() || machine.By == enrol.ByHypkit || len(machine.Stores) > 0 ||
-		hasExported(state) || upgrade.HasOldFiles(state)
+		hasExported(state) || upgrade.HasOldFiles(state) || hasSegments(state)
+}
+
+// hasSegments reports whether hyp-import or hyp-ingest has recorded rows, which may have had marks of their own.
+func hasSegments(state statefile.Dir) bool {
+	segments, _ := fs.Glob(os.DirFS(state.Path("cache", "segments")), "*/*.parquet")
+	return len(segments) > 0
 }
 
 func hasExported(state statefile.Dir) bool { return statefile.Exists(state.CursorsDir()) }
@@ -144,7 +153,7 @@ func (l *loading) readCache(ctx context.Context) (err error) {
 			l.resolver.LookAtCwd(cwd)
 		}
 	}
-	l.resolver.RememberRepos()
+	l.resolver.Finish()
 	return err
 }
 
@@ -219,6 +228,9 @@ func (l *loading) save() error {
 	if l.onDisk != nil {
 		l.index.ExpectHistory()
 	}
+	if err := l.restartExports(); err != nil {
+		return err
+	}
 	forgets := l.edit != nil && l.edit.forgets()
 	found := l.resolver.TakeFound()
 	steps := []func() error{l.index.Save, l.saveHistory, l.machine.DropVoidCopy}
@@ -233,6 +245,7 @@ func (l *loading) save() error {
 			return err
 		}
 	}
+	l.needStore, l.hasMemory, l.old, l.onDisk = false, true, nil, new(*l.history)
 	return nil
 }
 

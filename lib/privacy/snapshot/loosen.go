@@ -87,7 +87,7 @@ func (l *loading) announce(ended []*policy.Rule) {
 		if rule.Kind == policy.Client && sorted.Has(l.now.Stored, rule.Name) {
 			l.tell(fmt.Sprintf("Your org now manages %s, so its new rows sync in spite of your local-only entry. %s",
 				rule.Name, stays))
-		} else if l.edit == nil {
+		} else if l.edit == nil && rule.Kind != policy.DrawsOnAll && rule.Kind != policy.SameName {
 			others = append(others, rule.Subject())
 		}
 	}
@@ -207,6 +207,7 @@ func settingsInWords(seen cutoff.Seen) map[string]string {
 	}
 	set("client", seen.Stored, "inert")
 	set("client", seen.Clients, "local-only")
+	set("session", seen.Synced, "set to sync")
 	set("session", seen.Sessions, "local-only")
 	set("session", seen.Purged, "purged")
 	set("session", seen.Recalled, "recalled")

@@ -14,7 +14,6 @@ import (
 // SaveMarks stores what the resolver has found since the snapshot was opened, so that it lasts, and
 // from then on has Stale watch for a new .hypignore where it looked. A reading command stores nothing.
 func (s *Snapshot) SaveMarks(ctx context.Context) error {
-	s.resolver.RememberRepos()
 	if !s.mode.writes() {
 		return nil
 	}

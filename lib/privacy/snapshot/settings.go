@@ -77,6 +77,7 @@ func (l *loading) readSessionMarks() error {
 		return err
 	}
 	l.now.Sessions = sorted.Union(marks.LocalOnly)
+	l.now.Synced = sorted.Union(marks.Synced)
 	l.now.Recalled = sorted.Union(l.now.Recalled, marks.Recalled) // no edit undoes a recall
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -173,4 +174,19 @@ func RemoveOldFiles(state statefile.Dir) (err error) {
 		err = errors.Join(err, os.RemoveAll(state.HypkitPath(name)))
 	}
 	return err
+}
+
+// Identities takes the device's number out of the identities of directories, with which they were first stored.
+func Identities(memory *dirs.Memory) {
+	withoutDevice(memory.Identities)
+	withoutDevice(memory.Moved)
+}
+
+func withoutDevice[V any](byIdentity map[string]V) {
+	for identity, value := range byIdentity {
+		if fields := strings.Fields(identity); len(fields) == 3 {
+			delete(byIdentity, identity)
+			byIdentity[fields[1]+" "+fields[2]] = value
+		}
+	}
 }
