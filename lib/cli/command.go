@@ -57,10 +57,11 @@ func Main(root *Command) {
 // paceCollector lets garbage reach the given bytes and a twentieth of the live heap. Short runs seldom collect,
 // and long ones stay near their live size. A memory limit would thrash once that size passed it.
 func paceCollector(garbage uint64) {
-	const smallestHeap = 4 << 20 // Go paces a smaller heap as one of this size
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(5 + int(100*garbage/max(live[0].Value.Uint64(), smallestHeap)))
+	const smallestHeap = 4 << 20 // Go also lets any heap reach the same percentage of this
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(sample[0].Value.Uint64(), 1)
+	debug.SetGCPercent(5 + int(min(100*garbage/live, 100*(live+garbage)/smallestHeap)))
 	runtime.AddCleanup(new(*byte), paceCollector, garbage) // runs after the next collection
 }
 

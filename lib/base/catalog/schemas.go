@@ -22,6 +22,12 @@ var messageColumns = []Column{
 	{"raw_frame", JSON}, {"date", String},
 }
 
+// SeldomRepeated names the columns in which most rows have a value of their own.
+var SeldomRepeated = []string{
+	"message_id", "previous_message_id", "provider_uuid", "parent_uuid", "source_tool_assistant_uuid", "part_id",
+	"content_text", "tool_call_id", "tool_args", "tool_result_for", "thinking_signature", "raw_frame", "body", "spanId",
+}
+
 var logColumns = []Column{
 	{"serviceName", String}, {"timestamp", Timestamp}, {"observedTimestamp", Timestamp},
 	{"severityNumber", Int32}, {"severityText", String}, {"body", JSON},

@@ -98,9 +98,9 @@ type Group struct {
 	keys   []xxh3.Uint128
 }
 
-// NewGroup returns an empty group, which any batch of the same dataset can take.
+// NewGroup returns an empty group, which only this batch can take.
 func (b *Batch) NewGroup() *Group {
-	group := &Group{rows: rowfile.NewGroup(b.columns), partID: -1}
+	group := &Group{rows: b.out.NewGroup(), partID: -1}
 	if b.dataset.Name == catalog.Messages {
 		group.partID = columnIndex(b.columns, partIDColumn)
 	}

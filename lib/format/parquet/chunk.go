@@ -1,230 +1,183 @@
 package parquet
 
 import (
-	"encoding/binary"
+	"bytes"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"math/bits"
+	"reflect"
 
+	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 )
 
-const maxPageBytes = 1 << 30
+var errLevel = errors.New("a Parquet page has a level that its column can't have")
 
-// ErrLimit is wrapped by the error for a page that may be sound, but is too large to read.
-var ErrLimit = errors.New("a Parquet page is larger than the limit")
-
-var (
-	errHeader    = errors.New("unreadable Parquet page header")
-	errShortPage = errors.New("a Parquet page has fewer values than it claims")
-	errCount     = errors.New("a Parquet page holds other values than its header counts")
-	errLevel     = errors.New("a Parquet page has a level that its column can't have")
-	errIndex     = errors.New("a Parquet page refers past its dictionary")
-)
-
-// chunk steps through the pages of one leaf in one row group.
+// chunk steps through the pages of one leaf in one row group. It reads nothing until a page is asked for.
 type chunk struct {
-	file      *File
-	leaf      Leaf
-	codec     format.CompressionCodec
-	next, end int64 // the offsets of the pages not yet read
+	file  *File
+	leaf  *parquet.Column
+	group int
 
-	header     pageHeader // of the current page
-	bodyOffset int64
+	pages      *parquet.FilePages // nil before the first page and after the last
+	metadata   *format.ColumnMetaData
+	next, end  int64 // the offsets of the pages not yet read
+	valuesLeft int64 // in those pages, nulls included
 
-	hasDictionary bool
-	dictionary    values
-	own           values // those that the current page holds itself
-	levels        []byte // of the current page
+	page
 }
 
-// start moves to before the first page. A chunk that the file lacks has no pages.
-func (c *chunk) start(file *File, group int, leaf Leaf) chunkLocation {
-	var location chunkLocation
-	if group >= 0 && group < file.Groups() && leaf.index < len(file.footer.groups[group].chunks) {
-		location = file.footer.groups[group].chunks[leaf.index]
+// page is a data page. An entry is a value or a null.
+type page struct {
+	source        parquet.Page // owns the memory of the rest
+	entries       int
+	present       int    // the entries that are not null
+	definitions   []byte // by entry; nil for a required column
+	maxDefinition byte   // the level of a value that is present
+	indexes       []int32
+	values        values // the dictionary, if there are indexes
+}
+
+// at returns the i-th value that is not null, and its dictionary entry, or -1.
+func (p *page) at(i int) (value []byte, entry int) {
+	if p.indexes == nil {
+		return p.values.at(i), -1
 	}
-	c.file = file
-	c.leaf = leaf
-	c.codec = location.codec
-	c.next = location.start()
-	c.end = c.next + location.bytes
-	c.hasDictionary = false
-	c.dictionary.count = 0
-	return location
+	entry = int(p.indexes[i])
+	return p.values.at(entry), entry
 }
 
-// nextDataPage reads the header of the next data page, and any dictionary that comes before it.
-func (c *chunk) nextDataPage() error {
-	for {
-		if err := c.readHeader(); err != nil {
-			return err
-		}
-		switch c.header.kind {
-		case format.DataPage, format.DataPageV2:
-			return nil
-		case format.DictionaryPage:
-			if err := c.readDictionary(); err != nil {
-				return err
-			}
-		}
+// start moves to before the first page.
+func (c *chunk) start(file *File, group int, leaf *parquet.Column) {
+	c.close()
+	*c = chunk{file: file, leaf: leaf, group: group}
+	if group < 0 || group >= file.Groups() {
+		return
+	}
+	c.metadata = &file.file.Metadata().RowGroups[group].Columns[leaf.Index()].MetaData
+	c.valuesLeft = c.metadata.NumValues
+}
+
+// close hands the buffers back to parquet-go.
+func (c *chunk) close() {
+	c.releasePage()
+	c.closePages()
+}
+
+func (c *chunk) releasePage() {
+	parquet.Release(c.source)
+	c.page = page{}
+}
+
+func (c *chunk) closePages() {
+	if c.pages != nil {
+		_ = c.pages.Close() // never fails
+		c.pages = nil
 	}
 }
 
-func (c *chunk) readHeader() error {
-	if c.next < 0 || c.next >= c.end {
+func (c *chunk) openPages() error {
+	if c.metadata.Codec != c.leaf.Compression().CompressionCodec() { // parquet-go would use the first group's
+		return errors.New("a Parquet column's compression differs between row groups")
+	}
+	c.next = c.metadata.DataPageOffset
+	if c.metadata.DictionaryPageOffset != 0 {
+		c.next = c.metadata.DictionaryPageOffset
+	}
+	c.end = min(c.next+c.metadata.TotalCompressedSize, c.file.source.size)
+	chunk := c.file.file.RowGroups()[c.group].ColumnChunks()[c.leaf.Index()]
+	c.pages = chunk.(*parquet.FileColumnChunk).PagesFrom(&c.file.source)
+	return nil
+}
+
+// nextPage reads the next data page, and any dictionary that comes before it.
+func (c *chunk) nextPage() (err error) {
+	defer recoverInto(&err)
+	c.releasePage()
+	if c.valuesLeft <= 0 {
 		return errors.New("a Parquet column ends before its last row")
 	}
-	// A header's length is not stored, and statistics can make it long.
-	for want := int64(256); ; want *= 16 {
-		length := min(want, c.end-c.next)
-		data, err := c.file.bytesAt(c.next, int(length))
+	if c.pages == nil {
+		if err := c.openPages(); err != nil {
+			return err
+		}
+	}
+	if err := c.checkHeaders(); err != nil {
+		return err
+	}
+	c.source, err = c.pages.ReadPage()
+	if err != nil {
+		return fmt.Errorf("unreadable Parquet page: %.300w", err)
+	}
+	c.entries = int(c.source.NumValues())
+	c.valuesLeft -= int64(c.entries)
+	if c.valuesLeft <= 0 {
+		c.closePages()
+	}
+	return c.findValues()
+}
+
+// checkHeaders checks each header that ReadPage is about to meet.
+func (c *chunk) checkHeaders() error {
+	header := &c.file.headers
+	for {
+		body, err := header.read(&c.file.source, c.next)
 		if err != nil {
 			return err
 		}
-		decoder := newDecoder(data)
-		c.header.decode(&decoder)
-		if decoder.err == nil {
-			return c.locateBody(c.next + int64(decoder.at))
+		if err := header.check(c.end-body, c.valuesLeft, c.metadata.TotalUncompressedSize); err != nil {
+			return err
 		}
-		if length < want || !errors.Is(decoder.err, errCutShort) {
-			return errHeader
+		c.next = body + int64(header.Compressed)
+		if header.Type != format.DictionaryPage {
+			return nil
 		}
 	}
 }
 
-func (c *chunk) locateBody(offset int64) error {
-	header := &c.header
-	c.bodyOffset = offset
-	c.next = offset + int64(header.compressed)
-	if header.compressed < 0 || header.uncompressed < 0 || header.values < 0 || c.next > c.end {
-		return errHeader
+// findValues checks that the page has a value for each level that says so, and no other.
+func (c *chunk) findValues() error {
+	c.definitions = c.source.DefinitionLevels()
+	c.maxDefinition = byte(c.leaf.MaxDefinitionLevel())
+	c.present = c.entries
+	if c.maxDefinition > 0 {
+		c.present = countLevel(c.definitions, c.maxDefinition)
 	}
-	if header.uncompressed > maxPageBytes {
-		return fmt.Errorf("%w of %d MiB", ErrLimit, maxPageBytes>>20)
+	known := c.present
+	for level := byte(0); level < c.maxDefinition && known < c.entries; level++ {
+		known += countLevel(c.definitions, level)
+	}
+	if known != c.entries {
+		return errLevel
+	}
+	var ok bool
+	switch dictionary := dictionaryOf(c.source); {
+	case dictionary != nil:
+		indexes := c.source.Data()
+		c.indexes = indexes.Int32()
+		c.values, ok = valuesOf(dictionary.Page(), dictionary.Len())
+		ok = len(c.indexes) == c.present && (ok || c.present == 0)
+	case c.present == 0:
+		raw := c.source.Data()
+		data, _ := raw.Data()
+		ok = len(data) == 0
+	default:
+		c.values, ok = valuesOf(c.source, c.present)
+		ok = ok && !c.values.hasSurplus()
+	}
+	if !ok {
+		return errCount
 	}
 	return nil
 }
 
-// body returns the current page as it is stored, until the file is next read.
-func (c *chunk) body() ([]byte, error) {
-	body, err := c.file.bytesAt(c.bodyOffset, int(c.header.compressed))
-	if err != nil {
-		return nil, err
+// dictionaryOf returns a page's dictionary, or nil, which is valid until the page is released. It asks the page that
+// ReadPage wraps. The wrapper would take the dictionary's buffers out of parquet-go's pool in case they were kept
+// longer, and in a cache of small files that doubles an export's garbage.
+func dictionaryOf(page parquet.Page) parquet.Dictionary {
+	if wrapped := reflect.ValueOf(page).Elem().Field(0); wrapped.Type() == reflect.TypeFor[parquet.Page]() {
+		page = wrapped.Interface().(parquet.Page)
 	}
-	if c.header.checksum != 0 && uint32(c.header.checksum) != crc32.ChecksumIEEE(body) {
-		return nil, errors.New("a Parquet page fails its checksum")
-	}
-	return body, nil
+	return page.Dictionary()
 }
 
-func (c *chunk) readDictionary() error {
-	if c.hasDictionary { // callers remember what they made of each entry of the first
-		return errors.New("a Parquet column has two dictionaries")
-	}
-	c.hasDictionary = true
-	body, err := c.body()
-	if err != nil {
-		return err
-	}
-	page, err := c.file.decompressor.decompress(c.dictionary.page, body, c.codec, int(c.header.uncompressed))
-	if err != nil {
-		return err
-	}
-	c.dictionary.page = page
-	return c.dictionary.decode(format.Plain, c.leaf, page, int(c.header.values))
-}
-
-// dataPage is the parts of a data page. The levels are valid until the file is next read.
-type dataPage struct {
-	repetitions []byte
-	definitions []byte
-	values      []byte
-}
-
-// openPage decompresses the current data page.
-func (c *chunk) openPage() (dataPage, error) {
-	body, err := c.body()
-	if err != nil {
-		return dataPage{}, err
-	}
-	if c.header.kind == format.DataPageV2 {
-		return c.openV2(body)
-	}
-	return c.openV1(body)
-}
-
-func (c *chunk) openV1(body []byte) (page dataPage, err error) {
-	c.own.page, err = c.file.decompressor.decompress(c.own.page, body, c.codec, int(c.header.uncompressed))
-	if err != nil {
-		return page, err
-	}
-	rest := c.own.page
-	page.repetitions, rest, err = cutLevels(rest, c.leaf.maxRepetition, c.header.repetitionEncoding)
-	if err != nil {
-		return page, err
-	}
-	page.definitions, page.values, err = cutLevels(rest, c.leaf.maxDefinition, c.header.definitionEncoding)
-	return page, err
-}
-
-// cutLevels splits one kind of level off a version 1 page. A column that needs none stores none.
-func cutLevels(data []byte, maxLevel int32, encoding format.Encoding) (levels, rest []byte, err error) {
-	switch {
-	case maxLevel == 0:
-		return nil, data, nil
-	case encoding != format.RLE:
-		return nil, nil, errors.New("a Parquet page has levels that are not run-length encoded")
-	}
-	return cutPrefixed(data)
-}
-
-func (c *chunk) openV2(body []byte) (page dataPage, err error) {
-	repetitionBytes := int(c.header.repetitionBytes)
-	levelBytes := repetitionBytes + int(c.header.definitionBytes)
-	if repetitionBytes < 0 || levelBytes < repetitionBytes || levelBytes > len(body) {
-		return page, errShortPage
-	}
-	codec := c.codec
-	if c.header.isUncompressed {
-		codec = format.Uncompressed
-	}
-	size := int(c.header.uncompressed) - levelBytes
-	c.own.page, err = c.file.decompressor.decompress(c.own.page, body[levelBytes:], codec, size)
-	return dataPage{body[:repetitionBytes], body[repetitionBytes:levelBytes], c.own.page}, err
-}
-
-// cutPrefixed splits off the bytes that a four-byte length counts.
-func cutPrefixed(data []byte) (counted, rest []byte, err error) {
-	if len(data) < 4 {
-		return nil, nil, errShortPage
-	}
-	end := 4 + int64(binary.LittleEndian.Uint32(data))
-	if end > int64(len(data)) {
-		return nil, nil, errShortPage
-	}
-	return data[4:end], data[end:], nil
-}
-
-// usesDictionary reports whether the current page holds indexes in place of values.
-func (c *chunk) usesDictionary() bool {
-	const plainDictionary = 2 // the older name of the same encoding
-	return c.header.encoding == format.RLEDictionary || c.header.encoding == plainDictionary
-}
-
-// levelRuns returns a reader of count levels.
-func levelRuns(data []byte, maxLevel int32, count int) runs {
-	if maxLevel == 0 {
-		return runs{left: count}
-	}
-	return runs{data: data, width: uint(bits.Len32(uint32(maxLevel)))}
-}
-
-// indexRuns returns a reader of a page's dictionary indexes, which follow their width in bits.
-func indexRuns(data []byte) (runs, error) {
-	if len(data) == 0 || data[0] > 32 {
-		return runs{}, errShortPage
-	}
-	return runs{data: data[1:], width: uint(data[0])}, nil
-}
+func countLevel(levels []byte, level byte) int { return bytes.Count(levels, []byte{level}) }

@@ -4,41 +4,42 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 
-	"github.com/parquet-go/parquet-go/format"
+	"github.com/parquet-go/parquet-go"
 )
 
-// Column reads one leaf of one row group. Rows are asked for in rising order, and a page that holds
-// none of them is never decompressed. A nil Column is one that the file lacks: all its rows are null.
+// Column reads one leaf of one row group. Rows are asked for in rising order, and no page after the last of
+// them is read. A nil Column is one that the file lacks: all its rows are null.
 //
-// It is strict about counts and sizes, since damage that turned a value into a null would let a row
-// past the rules.
+// It is strict about counts, since damage that turned a value into a null would let a row past the rules.
 type Column struct {
 	chunk
-	rows int
+	rows         int
+	first, limit int // the current page holds rows first to limit-1
 
-	// The current page holds rows pageFirst to pageLimit-1, and pageStart reads it from the first.
-	pageFirst, pageLimit int
-	pageStart            pageCursor
-	cursor               pageCursor // reads on from limit
+	// Of the page's first counted entries, valuesBefore are not null.
+	counted, valuesBefore int
 
-	// Rows first to limit-1 are ready to be read. If they are uniform, as whole pages of most columns
-	// are, they all have the first slot.
-	first, limit int
-	slots        [slotsAtOnce]int32
-	isUniform    bool
+	// Whole pages of most columns have one value. It is copied, so that the page's memory can be used again.
+	isUniform bool
+	only      []byte
+	onlyEntry int
+	room      []byte // for only
 }
 
 // Column starts reading a leaf of a row group. It ends any earlier use of that leaf.
 func (f *File) Column(group int, leaf Leaf) *Column {
-	if leaf.index >= len(f.columns) {
+	if leaf.column == nil {
 		f.fail(errors.New("the Parquet file has no such column"))
 		return nil
 	}
-	c := f.columns[leaf.index]
-	c.start(f, group, leaf)
+	for len(f.columns) <= leaf.column.Index() {
+		f.columns = append(f.columns, &Column{room: []byte{}})
+	}
+	c := f.columns[leaf.column.Index()]
+	c.start(f, group, leaf.column)
 	c.rows = f.GroupRows(group)
-	c.pageFirst, c.pageLimit = 0, 0
 	c.first, c.limit = 0, 0
 	return c
 }
@@ -52,17 +53,30 @@ func (c *Column) Get(row int) (value []byte, entry int) {
 	if row >= c.limit || row < c.first {
 		c.seekOrFail(row)
 	}
-	slot := c.slots[0]
-	if !c.isUniform {
-		slot = c.slots[row-c.first]
-	}
+	i := row - c.first
 	switch {
-	case slot == nullSlot:
+	case c.isUniform:
+		return c.only, c.onlyEntry
+	case c.present == c.entries:
+		return c.at(i)
+	case c.definitions[i] != c.maxDefinition:
 		return nil, -1
-	case c.cursor.isIndexed:
-		return c.dictionary.at(slot), int(slot)
 	}
-	return c.own.at(slot), -1
+	return c.at(c.countValuesBefore(i))
+}
+
+// countValuesBefore counts on from the entry that was last asked for.
+func (c *Column) countValuesBefore(i int) int {
+	if i < c.counted {
+		c.counted, c.valuesBefore = 0, 0
+	}
+	for _, level := range c.definitions[c.counted:i] {
+		if level == c.maxDefinition {
+			c.valuesBefore++
+		}
+	}
+	c.counted = i
+	return c.valuesBefore
 }
 
 // Bytes is Get without the entry.
@@ -77,7 +91,7 @@ func (c *Column) Int64(row int) (value int64, present bool) {
 	if raw == nil {
 		return 0, false
 	}
-	if c.leaf.physical != format.Int64 {
+	if c.leaf.Type().Kind() != parquet.Int64 {
 		c.file.fail(errors.New("a Parquet column is not of type INT64"))
 		return 0, false
 	}
@@ -99,89 +113,70 @@ func (c *Column) SameUntil(row int) int {
 	if c == nil {
 		return math.MaxInt
 	}
-	c.Get(row)
+	value, entry := c.Get(row)
 	if c.isUniform {
 		return max(c.limit, row+1)
 	}
-	next := row + 1
-	for next < c.limit && c.slots[next-c.first] == c.slots[row-c.first] {
-		next++
+	i := row - c.first
+	switch {
+	case value == nil:
+		return row + runLength(c.definitions[i:])
+	case entry < 0:
+		return row + 1
+	case c.present == c.entries:
+		return row + runLength(c.indexes[i:])
 	}
-	return next
+	const farEnough = 256 // each run is measured anew when the other one ends
+	levels := c.definitions[i:min(i+farEnough, c.entries)]
+	return row + runLength(c.indexes[c.valuesBefore:][:runLength(levels)])
+}
+
+// runLength counts the items that equal the first, up to one that differs.
+func runLength[T comparable](items []T) int {
+	if n := slices.IndexFunc(items, func(item T) bool { return item != items[0] }); n >= 0 {
+		return n
+	}
+	return len(items)
 }
 
 // seekOrFail moves to the page that holds the row. If that can't be read, it records why for
 // File.Err, and the rest of the column reads as null.
 func (c *Column) seekOrFail(row int) {
-	err := c.seek(row)
-	if err == nil {
-		return
+	if err := c.seek(row); err != nil {
+		c.file.fail(err)
+		c.first, c.limit = 0, c.rows
+		c.setUniform(nil, -1)
 	}
-	c.file.fail(err)
-	c.pageFirst, c.pageLimit = 0, c.rows
-	c.setUniform(nullSlot)
-}
-
-func (c *Column) setUniform(slot int32) {
-	c.first, c.limit = c.pageFirst, c.pageLimit
-	c.slots[0] = slot
-	c.isUniform = true
 }
 
 func (c *Column) seek(row int) error {
-	if row < c.pageFirst || row >= c.rows {
+	if row < c.first || row >= c.rows {
 		return errors.New("a Parquet column was read out of order")
 	}
-	if row >= c.pageLimit {
-		if err := c.seekPage(row); err != nil {
-			return err
-		}
-	} else if row < c.first {
-		c.rewind()
+	if c.limit == 0 && c.valuesLeft != int64(c.rows) {
+		return errors.New("a Parquet column has other values than its row group has rows")
 	}
 	for row >= c.limit {
+		if err := c.nextPage(); err != nil {
+			return err
+		}
 		c.first = c.limit
-		c.limit = min(c.first+slotsAtOnce, c.pageLimit)
-		if err := c.cursor.readSlots(c.slots[:c.limit-c.first]); err != nil {
-			return err
-		}
+		c.limit += c.entries
 	}
-	return nil
-}
-
-// rewind moves to before the first row of the current page.
-func (c *Column) rewind() {
-	c.cursor = c.pageStart
-	c.first, c.limit = c.pageFirst, c.pageFirst
+	c.counted, c.valuesBefore = 0, 0
 	c.isUniform = false
-}
-
-// seekPage reads the page that holds the row, and only the headers of those before it.
-func (c *Column) seekPage(row int) error {
-	for row >= c.pageLimit {
-		if err := c.nextDataPage(); err != nil {
-			return err
-		}
-		if int(c.header.values) > c.rows-c.pageLimit {
-			return errors.New("a Parquet page has more values than its row group has rows")
-		}
-		c.pageFirst = c.pageLimit
-		c.pageLimit += int(c.header.values)
-	}
-	page, err := c.readPage()
-	if err != nil {
-		return err
-	}
-	count := int(c.header.values)
-	if c.header.kind == format.DataPageV2 && int(c.header.nulls) != count-page.present {
-		return errCount
-	}
-	c.pageStart = page
-	c.rewind()
-	if page.present == 0 {
-		c.setUniform(nullSlot)
-	} else if entry, ok := page.onlyEntry(); ok {
-		c.setUniform(entry)
+	if c.present == 0 {
+		c.setUniform(nil, -1)
+	} else if len(c.indexes) == c.entries && runLength(c.indexes) == c.entries {
+		value, entry := c.at(0)
+		c.room = append(c.room[:0], value...)
+		c.setUniform(c.room, entry)
 	}
 	return nil
+}
+
+func (c *Column) setUniform(value []byte, entry int) {
+	c.isUniform = true
+	c.only, c.onlyEntry = value, entry
+	c.releasePage()
 }

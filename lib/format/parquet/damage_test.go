@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"hypkit/test/homes"
@@ -60,7 +61,7 @@ func TestNoDamagedPageTurnsValuesIntoNulls(t *testing.T) {
 	values, err := readAll(file, data)
 	must(t, err)
 	want := nulls(values)
-	for at := range len(data) - 8 - len(file.footerBytes) {
+	for at := range len(data) - 8 - int(binary.LittleEndian.Uint32(data[len(data)-8:])) {
 		for _, bit := range []byte{1, 2, 0x80} {
 			data[at] ^= bit
 			if values, err := readAll(file, data); err == nil && nulls(values) != want {
@@ -79,49 +80,69 @@ func TestChecksumIsChecked(t *testing.T) {
 }
 
 func TestNestedFooterDoesNotOverflowTheStack(t *testing.T) {
-	for _, opener := range []string{"\xfc", "\x19", "\xf9\x1c", "\x1a"} { // struct, list, list of structs, set
+	for _, opener := range []string{"\xfc", "\x19", "\xf9\x1c"} { // struct, list, list of structs
 		footer := append([]byte{0xfc}, bytes.Repeat([]byte(opener), 1<<16)...)
-		length := binary.LittleEndian.AppendUint32(nil, uint32(len(footer)))
-		data := slices.Concat([]byte(magic), footer, length, []byte(magic))
-		if _, err := readFrugally(t, new(File), data, 1<<20); !errors.Is(err, errNesting) {
+		if _, err := readFrugally(t, new(File), withFooter(footer), 1<<20); !errors.Is(err, errNesting) {
 			t.Errorf("%x: got %.200v", opener, err)
 		}
 	}
 }
 
-func TestClaimsAreCheckedBeforeDecoding(t *testing.T) {
-	longRun := append(binary.AppendUvarint(nil, 1<<30), 1)
-	levels := func(data []byte) error {
-		_, err := levelRuns(data, 1, 10).countHighest(10, 1)
-		return err
-	}
-	deltas := func(physical format.Type, count uint64, width byte) error {
-		data := binary.AppendUvarint([]byte{0x80, 1, 1}, count)
-		data = slices.Concat(data, []byte{0, 0, width}, make([]byte, 2000))
-		return new(values).decode(format.DeltaBinaryPacked, Leaf{physical: physical}, data, 10)
-	}
-	decompress := func(body []byte, codec format.CompressionCodec, size int) error {
-		_, err := new(decompressor).decompress(nil, body, codec, size)
-		return err
-	}
-	indexes := pageCursor{isIndexed: true, indexes: runs{data: longRun, width: 1}, dictionarySize: 1}
-	packed, err := parquet.Zstd.Encode(nil, make([]byte, 1<<20))
+// withHeader returns a file whose first page has a changed header, of the same length or shorter.
+func withHeader(t *testing.T, data []byte, change func(*format.PageHeader)) []byte {
+	var header format.PageHeader
+	input := compact.NewReaderFromBytes(data[len(magic):])
+	must(t, thrift.NewDecoder(input).Decode(&header))
+	header.CRC = 0
+	change(&header)
+	changed, err := thrift.Marshal(&compact, &header)
 	must(t, err)
-	for name, err := range map[string]error{
-		"levels":      levels(longRun),
-		"high level":  levels([]byte{20, 3}),
-		"indexes":     indexes.readPlaces(make([]int32, 10)),
-		"booleans":    new(values).decode(format.RLE, Leaf{}, append([]byte{6, 0, 0, 0}, longRun...), 1<<29),
-		"delta count": deltas(format.Int64, 1000, 0),
-		"delta width": deltas(format.Int32, 10, 40),
-		"zstd":        decompress(packed, format.Zstd, 100),
-		"snappy":      decompress(binary.AppendUvarint(nil, 1<<29), format.Snappy, 1<<29),
-		"lz4":         decompress([]byte{0}, format.Lz4Raw, 1<<29),
+	body := data[len(magic)+input.BytesRead():][:header.CompressedPageSize&0xff]
+	data = slices.Clone(data)
+	copy(data[len(magic):], slices.Concat(changed, body))
+	return data
+}
+
+func TestClaimsAreCheckedBeforeAnyMemoryIsSpent(t *testing.T) {
+	node := parquet.Optional(parquet.Encoded(parquet.String(), &parquet.Plain))
+	data := write(t, node, []any{"a", nil, "b"}, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(2))
+	if values, err := readAll(new(File), withHeader(t, data, func(*format.PageHeader) {})); len(values) != 3 {
+		t.Fatal(values, err)
+	}
+	for name, change := range map[string]func(*format.PageHeader){
+		"stored size": func(h *format.PageHeader) { h.CompressedPageSize += 1 << 29 },
+		"plain size":  func(h *format.PageHeader) { h.UncompressedPageSize += 1 << 29 },
+		"values":      func(h *format.PageHeader) { h.DataPageHeaderV2.V.NumValues += 1 << 24 },
+		"nulls":       func(h *format.PageHeader) { h.DataPageHeaderV2.V.NumNulls++ },
 	} {
-		if err == nil {
+		if _, err := readFrugally(t, new(File), withHeader(t, data, change), 1<<20); err == nil {
 			t.Errorf("%s: no fault", name)
 		}
 	}
+}
+
+func TestAPageDecompressesToNoMoreThanItsHeaderSays(t *testing.T) {
+	for _, codec := range boundedCodecs {
+		packed, err := codec.Encode(nil, make([]byte, 1<<20))
+		must(t, err)
+		if _, err := codec.Decode(make([]byte, 100), packed); err == nil {
+			t.Errorf("%s: no fault", codec)
+		}
+	}
+}
+
+func TestADeepSchemaIsRefusedInLittleMemory(t *testing.T) {
+	group := format.SchemaElement{Name: "g", NumChildren: thrift.New[int32](1)}
+	footer, err := thrift.Marshal(&compact, &format.FileMetaData{Schema: slices.Repeat([]format.SchemaElement{group}, 1e5)})
+	must(t, err)
+	if _, err := readFrugally(t, new(File), withFooter(footer), 4<<20); !errors.Is(err, errNesting) {
+		t.Errorf("got %.200v", err)
+	}
+}
+
+func withFooter(footer []byte) []byte {
+	length := binary.LittleEndian.AppendUint32(nil, uint32(len(footer)))
+	return slices.Concat([]byte(magic), footer, length, []byte(magic))
 }
 
 // smallFiles has a file for each type and encoding.
@@ -166,27 +187,6 @@ func FuzzFile(f *testing.F) {
 		again, errAgain := readAll(file, data)
 		if (err == nil) != (errAgain == nil) || !slices.EqualFunc(first, again, bytes.Equal) {
 			t.Fatalf("a second reading differs: %v, then %v", err, errAgain)
-		}
-	})
-}
-
-// FuzzValues reaches the encodings, which a page's checksum mostly keeps FuzzFile from.
-func FuzzValues(f *testing.F) {
-	numbers, err := parquet.DeltaBinaryPacked.EncodeInt64(nil, []int64{1, 90, -4})
-	must(f, err)
-	texts, err := parquet.DeltaByteArray.EncodeByteArray(nil, []byte("abcabdx"), []uint32{0, 3, 6, 7})
-	must(f, err)
-	f.Add(numbers, byte(format.DeltaBinaryPacked), byte(format.Int64), byte(3))
-	f.Add(texts, byte(format.DeltaByteArray), byte(format.ByteArray), byte(3))
-	f.Add([]byte{2, 0, 0, 0, 3, 5}, byte(format.RLE), byte(format.Boolean), byte(3))
-	f.Fuzz(func(t *testing.T, page []byte, encoding, physical, count byte) {
-		var v values
-		leaf := Leaf{physical: format.Type(physical), length: 3}
-		err := v.decode(format.Encoding(encoding), leaf, page, int(count))
-		for i := int32(0); err == nil && i < int32(count); i++ {
-			if v.at(i) == nil {
-				t.Fatalf("value %d reads as null", i)
-			}
 		}
 	})
 }

@@ -186,7 +186,7 @@ func TestStreamReadsWhatParquetGoWrites(t *testing.T) {
 
 func TestALongPageIsReadInAnyOrder(t *testing.T) {
 	var values []any
-	for i := range 10 * slotsAtOnce {
+	for i := range 5000 {
 		values = append(values, []any{nil, "a", fmt.Sprint(i % 7)}[i*i%11%3])
 	}
 	for _, encoding := range forStrings {
@@ -226,7 +226,7 @@ func TestMisuseIsAFaultAndNotANullOrAPanic(t *testing.T) {
 		"past the end":     func(_ *File, column *Column) { column.Bytes(200) },
 		"text as a number": func(_ *File, column *Column) { column.Int64(199) },
 		"no such group":    func(file *File, _ *Column) { file.Column(1, file.Fields[0].Value).Bytes(0) },
-		"no such leaf":     func(file *File, _ *Column) { file.Column(0, Leaf{index: 1}).Bytes(0) },
+		"no such leaf":     func(file *File, _ *Column) { file.Column(0, Leaf{}).Bytes(0) },
 	} {
 		file := new(File)
 		must(t, file.Open(bytes.NewReader(data), int64(len(data))))

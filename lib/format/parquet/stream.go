@@ -1,14 +1,11 @@
 package parquet
 
 // Stream reads the entries of one leaf of one row group in order. An entry is a value, or a null at
-// some depth, with the levels from which nested values are rebuilt. It accepts the harmless mistakes
-// of other writers, such as padding after a page's values.
+// some depth, with the levels from which nested values are rebuilt.
 type Stream struct {
 	chunk
-	leftInChunk int64
-	leftInPage  int
-
-	cursor pageCursor
+	repetitions          []byte
+	nextEntry, nextValue int // within the page
 
 	isPeeked bool
 	entry    Entry
@@ -20,14 +17,11 @@ type Entry struct {
 	Value                  []byte // in PLAIN form; nil for a null
 }
 
-// Start begins the leaf in a row group of a file that OpenTree opened. It keeps the stream's memory.
+// Start begins the leaf in a row group of a file that OpenTree opened.
 func (s *Stream) Start(file *File, group int, leaf *Node) {
-	location := s.start(file, group, leaf.leaf)
-	s.end = file.size // some writers leave the dictionary's header out of the chunk's size
-	s.dictionary.allowPadding = true
-	s.own.allowPadding = true
-	s.leftInChunk = location.values
-	s.leftInPage = 0
+	s.start(file, group, leaf.column)
+	s.metadata.TotalCompressedSize = file.source.size // some writers leave the dictionary's header out of it
+	s.nextEntry = 0
 	s.isPeeked = false
 }
 
@@ -37,13 +31,24 @@ func (s *Stream) Peek() *Entry {
 	if s.isPeeked {
 		return &s.entry
 	}
-	if s.leftInChunk <= 0 {
-		return nil
+	for s.nextEntry == s.entries {
+		if s.valuesLeft <= 0 {
+			return nil
+		}
+		s.nextEntry, s.nextValue = 0, 0
+		if err := s.nextPage(); err != nil {
+			return s.fail(err)
+		}
+		s.repetitions = s.source.RepetitionLevels()
 	}
-	if err := s.readEntry(); err != nil {
-		s.file.fail(err)
-		s.leftInChunk = 0
-		return nil
+	s.entry = Entry{Repetition: levelAt(s.repetitions, s.nextEntry), Definition: levelAt(s.definitions, s.nextEntry)}
+	if int(s.entry.Repetition) > s.leaf.MaxRepetitionLevel() {
+		return s.fail(errLevel)
+	}
+	s.nextEntry++
+	if s.entry.Definition == int32(s.maxDefinition) {
+		s.entry.Value, _ = s.at(s.nextValue)
+		s.nextValue++
 	}
 	s.isPeeked = true
 	return &s.entry
@@ -52,51 +57,18 @@ func (s *Stream) Peek() *Entry {
 // Advance moves past the entry that Peek returned.
 func (s *Stream) Advance() { s.isPeeked = false }
 
-func (s *Stream) readEntry() (err error) {
-	for s.leftInPage == 0 {
-		if err := s.nextPage(); err != nil {
-			return err
-		}
-	}
-	s.leftInPage--
-	s.leftInChunk--
-	s.entry.Repetition, err = s.cursor.repetitions.next()
-	if err != nil {
-		return err
-	}
-	s.entry.Definition, err = s.cursor.definitions.next()
-	if err != nil {
-		return err
-	}
-	if s.entry.Repetition > s.leaf.maxRepetition {
-		return errLevel
-	}
-	s.entry.Value = nil
-	if s.entry.Definition == s.leaf.maxDefinition {
-		s.entry.Value, err = s.readValue()
-	}
-	return err
+// fail ends the stream.
+func (s *Stream) fail(err error) *Entry {
+	s.file.fail(err)
+	s.valuesLeft = 0
+	s.nextEntry = s.entries
+	return nil
 }
 
-func (s *Stream) readValue() ([]byte, error) {
-	var place [1]int32
-	if err := s.cursor.readPlaces(place[:]); err != nil {
-		return nil, err
+// levelAt gives 0 for a column that needs no levels.
+func levelAt(levels []byte, i int) int32 {
+	if len(levels) == 0 {
+		return 0
 	}
-	if s.cursor.isIndexed {
-		return s.dictionary.at(place[0]), nil
-	}
-	return s.own.at(place[0]), nil
-}
-
-func (s *Stream) nextPage() (err error) {
-	if err := s.nextDataPage(); err != nil {
-		return err
-	}
-	if int64(s.header.values) > s.leftInChunk {
-		return errCount
-	}
-	s.leftInPage = int(s.header.values)
-	s.cursor, err = s.readPage()
-	return err
+	return int32(levels[i])
 }

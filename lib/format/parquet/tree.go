@@ -2,14 +2,12 @@ package parquet
 
 import (
 	"errors"
-	"fmt"
 	"io"
 
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 )
-
-// maxSchemaDepth bounds recursion. A row may nest 512 levels, and a shredded list takes three of these.
-const maxSchemaDepth = 2048
 
 // Node is a field of a schema, at any depth.
 type Node struct {
@@ -22,7 +20,7 @@ type Node struct {
 	Definition, Repetition int32
 	Children               []*Node // nil for a leaf
 
-	leaf Leaf
+	column *parquet.Column
 }
 
 // OpenTree opens a file from any writer, to be read with Stream, and returns the root of its schema.
@@ -31,61 +29,40 @@ func (f *File) OpenTree(source io.ReaderAt, size int64) (*Node, error) {
 	if err := f.readFooter(source, size); err != nil {
 		return nil, err
 	}
-	builder := treeBuilder{rest: f.footer.schema[1:]}
-	root := new(Node)
-	if err := builder.addChildren(root, f.footer.schema[0].children, 1); err != nil {
-		return nil, err
+	if f.file.Root().Leaf() {
+		return nil, errEmptyGroup
 	}
-	return root, nil
+	root, _, err := newNode(f.file.Root(), f.file.Metadata().Schema)
+	return root, err
 }
 
-// treeBuilder turns the elements of a whole tree into nodes.
-type treeBuilder struct {
-	rest   []schemaElement
-	leaves int
-}
+var errEmptyGroup = errors.New("the Parquet file has a group with no columns")
 
-func (b *treeBuilder) addChildren(parent *Node, count int32, depth int) error {
-	if count == 0 {
-		return errors.New("the Parquet file has a group with no columns")
-	}
-	if depth > maxSchemaDepth {
-		return fmt.Errorf("the Parquet schema is nested deeper than the limit of %d levels", maxSchemaDepth)
-	}
-	for range count {
-		child, err := b.nextNode(parent, depth)
-		if err != nil {
-			return err
-		}
-		parent.Children = append(parent.Children, child)
-	}
-	return nil
-}
-
-func (b *treeBuilder) nextNode(parent *Node, depth int) (*Node, error) {
-	element := &b.rest[0]
-	b.rest = b.rest[1:]
+// newNode is given the schema's elements from the column's own on, and returns those after its tree.
+func newNode(column *parquet.Column, elements []format.SchemaElement) (*Node, []format.SchemaElement, error) {
 	node := &Node{
-		Annotation: element.Annotation,
-		Name:       element.name,
-		Physical:   element.physical,
-		Repeated:   element.repetition == format.Repeated,
-		Definition: parent.Definition + element.definitionStep(),
-		Repetition: parent.Repetition,
+		Annotation: annotationOf(column.Type()),
+		Name:       column.Name(),
+		Physical:   elements[0].Type.V,
+		Repeated:   column.Repeated(),
+		Definition: int32(column.MaxDefinitionLevel()),
+		Repetition: int32(column.MaxRepetitionLevel()),
+		column:     column,
 	}
-	if node.Repeated {
-		node.Repetition++
+	if elements[0].ConvertedType.V == deprecated.MapKeyValue { // which old writers put in place of MAP
+		node.Logical = Map
 	}
-	if element.children > 0 || element.physical == noPhysicalType {
-		return node, b.addChildren(node, element.children, depth+1)
+	if !column.Leaf() && len(column.Columns()) == 0 {
+		return nil, nil, errEmptyGroup
 	}
-	node.leaf = Leaf{
-		index:         b.leaves,
-		physical:      element.physical,
-		length:        element.length,
-		maxDefinition: node.Definition,
-		maxRepetition: node.Repetition,
+	elements = elements[1:]
+	for _, below := range column.Columns() {
+		child, rest, err := newNode(below, elements)
+		if err != nil {
+			return nil, nil, err
+		}
+		node.Children = append(node.Children, child)
+		elements = rest
 	}
-	b.leaves++
-	return node, nil
+	return node, elements, nil
 }

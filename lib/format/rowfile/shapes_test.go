@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"math/bits"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -89,7 +90,8 @@ func buildFile(t *testing.T, columns ...shape) []byte {
 	b := &shapeBuilder{t: t, data: []byte(Magic)}
 	b.add(group("row", required, columns...), 0, 0)
 	// NumRows stays 0, as some writers leave it.
-	footer, err := marshal(&format.FileMetaData{Version: 1, Schema: b.schema, RowGroups: []format.RowGroup{b.group}})
+	metadata := format.FileMetaData{Version: 1, Schema: b.schema, RowGroups: []format.RowGroup{b.group}}
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &metadata)
 	must(t, err)
 	b.data = append(b.data, footer...)
 	b.data = binary.LittleEndian.AppendUint32(b.data, uint32(len(footer)))
@@ -108,7 +110,8 @@ func (b *shapeBuilder) add(s shape, maxRepetition, maxDefinition int) {
 		b.add(child, maxRepetition, maxDefinition)
 	}
 	if s.children == nil {
-		b.addPage(s, b.levels(s.repetitions, maxRepetition), b.levels(s.definitions, maxDefinition))
+		nulls := len(s.definitions) - strings.Count(s.definitions, strconv.Itoa(maxDefinition))
+		b.addPage(s, nulls, b.levels(s.repetitions, maxRepetition), b.levels(s.definitions, maxDefinition))
 	}
 }
 
@@ -125,14 +128,15 @@ func (b *shapeBuilder) levels(digits string, maxLevel int) []byte {
 	return encoded
 }
 
-func (b *shapeBuilder) addPage(s shape, repetitions, definitions []byte) {
+func (b *shapeBuilder) addPage(s shape, nulls int, repetitions, definitions []byte) {
 	body := bytes.Join([][]byte{repetitions, definitions, b.compress(s.codec, s.values)}, nil)
-	header, err := marshal(&format.PageHeader{
+	header, err := thrift.Marshal(new(thrift.CompactProtocol), &format.PageHeader{
 		Type:                 format.DataPageV2,
 		CompressedPageSize:   int32(len(body)),
 		UncompressedPageSize: int32(len(repetitions) + len(definitions) + len(s.values)),
 		DataPageHeaderV2: thrift.New(format.DataPageHeaderV2{
 			NumValues:                  int32(len(s.definitions)),
+			NumNulls:                   int32(nulls),
 			RepetitionLevelsByteLength: int32(len(repetitions)),
 			DefinitionLevelsByteLength: int32(len(definitions)),
 		}),

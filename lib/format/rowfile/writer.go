@@ -3,10 +3,7 @@
 //
 // A Row converts a line into values. A Group gathers rows into a row group, and a File writes groups.
 // A Writer does all three for lines that are ready to leave. Lines goes the other way.
-//
-// Group and File are hand-written because they are quicker than parquet-go's column writer, which
-// BenchmarkColumnWriters measures, and because several groups of one file can be encoded at once.
-// parquet-go's subpackages supply the Thrift structures and the run-length encoding.
+// parquet-go does the encoding.
 package rowfile
 
 import (
@@ -38,14 +35,12 @@ func NewWriter(out io.Writer, columns []catalog.Column) *Writer {
 	for i, column := range columns {
 		index[column.Name] = i
 	}
-	return &Writer{file: NewFile(out, row.Columns), row: row, ordered: newOrderedRow(columns), index: index}
+	const pageVersion = 1 // which every query engine reads
+	return &Writer{file: newFile(out, row.Columns, pageVersion), row: row, ordered: newOrderedRow(columns), index: index}
 }
 
 // Reset starts another file with the same columns, and keeps the memory.
-func (w *Writer) Reset(out io.Writer) {
-	w.file.open.empty()
-	w.file = startFile(out, w.file.columns, w.file.open)
-}
+func (w *Writer) Reset(out io.Writer) { w.file.reset(out) }
 
 // Append adds one JSON object. A line that is refused leaves the file as it was.
 func (w *Writer) Append(line []byte) error {

@@ -166,7 +166,7 @@ func TestGroupsAreBoundedAndRepeatsUseADictionary(t *testing.T) {
 	prompt := strings.Repeat("p", GroupBytes/10)
 	var lines []string
 	for i := range 25 {
-		lines = append(lines, fmt.Sprintf(`{"prompt":%q,"id":"%d"}`, prompt, i))
+		lines = append(lines, fmt.Sprintf(`{"prompt":%q,"part_id":"%d"}`, prompt, i))
 	}
 	data := write(t, infer(nil, lines...), lines...)
 	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
