@@ -11,8 +11,7 @@ const (
 
 // layerBuffers are reused for each document of one layer.
 type layerBuffers struct {
-	known   []KnownString // the strings yet to come whose values the caller gave
-	decoded []byte        // the string being read
+	decoded []byte // the string being read
 	outer   []container
 }
 
@@ -293,12 +292,6 @@ func (r *jsonReader) findInString(text []byte, contents word) {
 // readString returns the value of the string whose contents start at i, and the position of its closing quote, or
 // len(doc). The value is valid until the next call.
 func (b *layerBuffers) readString(doc []byte, i int) (text []byte, end int) {
-	for len(b.known) > 0 && b.known[0].Start < i {
-		b.known = b.known[1:]
-	}
-	if len(b.known) > 0 && b.known[0].Start == i {
-		return b.known[0].Value, b.known[0].End
-	}
 	end = nextQuoteOrEscape(doc, i)
 	if at(doc, end) != '\\' {
 		return doc[i:end], end

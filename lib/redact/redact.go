@@ -87,30 +87,18 @@ type Masker struct {
 
 // Text masks raw text, which need not be UTF-8. Text that is JSON stays JSON.
 func (m *Masker) Text(s []byte) (out []byte, hits []Rule, err error) {
-	return m.mask(s, asText, nil)
+	return m.mask(s, asText)
 }
 
 // JSON masks a JSON value: secrets in its strings and keys, and the values of credential-named keys. The result is
 // valid JSON.
 func (m *Masker) JSON(doc []byte) (out []byte, hits []Rule, err error) {
-	return m.mask(doc, asJSON, nil)
-}
-
-// JSONWithStrings is JSON for a caller that has just written doc. It lists some of the strings, in order, which saves
-// decoding them.
-func (m *Masker) JSONWithStrings(doc []byte, known []KnownString) (out []byte, hits []Rule, err error) {
-	return m.mask(doc, asJSON, known)
-}
-
-// A KnownString is a string of a JSON document, and the value that it decodes to.
-type KnownString struct {
-	Start, End int // of what is between the quotes
-	Value      []byte
+	return m.mask(doc, asJSON)
 }
 
 // Fields is JSON for an object whose members are a row's columns. It leaves string members that are Exempt alone.
 func (m *Masker) Fields(object []byte) (out []byte, hits []Rule, err error) {
-	return m.mask(object, asRow, nil)
+	return m.mask(object, asRow)
 }
 
 // An inputKind is what the caller says that a value is.
@@ -126,7 +114,7 @@ const (
 // until they find nothing new.
 const maxPasses = 4
 
-func (m *Masker) mask(s []byte, kind inputKind, known []KnownString) (out []byte, hits []Rule, err error) {
+func (m *Masker) mask(s []byte, kind inputKind) (out []byte, hits []Rule, err error) {
 	// A fault in a matcher must cost one value, and not every export from then on.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -139,7 +127,6 @@ func (m *Masker) mask(s []byte, kind inputKind, known []KnownString) (out []byte
 	m.custom = m.redactor.custom
 	m.hits = m.hits[:0]
 	m.err = nil
-	m.layers[0].known = known
 	for range maxPasses {
 		m.find(s, kind)
 		if m.err != nil {
@@ -151,7 +138,6 @@ func (m *Masker) mask(s []byte, kind inputKind, known []KnownString) (out []byte
 		}
 		s = m.out
 		m.custom = nil
-		m.layers[0].known = nil // they have moved or changed
 	}
 	if len(m.hits) == 0 {
 		return s, nil, nil

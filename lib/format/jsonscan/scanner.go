@@ -27,6 +27,8 @@ type Scanner struct {
 	at     int
 	depth  int
 	failed bool
+
+	keyStart, keyEnd int // of the last key, with its quotes
 }
 
 // New returns a scanner at the start of the document.
@@ -84,6 +86,9 @@ func (s *Scanner) Members() iter.Seq[[]byte] {
 		}
 	}
 }
+
+// Key returns the key that Members has just yielded, as it is written, and its offset.
+func (s *Scanner) Key() (key Value, offset int) { return s.data[s.keyStart:s.keyEnd], s.keyStart }
 
 // Elements is Members for an array. It yields each element's index.
 func (s *Scanner) Elements() iter.Seq[int] {
@@ -154,15 +159,15 @@ func (s *Scanner) rawKey() []byte {
 		s.failed = true
 		return nil
 	}
-	start := s.at + 1
+	s.keyStart = s.at
 	s.skipString()
-	end := s.at - 1
+	s.keyEnd = s.at
 	if s.Peek() != ':' {
 		s.failed = true
 		return nil
 	}
 	s.at++
-	return s.data[start:end]
+	return s.data[s.keyStart+1 : s.keyEnd-1]
 }
 
 func (s *Scanner) skip() {

@@ -56,6 +56,14 @@ func (v Value) Text() string {
 	return unsafe.String(unsafe.SliceData(text), len(text)) // nothing else holds it
 }
 
+// AppendText appends a string's text, as Text gives it.
+func (v Value) AppendText(dst []byte) []byte {
+	if !v.IsString() {
+		return dst
+	}
+	return appendUnescaped(dst, v[1:len(v)-1])
+}
+
 // TextLike is Text, but returns likely itself if that is the text, and so saves a copy.
 func (v Value) TextLike(likely string) string {
 	if v.Is(likely) && bytes.IndexByte(v, '\\') < 0 {
@@ -106,43 +114,46 @@ func (v Value) Get(key string) Value {
 
 var unescapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f'}
 
-// unescape returns a new slice with the text of a string's inside. A bad escape stays as it is.
+// unescape returns a new slice with the text of a string's inside.
 func unescape(raw []byte) []byte {
-	text := bytes.Clone(raw) // the text is never longer
-	at := bytes.IndexByte(raw, '\\')
-	if at < 0 {
-		return text
-	}
-	text = text[:at]
-	for raw = raw[at:]; len(raw) > 0; raw = raw[at:] {
-		if len(raw) >= 2 && unescapes[raw[1]] != 0 {
-			text = append(text, unescapes[raw[1]])
-			raw = raw[2:]
-		} else {
-			text, raw = unescapeUnicode(text, raw)
-		}
-		at = bytes.IndexByte(raw, '\\')
-		if at < 0 {
-			at = len(raw)
-		}
-		text = append(text, raw[:at]...)
-	}
-	return text
+	return appendUnescaped(make([]byte, 0, len(raw)), raw) // the text is never longer
 }
 
-func unescapeUnicode(text, raw []byte) (longer, rest []byte) {
+// appendUnescaped leaves a bad escape as it is.
+func appendUnescaped(text, raw []byte) []byte {
+	for {
+		at := bytes.IndexByte(raw, '\\')
+		if at < 0 {
+			return append(text, raw...)
+		}
+		text = append(text, raw[:at]...)
+		r, width := Escape(raw[at:])
+		switch {
+		case width == 0:
+			text = append(text, '\\')
+		case utf16.IsSurrogate(r):
+			text = append(text, 0xED, 0x80|byte(r>>6)&0x3F, 0x80|byte(r)&0x3F)
+		default:
+			text = utf8.AppendRune(text, r)
+		}
+		raw = raw[at+max(width, 1):]
+	}
+}
+
+// Escape reads the escape whose backslash begins raw. It may stand for a lone surrogate. The width is 0 if it is bad.
+func Escape(raw []byte) (r rune, width int) {
+	if len(raw) >= 2 && unescapes[raw[1]] != 0 {
+		return rune(unescapes[raw[1]]), 2
+	}
 	unit, ok := codeUnit(raw)
 	if !ok {
-		return append(text, raw[0]), raw[1:]
-	}
-	if !utf16.IsSurrogate(unit) {
-		return utf8.AppendRune(text, unit), raw[6:]
+		return 0, 0
 	}
 	low, _ := codeUnit(raw[6:])
 	if pair := utf16.DecodeRune(unit, low); pair != utf8.RuneError {
-		return utf8.AppendRune(text, pair), raw[12:]
+		return pair, 12
 	}
-	return append(text, 0xED, 0x80|byte(unit>>6)&0x3F, 0x80|byte(unit)&0x3F), raw[6:]
+	return unit, 6
 }
 
 func codeUnit(raw []byte) (rune, bool) {

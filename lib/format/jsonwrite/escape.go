@@ -68,24 +68,7 @@ func AppendString(dst, text []byte) []byte {
 		dst = append(dst, text...)
 		return append(dst, '"')
 	}
-	return appendEscaped(dst, toValid(text))
-}
-
-// Quoted is a string in a JSON text, with its value. It spares a reader from undoing the escapes.
-type Quoted struct {
-	Start, End int // of what is between the quotes
-	Value      []byte
-}
-
-// AppendQuoted is AppendString that also describes what it wrote. The Value may be text itself.
-func AppendQuoted(dst, text []byte) ([]byte, Quoted) {
-	value := toValid(text)
-	out := appendEscaped(dst, value)
-	return out, Quoted{Start: len(dst) + 1, End: len(out) - 1, Value: value}
-}
-
-// appendEscaped appends valid UTF-8 as a JSON string.
-func appendEscaped(dst, text []byte) []byte {
+	text = toValid(text)
 	dst = append(dst, '"')
 	dst = slices.Grow(dst, len(text))
 	for len(text) >= 2*blockBytes {

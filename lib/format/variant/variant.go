@@ -27,7 +27,6 @@ const (
 	maxJSONBytes    = 256 << 20 // keys can repeat without limit, and no destination takes such a row
 	// Looking over all the keys at once pays unless many values share one long list of them.
 	maxKeysToCheck = 4 << 10
-	maxDescribed   = 16 << 10 // bounds the memory of Document.Strings
 )
 
 var (
@@ -69,25 +68,7 @@ const (
 )
 
 // AppendJSON appends a VARIANT as JSON. Of a key that an object repeats, it keeps the last.
-func AppendJSON(dst, metadata, value []byte) ([]byte, error) {
-	return appendJSON(dst, metadata, value, nil)
-}
-
-// Document is a VARIANT as JSON.
-type Document struct {
-	JSON []byte
-	// Strings describes the first of the long strings in JSON, in order. They share the VARIANT's memory.
-	Strings []jsonwrite.Quoted
-}
-
-// Decode fills the document as AppendJSON would, and reuses its buffers.
-func (doc *Document) Decode(metadata, value []byte) (err error) {
-	doc.Strings = doc.Strings[:0]
-	doc.JSON, err = appendJSON(doc.JSON[:0], metadata, value, &doc.Strings)
-	return err
-}
-
-func appendJSON(dst, metadata, value []byte, described *[]jsonwrite.Quoted) (out []byte, err error) {
+func AppendJSON(dst, metadata, value []byte) (out []byte, err error) {
 	// Every length and offset is checked by slicing with it, so damage ends in a panic.
 	defer func() {
 		if recover() != nil {
@@ -104,7 +85,6 @@ func appendJSON(dst, metadata, value []byte, described *[]jsonwrite.Quoted) (out
 	d := decoder{
 		keyOffsets: numbers{metadata[1+width : keysStart : keysStart], width},
 		keyText:    metadata[keysStart:],
-		described:  described,
 		unread:     len(value),
 		limit:      len(dst) + maxJSONBytes,
 	}
@@ -134,7 +114,6 @@ type decoder struct {
 	keyOffsets   numbers
 	keyText      []byte
 	keysArePlain bool
-	described    *[]jsonwrite.Quoted // nil if the strings are not wanted
 
 	unread int // bytes of the value not yet decoded, so that overlapping offsets can't multiply the work
 	limit  int // on the length of the output
@@ -285,22 +264,13 @@ func (d *decoder) appendPrimitive(dst []byte, kind int, body []byte) []byte {
 	case typeDecimal4, typeDecimal8, typeDecimal16:
 		return appendDecimal(dst, body, 4<<(kind-typeDecimal4))
 	case typeString:
-		return d.appendLongString(dst, d.counted(body))
+		return jsonwrite.AppendString(dst, d.counted(body))
 	case typeBinary:
 		return jsonwrite.AppendBytes(dst, d.counted(body))
 	case typeUUID:
 		return jsonwrite.AppendString(dst, []byte(uuid.UUID(body[:16]).String()))
 	}
 	return appendTemporal(dst, kind, body)
-}
-
-func (d *decoder) appendLongString(dst, text []byte) []byte {
-	if d.described == nil || len(*d.described) == maxDescribed {
-		return jsonwrite.AppendString(dst, text)
-	}
-	dst, quoted := jsonwrite.AppendQuoted(dst, text)
-	*d.described = append(*d.described, quoted)
-	return dst
 }
 
 // counted returns the bytes that follow a four-byte length.

@@ -13,7 +13,6 @@ import (
 
 	"hypkit/lib/cache"
 	"hypkit/lib/format/jsonwrite"
-	"hypkit/lib/format/variant"
 	"hypkit/lib/redact"
 )
 
@@ -30,9 +29,8 @@ type Encoder struct {
 
 	arena      []byte // literals and dictionary entries, encoded
 	arenaMasks []redact.Rule
-	variant    variant.Document     // the last that was decoded
-	known      []redact.KnownString // its strings
-	masks      []redact.Rule        // of the current row
+	decoded    []byte        // the last VARIANT, as JSON
+	masks      []redact.Rule // of the current row
 }
 
 // encoded is a span of the arena, and of the masks made in it.

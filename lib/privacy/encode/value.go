@@ -8,6 +8,7 @@ import (
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/format/jsonwrite"
+	"hypkit/lib/format/variant"
 	"hypkit/lib/redact"
 )
 
@@ -45,21 +46,19 @@ func (e *Encoder) appendValue(dst []byte, c *cell, value, metadata []byte) []byt
 }
 
 func (e *Encoder) appendJSON(dst []byte, c *cell, value, metadata []byte) []byte {
-	e.known = e.known[:0]
 	if c.Metadata != nil {
-		if err := e.variant.Decode(metadata, value); err != nil {
+		var err error
+		e.decoded, err = variant.AppendJSON(e.decoded[:0], metadata, value)
+		if err != nil {
 			e.fail(err)
 			return dst
 		}
-		value = e.variant.JSON
-		for _, quoted := range e.variant.Strings {
-			e.known = append(e.known, redact.KnownString(quoted))
-		}
+		value = e.decoded
 	}
 	if c.exempt && bytes.IndexByte(value, '{') < 0 { // an id or a list of ids is exempt, but no more
 		return append(dst, value...)
 	}
-	return append(dst, e.masked(e.masker.JSONWithStrings(value, e.known))...)
+	return append(dst, e.masked(e.masker.JSON(value))...)
 }
 
 // masked takes a Masker's results, and returns its text.
