@@ -1,4 +1,4 @@
-// Package conversation lays out a session for the owner to read.
+// Package conversation lays out a session for its owner, or the org's admin, to read.
 package conversation
 
 import (
@@ -8,8 +8,7 @@ import (
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/cli"
-	"hypkit/lib/cli/show"
-	"hypkit/lib/job/review"
+	"hypkit/lib/format/dialogue"
 )
 
 // linesWhenFolded is how much is shown of a part that neither the user nor the assistant said.
@@ -17,7 +16,7 @@ const linesWhenFolded = 4
 
 // Lines lays out a session's rows as lines for a terminal. Unless full is set, it folds long
 // tool calls, tool output, reasoning and injected text, and reports whether it folded any.
-func Lines(parts []review.Part, style show.Style, full bool) (lines []string, folded bool) {
+func Lines(parts []dialogue.Part, style cli.Style, full bool) (lines []string, folded bool) {
 	var lastSpeaker string
 	for _, part := range parts {
 		speaker := speakerOf(part)
@@ -29,9 +28,9 @@ func Lines(parts []review.Part, style show.Style, full bool) (lines []string, fo
 			if speaker == lastSpeaker {
 				lines = append(lines, "")
 			}
-			lines = appendIndented(lines, "  ", show.Lines(part.Text, style.Width-2))
+			lines = appendIndented(lines, "  ", cli.Lines(part.Text, style.Width-2))
 		} else {
-			body := show.Lines(strings.Trim(part.Text, "\r\n"), style.Width-4)
+			body := cli.Lines(strings.Trim(part.Text, "\r\n"), style.Width-4)
 			if !full && len(body) > linesWhenFolded+1 {
 				more := fmt.Sprintf("… %s more", cli.Count(len(body)-linesWhenFolded, "line"))
 				body = append(body[:linesWhenFolded], style.Faint(more))
@@ -52,15 +51,15 @@ func appendIndented(lines []string, indent string, more []string) []string {
 	return lines
 }
 
-func heading(speaker string, part review.Part) string {
+func heading(speaker string, part dialogue.Part) string {
 	if part.Time == nil {
 		return cli.Escape(speaker)
 	}
-	return cli.Escape(speaker) + ", " + show.Time(*part.Time)
+	return cli.Escape(speaker) + ", " + cli.Time(*part.Time)
 }
 
 // speakerOf counts a tool's output as part of the assistant's turn, whichever role carries it.
-func speakerOf(part review.Part) string {
+func speakerOf(part dialogue.Part) string {
 	speaker := cmp.Or(part.Role, "(no role)")
 	switch {
 	case part.Dataset != catalog.Messages:
@@ -75,7 +74,7 @@ func speakerOf(part review.Part) string {
 }
 
 // labelOf says what a part is, or is "" for what the user or the assistant said.
-func labelOf(part review.Part) string {
+func labelOf(part dialogue.Part) string {
 	switch {
 	case part.Unmaskable:
 		return "a row that can't be masked, and so is not sent"
@@ -85,6 +84,8 @@ func labelOf(part review.Part) string {
 		return "call to " + cmp.Or(part.Tool, "a tool")
 	case part.Type == "tool_result":
 		return "output of " + cmp.Or(part.Tool, "a tool")
+	case part.Type == dialogue.TitleType:
+		return "title"
 	case part.Type != "text" && part.Type != "":
 		return part.Type
 	case part.Text == "":
@@ -93,12 +94,4 @@ func labelOf(part review.Part) string {
 		return "added by the client"
 	}
 	return ""
-}
-
-// Title names a session, or the rows that have none.
-func Title(session *review.Session) string {
-	if session.ID == "" {
-		return "(no session: " + strings.TrimSpace(session.Source+" "+session.Dataset) + ")"
-	}
-	return cmp.Or(session.Title, "(no prompt)")
 }

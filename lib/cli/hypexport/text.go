@@ -18,13 +18,13 @@ func writePlan(w *cli.Text, plan *export.Report) {
 		}
 		writeLeftOut(w, part)
 	}
-	w.Wrap("", "Clients kept local: "+show.List(plan.LocalClients))
-	w.Wrap("", "Directories kept local: "+show.List(plan.LocalDirs))
+	w.Wrap("", "Clients kept local: "+cli.List(plan.LocalClients))
+	w.Wrap("", "Directories kept local: "+cli.List(plan.LocalDirs))
 	if len(plan.LocalSessions) > 0 {
-		w.Wrap("", "Sessions kept local: "+show.List(plan.LocalSessions))
+		w.Wrap("", "Sessions kept local: "+cli.List(plan.LocalSessions))
 	}
 	if len(plan.NeverSent) > 0 {
-		w.Wrap("", "Datasets never sent: "+show.List(plan.NeverSent))
+		w.Wrap("", "Datasets never sent: "+cli.List(plan.NeverSent))
 	}
 	show.Review(w, plan.ReviewUntil)
 }

@@ -15,7 +15,6 @@ import (
 	"hypkit/lib/agents/clients"
 	"hypkit/lib/base/fault"
 	"hypkit/lib/cli"
-	"hypkit/lib/cli/show"
 	"hypkit/lib/format/timetext"
 	"hypkit/lib/job/transcript"
 	"hypkit/lib/privacy/added"
@@ -110,7 +109,7 @@ func describeAdded(w *cli.Text, saved []added.Client, dryRun bool) {
 	for _, client := range saved {
 		since := ""
 		if !client.Since.IsZero() {
-			since = ", since " + show.Time(client.Since)
+			since = ", since " + cli.Time(client.Since)
 		}
 		w.Line("%s %s, from %s%s.", verb, client.ID, strings.Join(shownRoots(client.Roots), " and "), since)
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"hypkit/lib/cli"
-	"hypkit/lib/cli/show"
 	"hypkit/lib/job/transcript"
 )
 
@@ -62,6 +61,6 @@ func warn(env *cli.Env, result *transcript.Result) {
 	if result.ReviewUntil != nil {
 		env.Note("This machine has a destination, so nothing is sent until the review window ends at %s. "+
 			"See what would leave with `hyp-status projects`, choose with `hyp-policy scope`, "+
-			"and end the window early with `hyp-export --release`.", show.Time(*result.ReviewUntil))
+			"and end the window early with `hyp-export --release`.", cli.Time(*result.ReviewUntil))
 	}
 }

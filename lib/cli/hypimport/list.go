@@ -8,7 +8,6 @@ import (
 
 	"hypkit/lib/agents/clients"
 	"hypkit/lib/cli"
-	"hypkit/lib/cli/show"
 	"hypkit/lib/job/imports"
 )
 
@@ -75,7 +74,7 @@ func describeList(w *cli.Text, shown []listed) {
 		}
 		last := "-"
 		if !client.LastImport.IsZero() {
-			last = show.Time(client.LastImport)
+			last = cli.Time(client.LastImport)
 		}
 		rows = append(rows, []any{client.ID, state, client.Rows, last, strings.Join(shownRoots(client.Roots), ", ")})
 	}

@@ -9,7 +9,6 @@ import (
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/sorted"
 	"hypkit/lib/cli"
-	"hypkit/lib/cli/show"
 	"hypkit/lib/job/account"
 	"hypkit/lib/privacy/snapshot"
 )
@@ -96,7 +95,7 @@ func listClients(env *cli.Env, known snapshot.Clients) error {
 		if len(clients) > 0 {
 			w.Table(rows)
 		}
-		w.Wrap("", "Not configured or cached here, and synced if they appear: "+show.List(unused)+".")
+		w.Wrap("", "Not configured or cached here, and synced if they appear: "+cli.List(unused)+".")
 	})
 }
 

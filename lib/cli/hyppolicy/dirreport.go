@@ -10,7 +10,6 @@ import (
 
 	"hypkit/lib/base/shell"
 	"hypkit/lib/cli"
-	"hypkit/lib/cli/show"
 	"hypkit/lib/job/account"
 	"hypkit/lib/job/filter"
 	"hypkit/lib/privacy/dirs"
@@ -104,7 +103,7 @@ func (r *dirReport) write(w *cli.Text) {
 		w.Wrap("", why)
 	}
 	if len(r.Exceptions) > 0 && r.Class != snapshot.Syncs {
-		w.Wrap("", "These directories below it are marked sync, and still do: "+show.List(r.Exceptions)+".")
+		w.Wrap("", "These directories below it are marked sync, and still do: "+cli.List(r.Exceptions)+".")
 	}
 	if r.Exception {
 		w.Wrap("", "It is now an exception to marks on the list above it. This also lifts sync_repos there.")

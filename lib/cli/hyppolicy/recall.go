@@ -115,9 +115,9 @@ func writeOutOfReach(w *cli.Text, report *recall.Report) {
 	}
 	if len(report.Relatives) > 0 {
 		w.Wrap("", "The org also has rows of its forks, subagents or parents, which may hold the same text. They stay "+
-			"local from now on, but each is deleted only by its own recall: "+show.List(report.Relatives)+".")
+			"local from now on, but each is deleted only by its own recall: "+cli.List(report.Relatives)+".")
 	}
 	if len(report.Stores) > 0 {
-		w.Wrap("", "These blob destinations keep their rows of it until you delete them there: "+show.List(report.Stores)+".")
+		w.Wrap("", "These blob destinations keep their rows of it until you delete them there: "+cli.List(report.Stores)+".")
 	}
 }

@@ -70,10 +70,10 @@ func splitOf(snap *snapshot.Snapshot, accounts []*account.Account) *split {
 
 func (s *split) write(w *cli.Text) {
 	if len(s.Managed) > 0 {
-		w.Wrap("  ", "Always syncs, as your org manages it: "+show.List(s.Managed))
+		w.Wrap("  ", "Always syncs, as your org manages it: "+cli.List(s.Managed))
 	}
 	if len(s.Syncs) > 0 {
-		w.Wrap("  ", "Syncs: "+show.List(s.Syncs)+", and any client that you use later")
+		w.Wrap("  ", "Syncs: "+cli.List(s.Syncs)+", and any client that you use later")
 	} else {
 		w.Wrap("  ", "Syncs: any client that you use later")
 	}
@@ -81,7 +81,7 @@ func (s *split) write(w *cli.Text) {
 	if len(s.Sessions) > 0 {
 		local = append(local, cli.Count(len(s.Sessions), "session"))
 	}
-	w.Wrap("  ", "Stays local: "+show.List(local))
+	w.Wrap("  ", "Stays local: "+cli.List(local))
 	w.Wrap("  ", fmt.Sprintf("Of %s, %s would leave and %s would stay.",
 		cli.Count(s.Cached, "cached row"), humanize.Comma(s.Pending), humanize.Comma(s.Withheld)))
 }

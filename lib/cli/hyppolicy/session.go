@@ -13,7 +13,6 @@ import (
 	"hypkit/lib/base/shell"
 	"hypkit/lib/base/sorted"
 	"hypkit/lib/cli"
-	"hypkit/lib/cli/show"
 	"hypkit/lib/job/account"
 	"hypkit/lib/job/filter"
 	"hypkit/lib/privacy/policy"
@@ -156,7 +155,7 @@ func (r *sessionReport) writeForks(w *cli.Text) {
 		ids = append(ids, entry.Group.Session)
 	}
 	if forks := sorted.Without(ids, []string{r.ID}); len(forks) > 0 {
-		w.Wrap("", "Its forks and subagents each need a --session of their own: "+show.List(forks)+".")
+		w.Wrap("", "Its forks and subagents each need a --session of their own: "+cli.List(forks)+".")
 	}
 }
 

@@ -128,7 +128,7 @@ func (o *options) send(ctx context.Context, env *cli.Env, r *replay.Replay) erro
 			return errors.Join(err, env.Result(report, nil))
 		}
 	} else if len(report.Skipped) > 0 {
-		env.Note("Skipped as local-only: %s.", show.List(report.Skipped))
+		env.Note("Skipped as local-only: %s.", cli.List(report.Skipped))
 	}
 	err := r.Send(ctx)
 	if fault.KindOf(err) != fault.SetAside {

@@ -32,7 +32,7 @@ func writePreview(w *cli.Text, report *replay.Report) {
 	writeCount(report.SetAside, "can't be encoded or masked, and won't be sent.")
 	writeCount(report.Unattributed, "with no client can't be replayed.")
 	if len(report.Skipped) > 0 {
-		w.Wrap("", "Skipped as local-only: "+show.List(report.Skipped)+".")
+		w.Wrap("", "Skipped as local-only: "+cli.List(report.Skipped)+".")
 	}
 	show.Review(w, report.ReviewUntil)
 }

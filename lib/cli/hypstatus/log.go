@@ -56,10 +56,10 @@ func writeEntry(w *cli.Text, entry journal.Entry) {
 		shares = append(shares, fmt.Sprintf("%s/%s %d", show.Source(share.Source), share.Dataset, share.Rows))
 	}
 	if len(shares) > 0 {
-		w.Wrap(indent, show.List(shares))
+		w.Wrap(indent, cli.List(shares))
 	}
 	if len(entry.Masks) > 0 {
-		w.Wrap(indent, "masked: "+show.Masks(entry.Masks))
+		w.Wrap(indent, "masked: "+cli.Masks(entry.Masks))
 	}
 	if entry.SetAside > 0 {
 		w.Line(indent+"set aside: %d", entry.SetAside)

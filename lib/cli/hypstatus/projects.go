@@ -46,10 +46,10 @@ func runProjects(ctx context.Context, env *cli.Env, flags *listFlags) error {
 	}
 	rows := [][]any{{"LAST", "SESSIONS", "SENT", "PENDING", "WITHHELD", "PROJECT"}}
 	for _, p := range overview.Projects {
-		rows = append(rows, []any{show.Date(p.Last), p.Sessions, p.Sent, p.Pending, p.Withheld, show.Project(p.Dir)})
+		rows = append(rows, []any{cli.Date(p.Last), p.Sessions, p.Sent, p.Pending, p.Withheld, show.Project(p.Dir)})
 	}
-	table := fittedTable{rows, []string{"SESSIONS", "SENT", "LAST"}, show.CutStart}
-	err := env.Result(document, func(w *cli.Text) { table.write(w, show.StyleOf(env.Stdout)) })
+	table := cli.FittedTable{Rows: rows, Spare: []string{"SESSIONS", "SENT", "LAST"}, Cut: show.CutStart}
+	err := env.Result(document, func(w *cli.Text) { table.Write(w, cli.StyleOf(env.Stdout)) })
 	if env.Attended() {
 		env.Note("Look inside one with `hyp-status sessions --dir PATH`, and choose with `hyp-policy scope`.")
 	}

@@ -90,7 +90,7 @@ func writeClients(w *cli.Text, r *status.Report) {
 	}
 	w.Table(rows)
 	if len(inert) > 0 {
-		w.Wrap("  ", "Your local-only entry is inert for "+show.List(inert)+", which the org manages.")
+		w.Wrap("  ", "Your local-only entry is inert for "+cli.List(inert)+", which the org manages.")
 	}
 	for _, c := range r.Clients {
 		writeImport(w, c)
@@ -104,7 +104,7 @@ func writeImport(w *cli.Text, c status.Client) {
 	text := fmt.Sprintf("Last import of %s: %s.", c.Source, timeOrNever(&c.Import.LastImport))
 	if c.Import.DamagedLines > 0 {
 		text += fmt.Sprintf(" Skipped %s, lately in %s.",
-			cli.Count(c.Import.DamagedLines, "damaged line"), show.List(c.Import.DamagedFiles))
+			cli.Count(c.Import.DamagedLines, "damaged line"), cli.List(c.Import.DamagedFiles))
 	}
 	if c.Import.Unplaced > 0 {
 		text += fmt.Sprintf(" Left out %s whose directory can't be told.", cli.Count(c.Import.Unplaced, "session"))
@@ -130,7 +130,7 @@ func timeOrNever(t *time.Time) string {
 	if t == nil || t.IsZero() {
 		return "never"
 	}
-	return show.Time(*t)
+	return cli.Time(*t)
 }
 
 func writeDestination(w *cli.Text, d status.Destination) {
@@ -141,7 +141,7 @@ func writeDestination(w *cli.Text, d status.Destination) {
 		w.Wrap("  ", "Last error, at "+timeOrNever(d.LastErrorAt)+": "+d.LastError)
 	}
 	if d.NotBefore != nil {
-		w.Line("  It asked for a wait until %s.", show.Time(*d.NotBefore))
+		w.Line("  It asked for a wait until %s.", cli.Time(*d.NotBefore))
 	}
 }
 
@@ -153,14 +153,14 @@ func notesOf(r *status.Report) (notes []string) {
 	}
 	notes = append(notes, r.Notes...)
 	for _, loosening := range r.Loosenings {
-		notes = append(notes, show.Time(loosening.Time)+": "+loosening.Text)
+		notes = append(notes, cli.Time(loosening.Time)+": "+loosening.Text)
 	}
-	noteIf(r.SyncRepos != nil, "Only these repositories sync: %s.", show.List(r.SyncRepos))
+	noteIf(r.SyncRepos != nil, "Only these repositories sync: %s.", cli.List(r.SyncRepos))
 	noteIf(r.FolderAsk, "HypAware's folder ask is in force, so only directories marked sync leave.")
 	noteIf(r.SpoolBytes > 0, "%s wait in HypAware's spool. `hyp cache refresh` moves them into the cache.",
 		cli.Bytes(r.SpoolBytes))
 	noteIf(r.Unnumbered > 0, "%s with no sequence number can leave only by `hyp-replay`.", cli.Count(r.Unnumbered, "row"))
-	noteIf(len(r.NeverSent) > 0, "Derived or unknown datasets are never sent: %s.", show.List(r.NeverSent))
+	noteIf(len(r.NeverSent) > 0, "Derived or unknown datasets are never sent: %s.", cli.List(r.NeverSent))
 	for _, problem := range r.Problems {
 		notes = append(notes, "PROBLEM: "+problem)
 	}

@@ -9,7 +9,6 @@ import (
 
 	"hypkit/lib/cache"
 	"hypkit/lib/cli"
-	"hypkit/lib/cli/conversation"
 	"hypkit/lib/cli/show"
 	"hypkit/lib/job/account"
 	"hypkit/lib/job/review"
@@ -27,7 +26,8 @@ func sessionsCommand() *cli.Command {
 		Name:    "sessions",
 		Args:    "[FILTER...] [--match TEXT]",
 		Summary: "list the sessions, newest first",
-		Help: `A title is the start of the session's first prompt, masked as it would leave. The
+		Help: `A title is the client's own, or else the start of the first request. --match shows
+each session's best hit, in what you typed before any other. Both are masked. The
 state is pending if the next export would send any of the session. Filters choose
 rows, so the counts and dates are those of the rows that fit.`,
 		Examples: []cli.Example{
@@ -50,10 +50,14 @@ type sessionList struct {
 func (o *sessionsOptions) run(ctx context.Context, env *cli.Env, _ []string) error {
 	take := func(snap *snapshot.Snapshot, pick func(*cache.Row) bool) (*review.Overview, error) {
 		overview, err := review.Take(ctx, snap, pick)
-		var matchErr error
-		if o.match != nil {
-			overview.Sessions, matchErr = overview.Match(ctx, *o.match)
+		if o.match == nil {
+			return overview, err
 		}
+		matches, hits, matchErr := overview.Match(ctx, *o.match)
+		for _, session := range matches {
+			session.Hit = hits[session]
+		}
+		overview.Sessions = matches
 		return overview, errors.Join(err, matchErr)
 	}
 	overview, failed := o.list(ctx, env, snapshot.Previewing, take)
@@ -72,24 +76,28 @@ func (o *sessionsOptions) run(ctx context.Context, env *cli.Env, _ []string) err
 		noteNoRows(env)
 		return errors.Join(failed, env.Result(list, nil))
 	}
-	err := env.Result(list, func(w *cli.Text) { writeSessions(w, show.StyleOf(env.Stdout), overview.Sessions) })
+	err := env.Result(list, func(w *cli.Text) { writeSessions(w, cli.StyleOf(env.Stdout), overview.Sessions) })
 	if env.Attended() {
 		env.Note("Read one with `hyp-status show SESSION`, and keep it here with `hyp-policy session SESSION local-only`.")
 	}
 	return errors.Join(failed, err)
 }
 
-func writeSessions(w *cli.Text, style show.Style, sessions []*review.Session) {
+func writeSessions(w *cli.Text, style cli.Style, sessions []*review.Session) {
 	rows := [][]any{{"SESSION", "LAST", "ROWS", "STATE", "PROJECT", "TITLE"}}
+	hits := map[int][]string{}
 	for _, s := range sessions {
 		project := "-"
 		if s.Dir != "" {
 			project = cli.Cut(cli.Escape(filepath.Base(show.Project(s.Dir))), style.Width/7)
 		}
 		id := cmp.Or(s.ShortID, "-")
-		rows = append(rows, []any{id, show.Date(s.Last), s.Cached, stateOf(s.Counts), project, conversation.Title(s)})
+		rows = append(rows, []any{id, cli.Date(s.Last), s.Cached, stateOf(s.Counts), project, s.Name()})
+		if s.Hit != "" {
+			hits[len(rows)-1] = []string{s.Hit}
+		}
 	}
-	fittedTable{rows, []string{"ROWS", "PROJECT", "LAST"}, cli.Cut}.write(w, style)
+	cli.FittedTable{Rows: rows, Spare: []string{"ROWS", "PROJECT", "LAST"}, Cut: cli.Cut, Notes: hits}.Write(w, style)
 }
 
 // stateOf says in a word what matters most about some rows.

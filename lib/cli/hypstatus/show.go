@@ -12,6 +12,7 @@ import (
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/conversation"
 	"hypkit/lib/cli/show"
+	"hypkit/lib/format/dialogue"
 	"hypkit/lib/job/account"
 	"hypkit/lib/job/filter"
 	"hypkit/lib/job/review"
@@ -38,8 +39,8 @@ tool output and reasoning are folded, though all of each would leave.`,
 
 type shownSession struct {
 	*review.Session
-	Parts        []review.Part `json:"parts"`
-	Destinations []destination `json:"destinations"`
+	Parts        []dialogue.Part `json:"parts"`
+	Destinations []destination   `json:"destinations"`
 
 	outcome *explanation
 }
@@ -61,7 +62,7 @@ func runShow(ctx context.Context, env *cli.Env, args []string, full bool) error 
 		return failed
 	}
 	var folded bool
-	err = env.Result(c, func(w *cli.Text) { folded = c.write(w, show.StyleOf(env.Stdout), full) })
+	err = env.Result(c, func(w *cli.Text) { folded = c.write(w, cli.StyleOf(env.Stdout), full) })
 	if folded {
 		env.Note("Some parts are folded. --full shows all of each.")
 	}
@@ -93,11 +94,11 @@ func readConversation(ctx context.Context, snap *snapshot.Snapshot, prefix strin
 	c := &shownSession{Session: review.NewOverview(snap, accounts[0]).Sessions[0], outcome: explain(id, accounts)}
 	c.Destinations = c.outcome.Destinations
 	c.Parts, err = c.Read(ctx)
-	c.Title = review.TitleOf(c.Parts)
+	c.Title = dialogue.TitleOf(c.Parts)
 	return c, errors.Join(failed, err)
 }
 
-func (c *shownSession) write(w *cli.Text, style show.Style, full bool) (folded bool) {
+func (c *shownSession) write(w *cli.Text, style cli.Style, full bool) (folded bool) {
 	w.Line("Session %s", c.ID)
 	var projects []string
 	for _, dir := range c.Dirs {
@@ -105,10 +106,10 @@ func (c *shownSession) write(w *cli.Text, style show.Style, full bool) (folded b
 	}
 	about := show.Source(c.Source) + ", " + cli.Count(c.Cached, "row")
 	if len(projects) > 0 {
-		about += ", in " + show.List(projects)
+		about += ", in " + cli.List(projects)
 	}
 	lines, folded := conversation.Lines(c.Parts, style, full)
-	for _, line := range slices.Concat(show.Lines(cli.Escape(about), style.Width), lines) {
+	for _, line := range slices.Concat(cli.Lines(cli.Escape(about), style.Width), lines) {
 		w.WriteString(line + "\n")
 	}
 	w.Line("")

@@ -45,7 +45,7 @@ func lineOf(item *review.Item, status review.Status, width int) string {
 	if item.Kind == review.OfSession {
 		start = "    " + start
 	}
-	end := figures(width, show.Date(item.Last), humanize.Comma(status.Cached), humanize.Comma(status.Pending))
+	end := figures(width, cli.Date(item.Last), humanize.Comma(status.Cached), humanize.Comma(status.Pending))
 	room := width - len(start) - len(end)
 	tag := tagOf(item, status)
 	if tag != "" && room-len(tag) > shortestName {

@@ -9,7 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"hypkit/lib/base/fault"
-	"hypkit/lib/cli/show"
+	"hypkit/lib/cli"
 	"hypkit/lib/job/review"
 )
 
@@ -17,7 +17,7 @@ import (
 type model struct {
 	*checklist
 	ctx    context.Context
-	style  show.Style
+	style  cli.Style
 	height int
 
 	items  []*review.Item // those in view
@@ -46,7 +46,7 @@ type searched struct {
 	err     error
 }
 
-func newModel(ctx context.Context, list *checklist, style show.Style) *model {
+func newModel(ctx context.Context, list *checklist, style cli.Style) *model {
 	return &model{checklist: list, ctx: ctx, style: style, height: 24, items: list.visible()}
 }
 

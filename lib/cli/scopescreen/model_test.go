@@ -17,7 +17,6 @@ import (
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/hypingest"
-	"hypkit/lib/cli/show"
 	"hypkit/lib/job/review"
 	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/policy"
@@ -71,7 +70,7 @@ func openModel(t failer, state string) *model {
 func modelOf(t failer, snap *snapshot.Snapshot) *model {
 	scope, err := review.NewScope(context.Background(), snap)
 	check(t, err)
-	return newModel(context.Background(), newChecklist(scope), show.Style{Width: 80})
+	return newModel(context.Background(), newChecklist(scope), cli.Style{Width: 80})
 }
 
 func newState(t *testing.T) string {

@@ -10,7 +10,6 @@ import (
 	"hypkit/lib/base/fault"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/conversation"
-	"hypkit/lib/cli/show"
 	"hypkit/lib/job/review"
 )
 
@@ -21,7 +20,7 @@ const numberedHelp = "Type numbers to check or uncheck, o NUMBER to open a proje
 type numbered struct {
 	*checklist
 	terminal cli.Terminal
-	style    show.Style
+	style    cli.Style
 	all      []*review.Item // the first is number 1
 	numbers  map[*review.Item]int
 }
@@ -51,7 +50,7 @@ func runNumbered(ctx context.Context, terminal cli.Terminal, list *checklist) er
 }
 
 func newNumbered(terminal cli.Terminal, list *checklist) *numbered {
-	n := &numbered{checklist: list, terminal: terminal, style: show.StyleOf(terminal.File)}
+	n := &numbered{checklist: list, terminal: terminal, style: cli.StyleOf(terminal.File)}
 	isLocked := func(client *review.Item) bool { return list.status(client).Lock != review.Unlocked }
 	n.all = append(slices.DeleteFunc(slices.Clone(list.scope.Clients), isLocked), list.scope.Projects...)
 	for _, project := range list.scope.Projects {
@@ -175,7 +174,7 @@ func (n *numbered) withNumber(number string, rest func(width int) string) string
 	return fmt.Sprintf("%*s %s", digits, number, rest(n.style.Width-digits-2))
 }
 
-func (n *numbered) say(text string) { n.write(show.Lines(cli.Escape(text), n.style.Width-1)...) }
+func (n *numbered) say(text string) { n.write(cli.Lines(cli.Escape(text), n.style.Width-1)...) }
 
 func (n *numbered) write(lines ...string) {
 	n.terminal.Show(func(w *cli.Text) {

@@ -8,13 +8,14 @@ import (
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/cli/conversation"
+	"hypkit/lib/format/dialogue"
 	"hypkit/lib/job/review"
 )
 
 // reader is a session that is being read.
 type reader struct {
 	item    *review.Item
-	parts   []review.Part // nil until they have been read
+	parts   []dialogue.Part // nil until they have been read
 	lines   []string
 	top     int
 	isFull  bool // nothing is folded
@@ -25,7 +26,7 @@ type reader struct {
 type page struct {
 	reader  *reader
 	request int
-	parts   []review.Part
+	parts   []dialogue.Part
 	lines   []string
 	err     error
 }

@@ -13,14 +13,13 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"hypkit/lib/cli"
-	"hypkit/lib/cli/show"
 	"hypkit/lib/job/review"
 )
 
 // Run lets the owner choose, and returns the plan that they saved. Any other way out is cli.ErrCancelled.
 func Run(ctx context.Context, terminal cli.Terminal, scope *review.Scope) (review.Plan, error) {
 	run := runFullScreen
-	if show.IsDumbTerminal() {
+	if cli.IsDumbTerminal() {
 		run = runNumbered
 	}
 	list := newChecklist(scope)
@@ -41,7 +40,7 @@ func Run(ctx context.Context, terminal cli.Terminal, scope *review.Scope) (revie
 func runFullScreen(ctx context.Context, terminal cli.Terminal, list *checklist) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop() // ends any count or search that is still going
-	m := newModel(ctx, list, show.StyleOf(terminal.File))
+	m := newModel(ctx, list, cli.StyleOf(terminal.File))
 	program := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(),
 		tea.WithInput(watchedInput{terminal.File, stop}), tea.WithOutput(terminal.File))
 	_, err := program.Run()

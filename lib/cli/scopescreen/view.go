@@ -92,13 +92,13 @@ func (m *model) listBody() (body []string) {
 	switch {
 	case len(m.items) > 0:
 	case m.isTyping:
-		return show.Lines("No name or title has that. Enter searches all the text.", m.style.Width)
+		return cli.Lines("No name or title has that. Enter searches all the text.", m.style.Width)
 	case m.stopSearch != nil:
 		return nil
 	case m.query != "":
 		return []string{"Nothing."}
 	default:
-		return show.Lines("No client is set up here, and nothing is recorded yet.", m.style.Width)
+		return cli.Lines("No client is set up here, and nothing is recorded yet.", m.style.Width)
 	}
 	width := max(m.style.Width-2, 1)
 	lines := linesOf(m.items)[m.top:]
@@ -150,19 +150,19 @@ func (m *model) readerKeys() []string {
 // details gives the notice, or else the counts of the item at the cursor and what holds it.
 func (m *model) details() []string {
 	if m.notice != "" || len(m.items) == 0 {
-		return show.Lines(cli.Escape(m.notice), m.style.Width)
+		return cli.Lines(cli.Escape(m.notice), m.style.Width)
 	}
 	item := m.items[m.cursor]
 	if m.reader != nil {
 		item = m.reader.item
 	}
 	status := m.status(item)
-	summary := show.Lines(cli.Escape(summarise(item, status)), m.style.Width)
+	summary := cli.Lines(cli.Escape(summarise(item, status)), m.style.Width)
 	more := explain(item, status)
 	if item.Kind == review.OfSession { // its line may have cut the title, and its project may be off the screen
 		more = cmp.Or(more, "In "+nameOf(item.Parent)+": "+nameOf(item))
 	}
-	lines := show.Lines(cli.Escape(more), m.style.Width)
+	lines := cli.Lines(cli.Escape(more), m.style.Width)
 	if len(summary)+len(lines) > m.detailHeight() {
 		return lines
 	}

@@ -8,7 +8,6 @@ import (
 
 	"hypkit/lib/base/shell"
 	"hypkit/lib/cli"
-	"hypkit/lib/cli/conversation"
 	"hypkit/lib/cli/show"
 	"hypkit/lib/job/review"
 	"hypkit/lib/privacy/policy"
@@ -27,7 +26,7 @@ var usualNames = map[string]string{
 func nameOf(item *review.Item) string {
 	switch {
 	case item.Kind == review.OfSession:
-		return conversation.Title(item.Session)
+		return item.Session.Name()
 	case item.Kind == review.OfProject:
 		return show.Project(item.ID)
 	case usualNames[item.ID] != "":

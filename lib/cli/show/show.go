@@ -4,11 +4,12 @@ package show
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"hypkit/lib/base/journal"
-	"hypkit/lib/base/sorted"
 	"hypkit/lib/cli"
 	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/enrol"
@@ -22,20 +23,33 @@ const CAFileUsage = "also trust the CA certificates in `FILE`"
 // Source names a client, or the rows that have none.
 func Source(source string) string { return cmp.Or(source, "(no client)") }
 
-// Time gives a moment in local time.
-func Time(t time.Time) string { return t.Local().Format("2006-01-02 15:04 MST") }
+// Project names a project's directory, with ~ for the home.
+func Project(dir string) string {
+	home := strings.TrimRight(os.Getenv("HOME"), "/")
+	switch {
+	case dir == "":
+		return "(no directory)"
+	case home != "" && (dir == home || strings.HasPrefix(dir, home+"/")):
+		return "~" + dir[len(home):]
+	}
+	return dir
+}
 
-// List joins items, or says "none". A long item is cut, and a long list ends in a count.
-func List(items []string) string {
-	const most, widest = 30, 200
-	var shown []string
-	for _, item := range items[:min(len(items), most)] {
-		shown = append(shown, cli.Cut(item, widest))
+// CutStart is cli.Cut for a path, whose end says the most.
+func CutStart(text string, columns int) string {
+	if cli.Cut(text, columns) == text {
+		return text
 	}
-	if len(items) > most {
-		shown = append(shown, fmt.Sprintf("and %d more", len(items)-most))
+	start := len(text)
+	for used := 1; start > 0; {
+		r, size := utf8.DecodeLastRuneInString(text[:start])
+		used += max(cli.Width(string(r)), 1)
+		if used > columns {
+			break
+		}
+		start -= size
 	}
-	return cmp.Or(strings.Join(shown, ", "), "none")
+	return "…" + text[start:]
 }
 
 // Amount gives rows and their size.
@@ -62,7 +76,7 @@ func Detail(w *cli.Text, totals journal.Totals, projects []seam.ProjectRows, wit
 	}
 	writeProjects(w, projects)
 	if len(totals.Masks) > 0 {
-		w.Wrap("  ", "Secrets masked: "+Masks(totals.Masks)+".")
+		w.Wrap("  ", "Secrets masked: "+cli.Masks(totals.Masks)+".")
 	}
 	const mostReasons = 20
 	for _, reason := range withheld[:min(len(withheld), mostReasons)] {
@@ -88,19 +102,10 @@ func writeProjects(w *cli.Text, projects []seam.ProjectRows) {
 	}
 }
 
-// Masks lists counts by rule.
-func Masks(masks map[string]int64) string {
-	var counts []string
-	for _, rule := range sorted.Keys(masks) {
-		counts = append(counts, fmt.Sprintf("%s %d", rule, masks[rule]))
-	}
-	return List(counts)
-}
-
 // Review says until when the review window is open, if it is.
 func Review(w *cli.Text, until *time.Time) {
 	if until != nil {
-		w.Wrap("", "Nothing is sent until the review window ends at "+Time(*until)+", or you run `hyp-export --release`.")
+		w.Wrap("", "Nothing is sent until the review window ends at "+cli.Time(*until)+", or you run `hyp-export --release`.")
 	}
 }
 

@@ -1,46 +1,20 @@
 package review
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/tidwall/gjson"
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/cache"
+	"hypkit/lib/format/dialogue"
 	"hypkit/lib/privacy/seam"
 )
 
-// Part is one row of a conversation, masked as it would leave.
-type Part struct {
-	ID       string     `json:"part_id"`
-	Dataset  string     `json:"dataset"`
-	Time     *time.Time `json:"time"`
-	Role     string     `json:"role"`
-	Type     string     `json:"part_type"`
-	Tool     string     `json:"tool_name,omitempty"`
-	Subagent bool       `json:"is_sidechain,omitempty"`
-	// Text is what was said, a tool's arguments as JSON, or all the fields of a row that isn't a message.
-	Text string `json:"text"`
-	// Unmaskable is set for a row that can't be masked, and so is neither shown nor sent.
-	Unmaskable bool `json:"unmaskable,omitempty"`
-
-	micros, messageIndex, partIndex int64
-	key                             uint64
-	isPrompt                        bool
-}
-
-// IsInjected reports whether the client wrote all of the part, though it may be in the user's name.
-func (p Part) IsInjected() bool {
-	return p.Role == "developer" || p.Role == "system" || p.Role == "user" && withoutInjected(p.Text) == ""
-}
-
-// Read returns the session's rows in the order in which they were made.
-func (s *Session) Read(ctx context.Context) (parts []Part, failed error) {
+// Read returns the session's rows in the order in which they were made, masked as they would leave.
+func (s *Session) Read(ctx context.Context) (parts []dialogue.Part, failed error) {
 	wanted := map[*seam.Classification]*roaring64.Bitmap{}
 	for _, entry := range s.Entries {
 		if wanted[entry.From] == nil {
@@ -48,59 +22,70 @@ func (s *Session) Read(ctx context.Context) (parts []Part, failed error) {
 		}
 		wanted[entry.From].Or(entry.Rows)
 	}
-	parts = []Part{}
+	parts = []dialogue.Part{}
 	for from, rows := range wanted {
 		err := from.Show(ctx, rows, func(row *cache.Row, line []byte) { parts = append(parts, partOf(row, line)) })
 		if err != nil {
 			failed = errors.Join(failed, from.Failed(err))
 		}
 	}
-	slices.SortFunc(parts, func(a, b Part) int {
-		return cmp.Or(cmp.Compare(a.micros, b.micros), cmp.Compare(a.messageIndex, b.messageIndex),
-			cmp.Compare(a.partIndex, b.partIndex), cmp.Compare(a.key, b.key))
-	})
+	dialogue.Sort(parts)
 	return parts, failed
 }
 
 // partOf takes all its text from the line, which is masked, and none from the row.
-func partOf(row *cache.Row, line []byte) Part {
-	part := Part{Dataset: row.Group.Table.Dataset.Name, Unmaskable: line == nil, micros: row.Time(), key: row.Key}
-	if part.micros != cache.Undated {
-		part.Time = timeOf(part.micros)
-	}
-	whole := gjson.ParseBytes(line)
-	if part.Dataset != catalog.Messages {
-		part.ID = whole.Get("part_id").Str
-		part.Text = withoutNulls(whole)
-		return part
-	}
-	fields := whole.Map()
-	part.ID = fields["part_id"].Str
-	part.Role = fields["role"].Str
-	part.Type = fields["part_type"].Str
-	part.Tool = fields["tool_name"].Str
-	part.Subagent = fields["is_sidechain"].Bool()
-	part.isPrompt = isPrompt(row, row.Group.Field("role"))
-	part.messageIndex = fields["message_index"].Int()
-	part.partIndex = fields["part_index"].Int()
-	part.Text = fields["content_text"].Str
-	if arguments := fields["tool_args"]; arguments.Type != gjson.Null {
-		if part.Text != "" {
-			part.Text += "\n"
-		}
-		part.Text += arguments.String()
+func partOf(row *cache.Row, line []byte) dialogue.Part {
+	part := dialogue.PartOf(row.Group.Table.Dataset.Name, string(line), placeOf(row))
+	part.Unmaskable = line == nil
+	if row.Time() != cache.Undated {
+		part.Time = timeOf(row.Time())
 	}
 	return part
 }
 
-// withoutNulls returns an object's fields that have a value, one to a line.
-func withoutNulls(object gjson.Result) string {
-	var text []byte
-	object.ForEach(func(name, value gjson.Result) bool {
-		if value.Type != gjson.Null {
-			text = append(text, name.Str+": "+value.String()+"\n"...)
+func placeOf(row *cache.Row) dialogue.Place {
+	return dialogue.Place{Micros: row.Time(), Row: int64(row.Key)}
+}
+
+// outliner reads what kind of part a row is, and none of its text, in which most of the time would go.
+type outliner struct {
+	role, kind, isSidechain, isSummary *cache.Field // nil if the dataset has none
+}
+
+func (o *outliner) outline(row *cache.Row) dialogue.Part {
+	part := dialogue.Part{Dataset: row.Group.Table.Dataset.Name, Place: placeOf(row)}
+	if part.Dataset != catalog.Messages {
+		return part
+	}
+	stored := func(field *cache.Field) []byte {
+		if field == nil {
+			return nil
 		}
-		return true
-	})
-	return string(text)
+		return field.Values.Bytes(row.Index)
+	}
+	isTrue := func(field *cache.Field) bool { return len(stored(field)) == 1 && stored(field)[0] != 0 }
+	part.Role = string(stored(o.role))
+	part.Type = string(stored(o.kind))
+	part.Subagent = isTrue(o.isSidechain)
+	part.IsSummary = isTrue(o.isSummary)
+	return part
+}
+
+// outlinerOf serves the rows of one row group.
+func outlinerOf(row *cache.Row) outliner {
+	field := row.Group.Field
+	return outliner{field("role"), field("part_type"), field("is_sidechain"), field("is_compact_summary")}
+}
+
+// maskedField returns a column of the row, masked as it would leave. It is null if the row has no such
+// column, or can't be masked.
+func maskedField(masker *seam.FieldMasker, worker int, row *cache.Row, field *cache.Field) gjson.Result {
+	if masker == nil || field == nil {
+		return gjson.Result{}
+	}
+	masked, err := masker.Mask(worker, row, field)
+	if err != nil {
+		return gjson.Result{}
+	}
+	return gjson.ParseBytes(masked)
 }

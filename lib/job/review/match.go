@@ -4,40 +4,53 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
+
+	"github.com/tidwall/gjson"
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/cache"
+	"hypkit/lib/format/dialogue"
 	"hypkit/lib/job/account"
+	"hypkit/lib/privacy/seam"
 )
 
 // Match returns the sessions in which the text or the tool arguments of one of the overview's rows
-// contain the phrase, in any case. It searches rows as they are cached, so it can find a secret that
-// would be masked. It gives none of their text.
-func (o *Overview) Match(ctx context.Context, phrase string) ([]*Session, error) {
-	found := make([]atomic.Bool, len(o.Sessions))
+// contain the phrase, in any case, and the best hit in each. It searches rows as they are cached, so it
+// can find a secret that would be masked. The hits are masked.
+func (o *Overview) Match(ctx context.Context, phrase string) ([]*Session, map[*Session]string, error) {
 	targets := map[targetKey][]target{}
-	for i, session := range o.Sessions {
+	for _, session := range o.Sessions {
 		for _, entry := range session.Entries {
 			key := targetKey{entry.From.Name, entry.Group.Origin}
-			targets[key] = append(targets[key], target{entry, &found[i]})
+			targets[key] = append(targets[key], target{entry, session})
 		}
 	}
 	searchers := make([]*searcher, cache.Workers())
 	for i := range searchers {
-		searchers[i] = &searcher{phrase: newPhrase(phrase), targets: targets}
+		searchers[i] = &searcher{
+			worker: i, masker: o.masker, phrase: dialogue.NewPhrase(phrase), targets: targets,
+			best: map[*Session]dialogue.Quote{},
+		}
 	}
 	err := scan(ctx, o.account.Partitions, func(worker int, row *cache.Row) error {
 		searchers[worker].search(row)
 		return nil
 	})
 	var matches []*Session
-	for i, session := range o.Sessions {
-		if found[i].Load() {
+	hits := map[*Session]string{}
+	for _, session := range o.Sessions {
+		var best dialogue.Quote
+		for _, s := range searchers {
+			if s.best[session].IsBetterThan(best) {
+				best = s.best[session]
+			}
+		}
+		if best.Rank != dialogue.None {
 			matches = append(matches, session)
+			hits[session] = best.Text
 		}
 	}
-	return matches, err
+	return matches, hits, err
 }
 
 // scan visits every row of the partitions, in up to cache.Workers goroutines. One that fails doesn't
@@ -68,20 +81,24 @@ type targetKey struct {
 	origin    cache.Origin
 }
 
-// target is some rows to search, and the flag of their session.
+// target is some rows to search, and their session.
 type target struct {
 	account.Entry
-	found *atomic.Bool
+	session *Session
 }
 
 // searcher serves one goroutine.
 type searcher struct {
-	phrase  phrase
+	worker  int
+	masker  *seam.FieldMasker
+	phrase  dialogue.Phrase
 	targets map[targetKey][]target
+	best    map[*Session]dialogue.Quote
 
 	origin  *cache.Origin
 	current []target // of that origin; they are all of one session
 	text    *cache.Field
+	outliner
 }
 
 func (s *searcher) search(row *cache.Row) {
@@ -89,38 +106,56 @@ func (s *searcher) search(row *cache.Row) {
 		s.origin = row.Origin
 		s.current = s.targets[targetKey{row.Group.Table.Name, *row.Origin}]
 		s.text = row.Group.Field("content_text")
+		s.outliner = outlinerOf(row)
 	}
-	if len(s.current) == 0 || s.current[0].found.Load() || !s.isIn(row) {
+	if len(s.current) == 0 {
 		return
 	}
-	if slices.ContainsFunc(s.current, func(t target) bool { return t.Rows.Contains(row.Key) }) {
-		s.current[0].found.Store(true)
+	session := s.current[0].session
+	part := s.outline(row)
+	if !part.BestHit().IsBetterThan(s.best[session]) || !s.isIn(row) {
+		return
 	}
+	if !slices.ContainsFunc(s.current, func(t target) bool { return t.Rows.Contains(row.Key) }) {
+		return
+	}
+	part.Text = s.maskedText(row)
+	if hit := part.Hit(s.phrase); hit.IsBetterThan(s.best[session]) {
+		s.best[session] = hit
+	}
+}
+
+func (s *searcher) maskedText(row *cache.Row) string {
+	masked := func(field *cache.Field) gjson.Result { return maskedField(s.masker, s.worker, row, field) }
+	if row.Group.Table.Dataset.Name == catalog.Messages {
+		return dialogue.TextOf(masked(s.text), masked(row.Group.Field("tool_args")))
+	}
+	return masked(s.fieldWithPhrase(row)).String()
 }
 
 func (s *searcher) isIn(row *cache.Row) bool {
 	if row.Group.Table.Dataset.Name != catalog.Messages {
-		return s.isInAnyField(row)
+		return s.fieldWithPhrase(row) != nil
 	}
-	if s.text != nil && s.phrase.isIn(s.text.Values.Bytes(row.Index)) {
+	if s.text != nil && s.phrase.IsIn(s.text.Values.Bytes(row.Index)) {
 		return true
 	}
 	arguments, err := row.ToolArguments()
-	return err == nil && s.phrase.isInJSON(arguments)
+	return err == nil && s.phrase.IsInJSON(arguments)
 }
 
-// isInAnyField is for the other datasets, which keep their text under any name.
-func (s *searcher) isInAnyField(row *cache.Row) bool {
+// fieldWithPhrase is for the other datasets, which keep their text under any name.
+func (s *searcher) fieldWithPhrase(row *cache.Row) *cache.Field {
 	for i := range row.Group.Fields {
 		field := &row.Group.Fields[i]
 		value, err := row.Value(field)
 		switch {
 		case err != nil:
-		case field.Type == catalog.String && s.phrase.isIn(value):
-			return true
-		case field.Type == catalog.JSON && s.phrase.isInJSON(value):
-			return true
+		case field.Type == catalog.String && s.phrase.IsIn(value):
+			return field
+		case field.Type == catalog.JSON && s.phrase.IsInJSON(value):
+			return field
 		}
 	}
-	return false
+	return nil
 }

@@ -3,7 +3,7 @@
 // and all text comes from the seam, masked as it would leave.
 //
 //	overview, err := review.Take(ctx, snap, nil)
-//	sessions, err := overview.Match(ctx, "salary")
+//	sessions, hits, err := overview.Match(ctx, "salary")
 //	parts, err := sessions[0].Read(ctx)
 //
 // A Scope is the same rows as a checklist. It previews the owner's choices by asking the seam again:
@@ -18,10 +18,13 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"hypkit/lib/base/sorted"
+	"hypkit/lib/format/dialogue"
 	"hypkit/lib/job/account"
+	"hypkit/lib/privacy/seam"
 	"hypkit/lib/privacy/snapshot"
 )
 
@@ -83,12 +86,21 @@ type Session struct {
 	Dir     string   `json:"dir"`
 	Dirs    []string `json:"dirs"` // every project in which it has rows
 	Title   string   `json:"title"`
+	Hit     string   `json:"hit,omitempty"` // the best place where a search found its phrase, masked
 	Rows
 	// ShortID is a start of ID that no other cached session has. Only Take sets it, and Title.
 	ShortID string `json:"-"`
 
 	key                   sessionKey
 	sourceSince, dirSince int64 // the dates of the rows that gave Source and Dir
+}
+
+// Name returns the session's title, or what can be said of one that has none.
+func (s *Session) Name() string {
+	if s.ID == "" {
+		return "(no session: " + strings.TrimSpace(s.Source+" "+s.Dataset) + ")"
+	}
+	return cmp.Or(s.Title, dialogue.NoTitle)
 }
 
 type sessionKey struct{ id, dataset, source, dir string }
@@ -126,6 +138,7 @@ type Overview struct {
 	Sessions []*Session
 
 	account *account.Account
+	masker  *seam.FieldMasker // nil unless Take made the overview, and could mask
 }
 
 // NewOverview arranges an account that was taken of the snapshot.

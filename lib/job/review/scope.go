@@ -131,7 +131,7 @@ func (s *Scope) listProjects() {
 
 // Match returns the sessions that contain the phrase, as Overview.Match does.
 func (s *Scope) Match(ctx context.Context, phrase string) (map[*Session]bool, error) {
-	sessions, err := s.overview.Match(ctx, phrase)
+	sessions, _, err := s.overview.Match(ctx, phrase)
 	matches := map[*Session]bool{}
 	for _, session := range sessions {
 		matches[session] = true

@@ -1,14 +1,15 @@
-package show
+package cli
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"strings"
 	"time"
-	"unicode/utf8"
+
+	"hypkit/lib/base/sorted"
 
 	"golang.org/x/term"
-
-	"hypkit/lib/cli"
 )
 
 // Style is how text is laid out for one stream.
@@ -21,7 +22,7 @@ type Style struct {
 func StyleOf(stream any) Style {
 	style := Style{Width: 80}
 	file, isFile := stream.(*os.File)
-	if !isFile || !cli.IsTerminal(file) {
+	if !isFile || !IsTerminal(file) {
 		return style
 	}
 	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
@@ -58,40 +59,36 @@ func Date(t *time.Time) string {
 	return t.Local().Format(time.DateOnly)
 }
 
-// Project names a project's directory, with ~ for the home.
-func Project(dir string) string {
-	home := strings.TrimRight(os.Getenv("HOME"), "/")
-	switch {
-	case dir == "":
-		return "(no directory)"
-	case home != "" && (dir == home || strings.HasPrefix(dir, home+"/")):
-		return "~" + dir[len(home):]
+// Time gives a moment in local time.
+func Time(t time.Time) string { return t.Local().Format("2006-01-02 15:04 MST") }
+
+// List joins items, or says "none". A long item is cut, and a long list ends in a count.
+func List(items []string) string {
+	const most, widest = 30, 200
+	var shown []string
+	for _, item := range items[:min(len(items), most)] {
+		shown = append(shown, Cut(item, widest))
 	}
-	return dir
+	if len(items) > most {
+		shown = append(shown, fmt.Sprintf("and %d more", len(items)-most))
+	}
+	return cmp.Or(strings.Join(shown, ", "), "none")
 }
 
-// CutStart is cli.Cut for a path, whose end says the most.
-func CutStart(text string, columns int) string {
-	if cli.Cut(text, columns) == text {
-		return text
+// Masks lists counts by rule.
+func Masks(masks map[string]int64) string {
+	var counts []string
+	for _, rule := range sorted.Keys(masks) {
+		counts = append(counts, fmt.Sprintf("%s %d", rule, masks[rule]))
 	}
-	start := len(text)
-	for used := 1; start > 0; {
-		r, size := utf8.DecodeLastRuneInString(text[:start])
-		used += max(cli.Width(string(r)), 1)
-		if used > columns {
-			break
-		}
-		start -= size
-	}
-	return "…" + text[start:]
+	return List(counts)
 }
 
 // Lines escapes text, and breaks it into lines of at most the given columns, between words where it can.
 func Lines(text string, columns int) (lines []string) {
 	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, " \t\r\n")
-		rest := cli.Escape(strings.ReplaceAll(line, "\t", "    "))
+		rest := Escape(strings.ReplaceAll(line, "\t", "    "))
 		for {
 			end := lineEnd(rest, columns)
 			lines = append(lines, strings.TrimRight(rest[:end], " "))
@@ -111,7 +108,7 @@ func lineEnd(text string, columns int) int {
 		if r == ' ' && used > columns/2 {
 			lastSpace = i
 		}
-		used += cli.Width(string(r))
+		used += Width(string(r))
 		switch {
 		case used <= columns || i == 0:
 		case lastSpace > 0:

@@ -1,12 +1,9 @@
-package review
+package dialogue
 
 import (
 	"slices"
 	"strings"
 )
-
-// longestTitle is in characters.
-const longestTitle = 120
 
 // injectedOpenings begin the messages that clients write in the user's name.
 var injectedOpenings = []string{
@@ -21,25 +18,29 @@ var injectedOpenings = []string{
 // promptTags are put around what the user did write.
 var promptTags = []string{"user_query", "user_request", "user_message"}
 
-// titleOf returns the start of what the user wrote in a message, on one line, or "" if they wrote none of it.
+// Codex puts the open files, or the attached ones, before this heading.
+const codexRequest = "## My request for Codex:"
+
+// titleOf returns the start of what the user asked for in a message, or "" if they wrote none of it.
 func titleOf(message string) string {
-	var title []rune
-	for word := range strings.FieldsSeq(withoutInjected(message)) {
-		if len(title) > 0 {
-			title = append(title, ' ')
-		}
-		title = append(title, []rune(word)...)
-		if len(title) > longestTitle {
-			return string(title[:longestTitle-1]) + "…"
-		}
+	request := requestIn(message)
+	if plan, isHandedOn := strings.CutPrefix(request, "Implement the following plan:"); isHandedOn {
+		heading, _, _ := strings.Cut(strings.TrimLeft(plan, "# \r\n"), "\n")
+		return oneLine(heading)
 	}
-	return string(title)
+	return oneLine(request)
 }
 
-// withoutInjected drops what a client has put before the user's own words.
-func withoutInjected(message string) string {
-	if strings.HasPrefix(message, "# Context from my IDE setup") {
-		_, message, _ = strings.Cut(message, "## My request for Codex:")
+// requestIn drops what a client has put around the user's own words.
+func requestIn(message string) string {
+	message = strings.TrimSpace(message)
+	if strings.HasPrefix(message, "# Context from my IDE setup") || strings.HasPrefix(message, "# Files mentioned by") {
+		_, message, _ = strings.Cut(message, codexRequest)
+	}
+	// A slash command that goes to the model starts so. One that the client runs itself, such as /clear,
+	// starts with its name.
+	if strings.HasPrefix(message, "<command-message>") {
+		return strings.TrimSpace(inTag(message, "command-name") + " " + inTag(message, "command-args"))
 	}
 	for {
 		message = strings.TrimSpace(message)
@@ -57,6 +58,12 @@ func withoutInjected(message string) string {
 		return ""
 	}
 	return message
+}
+
+func inTag(message, name string) string {
+	_, rest, _ := strings.Cut(message, "<"+name+">")
+	inside, _, _ := strings.Cut(rest, "</"+name+">")
+	return inside
 }
 
 // openingTag returns the name of the client's tag with which a message begins, if any, and what follows

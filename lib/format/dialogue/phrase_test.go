@@ -1,4 +1,4 @@
-package review
+package dialogue
 
 import (
 	"encoding/json"
@@ -18,12 +18,12 @@ func TestPhraseIsFoundInAnyCaseAndNowhereElse(t *testing.T) {
 		middle := rapid.SampledFrom([]string{"", strings.ToUpper(wanted), strings.ToLower(wanted)}).Draw(t, "middle")
 		text := around.Draw(t, "before") + middle + around.Draw(t, "after")
 		want := strings.Contains(strings.ToLower(text), strings.ToLower(wanted))
-		if got := newPhrase(wanted).isIn([]byte(text)); got != want {
+		if got := NewPhrase(wanted).IsIn([]byte(text)); got != want {
 			t.Fatalf("in text: got %v", got)
 		}
 		document, _ := json.Marshal(text)
 		want = strings.Contains(strings.ToLower(`"`+text+`"`), strings.ToLower(wanted))
-		if got := newPhrase(wanted).isInJSON(document); got != want {
+		if got := NewPhrase(wanted).IsInJSON(document); got != want {
 			t.Fatalf("in %s: got %v", document, got)
 		}
 	})
@@ -33,8 +33,13 @@ func FuzzTextFromRowsIsTakenAsItComes(f *testing.F) {
 	f.Add(`{"a":"b\"`, `b"`)
 	f.Add("<system-reminder>x</system-reminder> hello", "HELLO")
 	f.Fuzz(func(t *testing.T, text, wanted string) {
-		newPhrase(wanted).isInJSON([]byte(text))
-		if title := titleOf(text); len([]rune(title)) > longestTitle || strings.Contains(title, "\n") {
+		NewPhrase(wanted).IsInJSON([]byte(text))
+		for _, part := range []Part{{Role: "user", Text: text}, {Type: "tool_call", Text: text}} {
+			if hit := part.Hit(NewPhrase(wanted)).Text; len([]rune(hit)) > longestQuote || strings.Contains(hit, "\n") {
+				t.Errorf("the hit is %q", hit)
+			}
+		}
+		if title := titleOf(text); len([]rune(title)) > longestQuote || strings.Contains(title, "\n") {
 			t.Errorf("the title is %q", title)
 		}
 	})

@@ -1,4 +1,4 @@
-package review
+package dialogue
 
 import (
 	"bytes"
@@ -10,22 +10,24 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// phrase is text to find in any case.
-type phrase struct {
+// Phrase is text to find in any case.
+type Phrase struct {
 	text      []byte
 	isASCII   bool
 	isEscaped bool // JSON spells it with a backslash, or may
 }
 
-func newPhrase(text string) phrase {
-	return phrase{
+// NewPhrase prepares to find the text.
+func NewPhrase(text string) Phrase {
+	return Phrase{
 		text:      []byte(text),
 		isASCII:   !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }),
 		isEscaped: strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' || r == '/' }),
 	}
 }
 
-func (p phrase) isIn(text []byte) bool {
+// IsIn reports whether plain text has the phrase.
+func (p Phrase) IsIn(text []byte) bool {
 	if p.isASCII && len(p.text) > 0 {
 		return containsASCII(text, p.text)
 	}
@@ -65,16 +67,16 @@ func containsAtAnyPlace(text, phrase []byte) bool {
 	return false
 }
 
-// isInJSON searches what the strings of a document mean, and not how they are escaped.
-func (p phrase) isInJSON(document []byte) bool {
-	isAsWritten := p.isIn(document)
+// IsInJSON searches what the strings of a document mean, and not how they are escaped.
+func (p Phrase) IsInJSON(document []byte) bool {
+	isAsWritten := p.IsIn(document)
 	if bytes.IndexByte(document, '\\') < 0 {
 		return isAsWritten
 	}
 	if !isAsWritten && !p.isEscaped && !bytes.Contains(document, []byte(`\u`)) {
 		return false
 	}
-	return p.isIn(unescaped(document))
+	return p.IsIn(unescaped(document))
 }
 
 // unescaped returns a JSON document with each of its strings decoded in place.
