@@ -4,7 +4,7 @@
 // manifests, which name the files of data and of deletes. Whatever can't be read or applied on that
 // path is an error, since passing over it would bring purged rows back or hide live ones.
 //
-// The reader is hand-written because it needs only that path, on a local disk, and must open nothing
+// The reader is our own because it needs only that path, on a local disk, and must open nothing
 // outside the table's directory, wherever the table was when it was written. A general Iceberg library
 // follows the absolute paths in the files, and brings catalogs and cloud clients into every command.
 package iceberg

@@ -2,12 +2,16 @@ package jsonscan
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
+
+	"hypkit/lib/format/jsonwrite"
 )
 
 // KeyOrder says how AppendAsJavaScript orders keys. In either order, keys that are array indices come
@@ -135,38 +139,23 @@ func appendNumber(dst []byte, text Value) []byte {
 	return append(dst, strings.Replace(strconv.FormatFloat(number, 'e', -1, 64), "e-0", "e-", 1)...)
 }
 
-var shortEscapes = [utf8.RuneSelf]byte{'"': '"', '\\': '\\', '\n': 'n', '\t': 't', '\r': 'r', '\b': 'b', '\f': 'f'}
-
-// AppendJavaScriptString appends text, as Value.Text returns it, in the way of JSON.stringify.
+// AppendJavaScriptString appends text, as Value.Text returns it, in the way of JSON.stringify. That is
+// jsonwrite's way, except that a lone surrogate is escaped.
 func AppendJavaScriptString(dst []byte, text string) []byte {
+	if utf8.ValidString(text) {
+		return jsonwrite.AppendString(dst, unsafe.Slice(unsafe.StringData(text), len(text))) // it only reads
+	}
 	dst = append(dst, '"')
-	copied := 0
-	for at := 0; at < len(text); {
-		c := text[at]
-		if c-' ' < utf8.RuneSelf-' ' && c != '"' && c != '\\' {
-			at++
-			continue
+	var quoted []byte
+	for text != "" {
+		r, size := decodeRune(text)
+		if utf16.IsSurrogate(r) {
+			dst = fmt.Appendf(dst, `\u%04x`, r)
+		} else {
+			quoted = jsonwrite.AppendString(quoted[:0], []byte(text[:size]))
+			dst = append(dst, quoted[1:len(quoted)-1]...)
 		}
-		dst = append(dst, text[copied:at]...)
-		r, size := rune(c), 1
-		if c >= utf8.RuneSelf {
-			r, size = decodeRune(text[at:])
-		}
-		dst = appendEscaped(dst, r)
-		at += size
-		copied = at
+		text = text[size:]
 	}
-	dst = append(dst, text[copied:]...)
 	return append(dst, '"')
-}
-
-func appendEscaped(dst []byte, r rune) []byte {
-	const hex = "0123456789abcdef"
-	switch {
-	case r < utf8.RuneSelf && shortEscapes[r] != 0:
-		return append(dst, '\\', shortEscapes[r])
-	case r < ' ' || utf16.IsSurrogate(r):
-		return append(dst, '\\', 'u', hex[r>>12], hex[r>>8&15], hex[r>>4&15], hex[r&15])
-	}
-	return utf8.AppendRune(dst, r)
 }

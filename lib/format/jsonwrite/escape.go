@@ -14,8 +14,7 @@ const (
 	lowBits   = 0x0101010101010101 // of each byte of a word
 	highBits  = 0x8080808080808080
 
-	blockBytes    = 64 // a uint64 has a bit for each
-	longestEscape = len(`\u0000`)
+	blockBytes = 64 // a uint64 has a bit for each
 )
 
 // specials returns a word that has the high bit of each special set.
@@ -33,13 +32,25 @@ var escapes = func() (table [utf8.RuneSelf][wordBytes]byte) {
 	for c := range byte(' ') {
 		table[c] = [...]byte{'\\', 'u', '0', '0', hex[c>>4], hex[c&15], 0, 5}
 	}
-	for letter, c := range unescapes {
-		if c != 0 && c != '/' {
-			table[c] = [...]byte{'\\', byte(letter), 0, 0, 0, 0, 0, 1}
-		}
+	for i, c := range []byte("\"\\\n\t\r\b\f") {
+		table[c] = [...]byte{'\\', `"\ntrbf`[i], 0, 0, 0, 0, 0, 1}
 	}
 	return table
 }()
+
+// NextSpecial returns the offset of the first special from start on, or the text's length.
+func NextSpecial(text []byte, start int) int {
+	at := start
+	for ; at+wordBytes <= len(text); at += wordBytes {
+		if found := specials(binary.LittleEndian.Uint64(text[at:])); found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
+	}
+	for at < len(text) && text[at] >= ' ' && text[at] != '"' && text[at] != '\\' {
+		at++
+	}
+	return at
+}
 
 // IsPlain reports whether text is ASCII that needs no escape, as most keys and ids are.
 func IsPlain(text []byte) bool {
@@ -68,7 +79,7 @@ func AppendString(dst, text []byte) []byte {
 		dst = append(dst, text...)
 		return append(dst, '"')
 	}
-	text = toValid(text)
+	text = ToValid(text)
 	dst = append(dst, '"')
 	dst = slices.Grow(dst, len(text))
 	for len(text) >= 2*blockBytes {
@@ -129,7 +140,8 @@ func specialBits(word uint64) uint64 {
 	return specials(word) * gather >> 56
 }
 
-func toValid(text []byte) []byte {
+// ToValid returns the text with U+FFFD for each byte of invalid UTF-8. Valid text is returned itself.
+func ToValid(text []byte) []byte {
 	if utf8.Valid(text) {
 		return text
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hypkit/lib/base/catalog"
+	"hypkit/lib/format/jsonscan"
 	"hypkit/lib/format/jsonwrite"
 )
 
@@ -65,18 +66,15 @@ func (f *orderedField) repeatsAt(doc []byte) bool {
 
 // cut converts the value that begins doc.
 func (f *orderedField) cut(doc []byte) (value, rest []byte, ok bool) {
-	if f.kind == catalog.String {
-		f.text, rest, ok = jsonwrite.CutString(f.text[:0], doc)
-		if ok {
-			f.raw = append(f.raw[:0], doc[:len(doc)-len(rest)]...)
-			return f.text, rest, true
-		}
-	}
-	raw, rest, ok := jsonwrite.CutValue(doc, 1)
+	f.raw, ok = jsonscan.CutNormal(f.raw[:0], doc)
 	if !ok {
 		return nil, nil, false
 	}
-	f.raw = append(f.raw[:0], raw...)
+	rest = doc[len(f.raw):]
+	if raw := jsonscan.Value(f.raw); f.kind == catalog.String && raw.IsString() {
+		f.text = raw.AppendText(f.text[:0])
+		return f.text, rest, true
+	}
 	parsed := gjson.Parse(stringView(f.raw))
 	if parsed.Type == gjson.Null {
 		return nil, rest, true

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hypkit/lib/base/catalog"
-	"hypkit/lib/format/jsonwrite"
+	"hypkit/lib/format/jsonscan"
 )
 
 // MaxRowBytes is the limit on a row's JSON text.
@@ -41,7 +41,7 @@ func NewRow(columns []catalog.Column) *Row {
 func (r *Row) Parse(line []byte, place func(key, value gjson.Result) error) (err error) {
 	clear(r.Values)
 	r.extra = r.extra[:0]
-	r.text, err = jsonwrite.AppendJSON(slices.Grow(r.text[:0], len(line)), line)
+	r.text, err = jsonscan.AppendNormal(slices.Grow(r.text[:0], len(line)), line)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go/format"
 
+	"hypkit/lib/format/jsonscan"
 	"hypkit/lib/format/jsonwrite"
 	"hypkit/lib/format/parquet"
 )
@@ -85,7 +86,7 @@ func appendByteArray(dst, value []byte, annotation parquet.Annotation) ([]byte, 
 	case parquet.Text:
 		return jsonwrite.AppendString(dst, value), nil
 	case parquet.JSON:
-		return jsonwrite.AppendJSON(dst, value)
+		return jsonscan.AppendNormal(dst, value)
 	case parquet.Decimal:
 		return appendDecimal(dst, value, annotation.Scale)
 	case parquet.UUID:

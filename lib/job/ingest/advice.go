@@ -6,17 +6,15 @@ import (
 	"errors"
 	"fmt"
 
-	"hypkit/lib/format/jsonwrite"
+	"hypkit/lib/format/jsonscan"
 )
-
-var _, errSyntax = jsonwrite.AppendJSON(nil, nil)
 
 // withAdvice says where a line stops being JSON, and names the commonest causes. It never quotes the line.
 func withAdvice(err error, line []byte) error {
 	if line[0] == '[' {
 		return fmt.Errorf("%w; each line must be one object, which `jq -c '.[]'` makes of an array", err)
 	}
-	if !errors.Is(err, errSyntax) {
+	if !errors.Is(err, jsonscan.ErrSyntax) {
 		return err
 	}
 	syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(line, new(struct{})))

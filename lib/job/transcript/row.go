@@ -60,7 +60,7 @@ func (r *row) setJSON(column int, raw jsonscan.Value) {
 	if raw.IsNull() {
 		return
 	}
-	value, err := jsonwrite.AppendJSON(r.room(column), raw)
+	value, err := jsonscan.AppendNormal(r.room(column), raw)
 	if err != nil {
 		value = jsonwrite.AppendString(r.room(column), raw)
 	}
