@@ -3,7 +3,7 @@ package cache
 // Content reads what the rows of a scan say, for finding the files that a session has touched. The zero
 // value is ready, and serves one goroutine.
 type Content struct {
-	group                                            *Group
+	group                                            *RowGroup
 	role, partType, tool, text, isSummary, startedAt *Field
 }
 

@@ -25,7 +25,7 @@ const Undated = math.MinInt64
 type Row struct {
 	Key    uint64  // its sequence number
 	Origin *Origin // the same pointer for a run of rows with equal values
-	Group  *Group
+	Group  *RowGroup
 	Index  int // within Group
 
 	file *parquet.File
@@ -40,8 +40,8 @@ type Row struct {
 	scratch             []byte
 }
 
-// Group is a row group.
-type Group struct {
+// RowGroup is the part of a file that a row lies in.
+type RowGroup struct {
 	Table  *Table
 	File   *File
 	Fields []Field // those that leave, in order
@@ -56,7 +56,7 @@ type Field struct {
 }
 
 // Field returns the named field, or nil if the dataset has no such column.
-func (g *Group) Field(name string) *Field {
+func (g *RowGroup) Field(name string) *Field {
 	for i := range g.Fields {
 		if g.Fields[i].Name == name {
 			return &g.Fields[i]

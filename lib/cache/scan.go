@@ -191,7 +191,7 @@ func (s *scanner) startGroup(file *File) *Row {
 		row.extra = extra.Values
 		row.time = s.timeColumn(TimeColumn)
 	}
-	row.Group = &Group{Table: s.table, File: file, Fields: s.fields}
+	row.Group = &RowGroup{Table: s.table, File: file, Fields: s.fields}
 	row.arguments = row.Group.Field("tool_args")
 	for i, name := range originColumns {
 		row.origins[i] = s.text(name)

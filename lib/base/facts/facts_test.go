@@ -27,7 +27,7 @@ func fill(t *testing.T, dir string, saves int) (manifest facts.Manifest, want ma
 	for save := range saves {
 		store, err := facts.Open(dir, manifest)
 		check(t, err)
-		var batch facts.Batch
+		var batch facts.Pending
 		for i := range 1 << dice.IntN(12) {
 			key, value := dice.Uint64N(5000)<<40, fmt.Sprint(save, "-", i)
 			batch.Add(key, []byte(value))
@@ -96,7 +96,7 @@ func TestDamageIsFoundAndRepaired(t *testing.T) {
 // No stored run makes a reader panic.
 func FuzzRun(f *testing.F) {
 	store, _ := facts.Open(f.TempDir(), facts.Manifest{})
-	var batch facts.Batch
+	var batch facts.Pending
 	batch.Add(7, []byte("seven"))
 	store.Add(&batch)
 	manifest, _ := store.Save()

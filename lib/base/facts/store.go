@@ -6,9 +6,9 @@
 // the Manifest, which the caller stores in a file of its own. Writing that file is what commits a Save:
 //
 //	store, err := facts.Open(dir, manifest)
-//	var batch facts.Batch
-//	batch.Add(key, value)
-//	store.Add(&batch)
+//	var pending facts.Pending
+//	pending.Add(key, value)
+//	store.Add(&pending)
 //	manifest, err = store.Save()
 //	// write the manifest, and then:
 //	store.RemoveUnused()
@@ -66,12 +66,12 @@ func Open(dir string, manifest Manifest) (*Store, error) {
 	return s, failed
 }
 
-// Add takes in the batch's facts, in memory, and empties the batch.
-func (s *Store) Add(batch *Batch) {
-	if len(batch.entries) > 0 {
-		s.unsaved = append(s.unsaved, batch.toRun())
+// Add takes in the pending facts, in memory, and leaves pending empty.
+func (s *Store) Add(pending *Pending) {
+	if len(pending.entries) > 0 {
+		s.unsaved = append(s.unsaved, pending.toRun())
 	}
-	*batch = Batch{}
+	*pending = Pending{}
 }
 
 // Range calls visit with each fact whose key is from first to last, in no fixed order and perhaps
@@ -123,7 +123,7 @@ func (s *Store) Save() (Manifest, error) {
 }
 
 func (s *Store) mergeUnsaved() error {
-	var all Batch
+	var all Pending
 	for _, r := range s.unsaved {
 		if err := r.visit(0, ^uint64(0), all.Add); err != nil {
 			return err

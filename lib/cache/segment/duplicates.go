@@ -18,12 +18,12 @@ type Duplicate struct {
 	MessageID []byte // its message_id, else its part_id up to the #
 }
 
-// dropDuplicates removes the rows whose part_id came earlier in the batch or is in the cache.
-func (b *Batch) dropDuplicates(ctx context.Context, options CommitOptions) (Result, error) {
-	if b.dataset.Name != catalog.Messages || b.rows == 0 {
-		return Result{Rows: b.rows}, nil
+// dropDuplicates removes the rows whose part_id came earlier in the draft or is in the cache.
+func (d *Draft) dropDuplicates(ctx context.Context, options CommitOptions) (Result, error) {
+	if d.dataset.Name != catalog.Messages || d.rows == 0 {
+		return Result{Rows: d.rows}, nil
 	}
-	cached := &cachedKeys{space: b.space}
+	cached := &cachedKeys{space: d.space}
 	defer cached.close()
 	if err := cached.open(ctx); err != nil {
 		return Result{}, err
@@ -31,43 +31,43 @@ func (b *Batch) dropDuplicates(ctx context.Context, options CommitOptions) (Resu
 	if options.DropPruned {
 		cached.addPruned()
 	}
-	duplicates, err := b.findDuplicates(cached)
+	duplicates, err := d.findDuplicates(cached)
 	if err != nil {
 		return Result{}, err
 	}
 	count := int64(duplicates.GetCardinality())
-	result := Result{Rows: b.rows - count, Duplicates: count, Warnings: cached.warnings}
+	result := Result{Rows: d.rows - count, Duplicates: count, Warnings: cached.warnings}
 	if count == 0 {
 		return result, nil
 	}
-	staged := cache.Segment{Path: b.file.Name(), Last: uint64(b.rows) - 1}
+	staged := cache.Segment{Path: d.file.Name(), Last: uint64(d.rows) - 1}
 	if options.OnDuplicate != nil {
-		if err := b.report(ctx, staged, duplicates, options.OnDuplicate); err != nil {
+		if err := d.report(ctx, staged, duplicates, options.OnDuplicate); err != nil {
 			return Result{}, err
 		}
 	}
-	b.rows = result.Rows
-	if b.rows == 0 || b.space.dryRun {
+	d.rows = result.Rows
+	if d.rows == 0 || d.space.dryRun {
 		return result, nil
 	}
-	return result, b.rewriteWithout(ctx, staged, duplicates)
+	return result, d.rewriteWithout(ctx, staged, duplicates)
 }
 
 // findDuplicates returns the positions of the rows to drop, and indexes the others.
-func (b *Batch) findDuplicates(cached *cachedKeys) (*roaring64.Bitmap, error) {
+func (d *Draft) findDuplicates(cached *cachedKeys) (*roaring64.Bitmap, error) {
 	var err error
-	b.index, err = newIndexWriter(b.space)
+	d.index, err = newIndexWriter(d.space)
 	if err != nil {
 		return nil, err
 	}
 	duplicates := roaring64.New()
 	var previous xxh3.Uint128
-	err = b.keys.drain(func(e entry) error {
+	err = d.keys.drain(func(e entry) error {
 		found, err := cached.has(e.key)
 		if found || e.key == previous {
 			duplicates.Add(e.position)
 		} else {
-			b.index.add(e.key)
+			d.index.add(e.key)
 		}
 		previous = e.key
 		return err
@@ -75,13 +75,13 @@ func (b *Batch) findDuplicates(cached *cachedKeys) (*roaring64.Bitmap, error) {
 	if err != nil {
 		return nil, err
 	}
-	return duplicates, b.index.finish()
+	return duplicates, d.index.finish()
 }
 
-func (b *Batch) report(ctx context.Context, staged cache.Segment, rows *roaring64.Bitmap, tell func(Duplicate)) error {
+func (d *Draft) report(ctx context.Context, staged cache.Segment, rows *roaring64.Bitmap, tell func(Duplicate)) error {
 	var segments reader
 	names := []string{"client_name", "session_id", "message_id", partIDColumn}
-	return segments.scanFile(ctx, b.file.File, staged, names, func(position uint64, values [][]byte) error {
+	return segments.scanFile(ctx, d.file.File, staged, names, func(position uint64, values [][]byte) error {
 		if !rows.Contains(position) {
 			return nil
 		}
@@ -94,22 +94,22 @@ func (b *Batch) report(ctx context.Context, staged cache.Segment, rows *roaring6
 	})
 }
 
-func (b *Batch) rewriteWithout(ctx context.Context, staged cache.Segment, rows *roaring64.Bitmap) error {
-	unique, err := b.space.newFile()
+func (d *Draft) rewriteWithout(ctx context.Context, staged cache.Segment, rows *roaring64.Bitmap) error {
+	unique, err := d.space.newFile()
 	if err != nil {
 		return err
 	}
-	old := b.file
+	old := d.file
 	defer old.close()
-	b.file = unique
+	d.file = unique
 	rest := copier{to: unique, drop: rows.Contains}
 	return rest.copy(ctx, []cache.Segment{staged})
 }
 
 // keepIndex saves the index of the segment just published, so that the next commit need not read it.
-func (b *Batch) keepIndex(path string) {
-	info, err := b.file.Stat()
-	if err == nil && b.index != nil {
-		b.index.keep(indexPath(b.space.state, segmentIdentity(path, info.Size())))
+func (d *Draft) keepIndex(path string) {
+	info, err := d.file.Stat()
+	if err == nil && d.index != nil {
+		d.index.keep(indexPath(d.space.state, segmentIdentity(path, info.Size())))
 	}
 }

@@ -42,15 +42,15 @@ func (m *machine) guard(publish func() error) error {
 	return publish()
 }
 
-// commit adds NDJSON rows as one batch.
+// commit adds NDJSON rows as one draft.
 func (m *machine) commit(input string, dryRun bool, options CommitOptions) (Result, error) {
 	dataset, _ := catalog.Lookup(m.dataset)
-	batch, err := NewBatch(m.state, dataset, dryRun)
+	draft, err := NewDraft(m.state, dataset, dryRun)
 	if err != nil {
 		return Result{}, err
 	}
-	defer batch.Close()
-	group := batch.NewGroup()
+	defer draft.Close()
+	group := draft.NewRows()
 	row := rowfile.NewRow(Columns(dataset))
 	for line := range strings.Lines(input) {
 		if err := fillRow(row, line); err != nil {
@@ -58,11 +58,11 @@ func (m *machine) commit(input string, dryRun bool, options CommitOptions) (Resu
 		}
 		group.Add(row.Values)
 	}
-	if err := errors.Join(group.Encode(), batch.Append(group)); err != nil {
+	if err := errors.Join(group.Encode(), draft.Append(group)); err != nil {
 		return Result{}, err
 	}
 	options.Guard = m.guard
-	return batch.Commit(m.Context(), options)
+	return draft.Commit(m.Context(), options)
 }
 
 func fillRow(row *rowfile.Row, line string) error {

@@ -21,7 +21,7 @@ type File struct {
 	writer *parquet.Writer
 	kinds  []parquet.Kind // by column
 	err    error
-	open   *Group // the rows from Add that are not yet written; nil before the first
+	open   *GroupWriter // the rows from Add that are not yet written; nil before the first
 }
 
 // NewFile starts a file. Its pages are of version 2, which counts their nulls and takes one copy fewer to write.
@@ -75,7 +75,7 @@ func (f *File) Add(values [][]byte) error {
 }
 
 // WriteGroup writes one of the file's groups, and leaves it empty for reuse.
-func (f *File) WriteGroup(g *Group) error {
+func (f *File) WriteGroup(g *GroupWriter) error {
 	if f.err == nil && g.file != f {
 		f.err = errors.New("the row group was made for another file")
 	}

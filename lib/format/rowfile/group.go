@@ -11,8 +11,8 @@ const (
 	waitingBytes = 128 << 10
 )
 
-// Group builds one row group after another for a file. Several can be built at once.
-type Group struct {
+// GroupWriter builds one row group after another for a file. Several can be built at once.
+type GroupWriter struct {
 	file   *File
 	writer *parquet.ConcurrentRowGroupWriter
 	err    error
@@ -26,8 +26,8 @@ type Group struct {
 }
 
 // NewGroup returns an empty row group, which only this file can take.
-func (f *File) NewGroup() *Group {
-	g := &Group{
+func (f *File) NewGroup() *GroupWriter {
+	g := &GroupWriter{
 		file: f, writer: f.writer.BeginRowGroup(),
 		isSet: make([]bool, len(f.kinds)), text: make([]byte, 0, waitingBytes),
 	}
@@ -38,7 +38,7 @@ func (f *File) NewGroup() *Group {
 }
 
 // Add copies a row, given as Row.Values gives it. Encode reports any fault.
-func (g *Group) Add(values [][]byte) {
+func (g *GroupWriter) Add(values [][]byte) {
 	isBorrowed := false
 	for i, value := range values {
 		if value == nil {
@@ -63,7 +63,7 @@ func (g *Group) Add(values [][]byte) {
 }
 
 // handOver gives parquet-go the rows that wait, which it copies.
-func (g *Group) handOver() {
+func (g *GroupWriter) handOver() {
 	for i, column := range g.writer.ColumnWriters() {
 		values := g.columns[i][:g.waiting]
 		if g.err == nil {
@@ -79,7 +79,7 @@ func (g *Group) handOver() {
 }
 
 // Encode compresses the rows, so that File.WriteGroup has little left to do.
-func (g *Group) Encode() error {
+func (g *GroupWriter) Encode() error {
 	g.handOver()
 	if g.err == nil {
 		g.err = g.writer.Flush()
@@ -87,7 +87,7 @@ func (g *Group) Encode() error {
 	return g.err
 }
 
-func (g *Group) commit() error {
+func (g *GroupWriter) commit() error {
 	if g.rows == 0 {
 		return nil
 	}

@@ -1,7 +1,7 @@
 // Package rowfile turns JSON rows into typed Parquet columns, and any Parquet file back into JSON rows.
 // Its errors name columns and never quote values.
 //
-// A Row converts a line into values. A Group gathers rows into a row group, and a File writes groups.
+// A Row converts a line into values. A GroupWriter gathers rows into a row group, and a File writes groups.
 // A Writer does all three for lines that are ready to leave. Lines goes the other way.
 // parquet-go does the encoding.
 package rowfile

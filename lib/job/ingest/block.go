@@ -17,7 +17,7 @@ type block struct {
 	lines []span
 
 	parser  *parser
-	group   *segment.Group
+	group   *segment.Rows
 	notes   sessions.Notes
 	ignored int64
 	done    chan error
@@ -28,7 +28,7 @@ type span struct {
 	end int // in text
 }
 
-func newBlock(l *layout, group *segment.Group) *block {
+func newBlock(l *layout, group *segment.Rows) *block {
 	return &block{
 		text:   make([]byte, 0, rowfile.GroupBytes+readBytes),
 		parser: l.newParser(),

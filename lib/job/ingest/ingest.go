@@ -80,7 +80,7 @@ func Run(ctx context.Context, request Request) (Result, error) {
 	if err := checkNotClient(request.Dataset.Name); err != nil {
 		return result, err
 	}
-	batch, err := segment.NewBatch(request.State, request.Dataset, request.DryRun)
+	batch, err := segment.NewDraft(request.State, request.Dataset, request.DryRun)
 	if err != nil {
 		return result, err
 	}

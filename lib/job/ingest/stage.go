@@ -13,7 +13,7 @@ import (
 // block is encoded in a goroutine of its own, and the caller's goroutine appends them in order.
 type stager struct {
 	request *Request
-	batch   *segment.Batch
+	batch   *segment.Draft
 
 	free    chan *block // nil stands for a block that is made when first needed
 	started chan *block
@@ -63,7 +63,7 @@ func (s *stager) readBlocks(ctx context.Context) error {
 			}
 		}
 		if filling == nil {
-			filling = newBlock(layout, s.batch.NewGroup())
+			filling = newBlock(layout, s.batch.NewRows())
 		}
 		filling.add(at, line)
 		if filling.isFull() {

@@ -27,7 +27,7 @@ const (
 // round reads files in parallel into one batch.
 type round struct {
 	*run
-	batch *segment.Batch
+	batch *segment.Draft
 	tasks []*task
 	next  atomic.Int64 // the first task that no worker has taken
 	room  atomic.Int64 // rows left
@@ -52,7 +52,7 @@ type task struct {
 // readRound reads and commits some of the histories, and returns those that are left.
 func (r *run) readRound(ctx context.Context, histories []*history) ([]*history, error) {
 	dataset, _ := catalog.Lookup(catalog.Messages)
-	batch, err := segment.NewBatch(r.State, dataset, r.DryRun)
+	batch, err := segment.NewDraft(r.State, dataset, r.DryRun)
 	if err != nil {
 		return nil, err
 	}

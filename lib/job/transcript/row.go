@@ -12,7 +12,7 @@ import (
 	"hypkit/lib/format/jsonwrite"
 )
 
-// row builds the rows of a message, in the form that segment.Group takes and with HypAware's values.
+// row builds the rows of a message, in the form that segment.Rows takes and with HypAware's values.
 type row struct {
 	values [][]byte // nil is null
 	rooms  [][]byte // by column: memory for a value that is made here

@@ -13,7 +13,7 @@ import (
 type worker struct {
 	round        *round
 	row          row
-	group        *segment.Group
+	group        *segment.Rows
 	groupBytes   int
 	groupLimit   int // with many workers it is lower, so that their memory together stays the same
 	notes        sessions.Notes
@@ -24,7 +24,7 @@ type worker struct {
 
 func newWorker(r *round) *worker {
 	return &worker{
-		round: r, row: newRow(), group: r.batch.NewGroup(),
+		round: r, row: newRow(), group: r.batch.NewRows(),
 		groupLimit: 2 * rowfile.GroupBytes / max(cache.Workers(), 2),
 		newest:     map[string]int64{}, repositories: map[string]repository{},
 	}

@@ -23,7 +23,7 @@ type Encoder struct {
 	err       error // the first fault in the current row
 
 	// A line is literals[0], cells[0], literals[1] and so on. Constant columns are part of the literals.
-	group    *cache.Group // that the plan is for
+	group    *cache.RowGroup // that the plan is for
 	cells    []cell
 	literals []encoded
 

@@ -15,7 +15,7 @@ import (
 
 // Add takes in the notes, and looks at their directories. It only ever adds to what is known.
 func (x *Index) Add(notes *Notes, resolver *dirs.Resolver, now time.Time) error {
-	var batch facts.Batch
+	var batch facts.Pending
 	if err := x.addPlaces(&batch, notes, resolver); err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (x *Index) Add(notes *Notes, resolver *dirs.Resolver, now time.Time) error 
 	return nil
 }
 
-func (x *Index) addFacts(batch *facts.Batch) {
+func (x *Index) addFacts(batch *facts.Pending) {
 	if batch.Len() > 0 {
 		x.facts.Add(batch)
 		x.changed = true
@@ -52,7 +52,7 @@ func (x *Index) addFacts(batch *facts.Batch) {
 }
 
 // lookAtTouched looks for marks on the way to each path that the notes name, and notes the directories there.
-func (x *Index) lookAtTouched(batch *facts.Batch, notes *Notes, resolver *dirs.Resolver, now time.Time) error {
+func (x *Index) lookAtTouched(batch *facts.Pending, notes *Notes, resolver *dirs.Resolver, now time.Time) error {
 	found := map[string]bool{}
 	for session, all := range notes.details {
 		var seen []dirs.Seen
@@ -83,7 +83,7 @@ func (x *Index) lookAtTouched(batch *facts.Batch, notes *Notes, resolver *dirs.R
 	return nil
 }
 
-func (x *Index) addDetails(batch *facts.Batch, session policy.SessionKey, added details, now time.Time) error {
+func (x *Index) addDetails(batch *facts.Pending, session policy.SessionKey, added details, now time.Time) error {
 	stored, err := x.detailsOf(session)
 	known := details{}
 	for _, d := range stored {
@@ -121,7 +121,7 @@ func (x *Index) TakeGrown() []policy.SessionKey {
 }
 
 // addMessages links each session to the first one that held the same message.
-func (x *Index) addMessages(batch *facts.Batch, notes *Notes) error {
+func (x *Index) addMessages(batch *facts.Pending, notes *Notes) error {
 	slices.SortFunc(notes.messages, func(a, b sessionMessage) int { return cmp.Compare(a.message, b.message) })
 	var holder policy.SessionKey
 	var room [8]byte
@@ -144,7 +144,7 @@ func (x *Index) addMessages(batch *facts.Batch, notes *Notes) error {
 	return nil
 }
 
-func (x *Index) addLink(batch *facts.Batch, a, b policy.SessionKey) error {
+func (x *Index) addLink(batch *facts.Pending, a, b policy.SessionKey) error {
 	links, err := x.facts.Get(factKey(linkedSession, uint64(a)))
 	if err != nil || slices.ContainsFunc(links, func(link []byte) bool { return decodeSession(link) == b }) {
 		return err

@@ -16,7 +16,7 @@ type FirstSeen struct {
 
 // RecordFirstSeen adds the sightings that are earlier than what is known.
 func (x *Index) RecordFirstSeen(sightings []FirstSeen) error {
-	var batch facts.Batch
+	var batch facts.Pending
 	var room [8]byte
 	for _, sighting := range sightings {
 		known, err := x.firstSeen(sighting.Identity)

@@ -90,7 +90,7 @@ func (x *Index) recordNumbers(partition string, rows []numberedRow, compared com
 	} else {
 		rows = slices.DeleteFunc(rows, func(row numberedRow) bool { return compared.unchanged.Contains(row.number) })
 	}
-	var batch facts.Batch
+	var batch facts.Pending
 	var value []byte
 	_ = eachChunk(rows, func(chunk []numberedRow) error {
 		value = value[:0]

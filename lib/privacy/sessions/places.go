@@ -38,7 +38,7 @@ func (p sessionPlace) factKey() uint64 {
 }
 
 // addPlaces records the places of the notes, and adds to the notes what the disk shows of each.
-func (x *Index) addPlaces(batch *facts.Batch, notes *Notes, resolver *dirs.Resolver) error {
+func (x *Index) addPlaces(batch *facts.Pending, notes *Notes, resolver *dirs.Resolver) error {
 	exists := map[string]bool{}
 	for p := range notes.places { // first, since a checkout that one leads to may place another
 		exists[p.Cwd] = resolver.LookAtCwd(p.Cwd).Real != ""
@@ -70,7 +70,7 @@ func (x *Index) addPlaces(batch *facts.Batch, notes *Notes, resolver *dirs.Resol
 }
 
 // addDirectory lists a directory for the hourly look, and records whether it has been seen to exist.
-func (x *Index) addDirectory(batch *facts.Batch, dir string, exists bool) error {
+func (x *Index) addDirectory(batch *facts.Pending, dir string, exists bool) error {
 	if dir == "" {
 		return nil
 	}
@@ -82,7 +82,7 @@ func (x *Index) addDirectory(batch *facts.Batch, dir string, exists bool) error 
 	return x.addOnce(batch, factKey(existingDirectory, hash), nil)
 }
 
-func (x *Index) addOnce(batch *facts.Batch, key uint64, value []byte) error {
+func (x *Index) addOnce(batch *facts.Pending, key uint64, value []byte) error {
 	isKnown, err := x.has(key)
 	if !isKnown {
 		batch.Add(key, value)
@@ -96,7 +96,7 @@ func (x *Index) has(key uint64) (found bool, err error) {
 }
 
 // addPlace returns the place as it is recorded.
-func (x *Index) addPlace(batch *facts.Batch, p sessionPlace, resolver *dirs.Resolver) (dirs.Place, error) {
+func (x *Index) addPlace(batch *facts.Pending, p sessionPlace, resolver *dirs.Resolver) (dirs.Place, error) {
 	before, err := x.sightingOf(p)
 	if err != nil {
 		return dirs.Place{}, err
@@ -127,7 +127,7 @@ func (x *Index) addPlace(batch *facts.Batch, p sessionPlace, resolver *dirs.Reso
 }
 
 // lookForRepo searches the marks for the repository of a worktree that is gone, once for each such place.
-func (x *Index) lookForRepo(batch *facts.Batch, place dirs.Place, resolver *dirs.Resolver) error {
+func (x *Index) lookForRepo(batch *facts.Pending, place dirs.Place, resolver *dirs.Resolver) error {
 	if !place.WasGone {
 		return nil
 	}

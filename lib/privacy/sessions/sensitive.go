@@ -18,7 +18,7 @@ func rowAsCall(row *cache.Row) uint64 { return xxh3.HashSeed(nil, row.Key) ^ row
 func (x *Index) AddSensitiveCalls(calls []uint64) { x.addSensitiveCalls(calls, nil) }
 
 func (x *Index) addSensitiveCalls(calls, messages []uint64) {
-	var batch facts.Batch
+	var batch facts.Pending
 	for _, call := range calls {
 		batch.Add(factKey(sensitiveCall, call), nil)
 	}

@@ -116,7 +116,7 @@ func (n *Notes) noteResult(l line, shown []touch.Shown) {
 
 // resolveResults turns the names in results into paths. That has waited until now because a name is
 // relative to where its call ran, and the call may have been read by another worker or an earlier run.
-func (x *Index) resolveResults(batch *facts.Batch, notes *Notes, resolver *dirs.Resolver) error {
+func (x *Index) resolveResults(batch *facts.Pending, notes *Notes, resolver *dirs.Resolver) error {
 	for _, result := range notes.results {
 		bases, err := x.basesOf(result, notes)
 		if err != nil {

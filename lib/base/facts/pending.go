@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// Batch collects facts for Store.Add. The zero value is empty.
-type Batch struct {
+// Pending collects facts for Store.Add. The zero value is empty.
+type Pending struct {
 	entries []entry
 	values  []byte
 }
@@ -19,28 +19,28 @@ type entry struct {
 }
 
 // Add adds a fact. It keeps a copy of the value.
-func (b *Batch) Add(key uint64, value []byte) {
-	start := len(b.values)
-	b.values = append(b.values, value...)
-	b.entries = append(b.entries, entry{key, uint32(start), uint32(len(b.values))})
+func (p *Pending) Add(key uint64, value []byte) {
+	start := len(p.values)
+	p.values = append(p.values, value...)
+	p.entries = append(p.entries, entry{key, uint32(start), uint32(len(p.values))})
 }
 
 // Len returns the number of facts added.
-func (b *Batch) Len() int { return len(b.entries) }
+func (p *Pending) Len() int { return len(p.entries) }
 
-func (b *Batch) compare(x, y entry) int {
+func (p *Pending) compare(x, y entry) int {
 	if x.key != y.key {
 		return cmp.Compare(x.key, y.key)
 	}
-	return bytes.Compare(b.values[x.start:x.end], b.values[y.start:y.end])
+	return bytes.Compare(p.values[x.start:x.end], p.values[y.start:y.end])
 }
 
 // toRun sorts the facts, drops repeats, and encodes them as run.go describes.
-func (b *Batch) toRun() *run {
+func (p *Pending) toRun() *run {
 	const bytesPerEntry = 12
-	slices.SortFunc(b.entries, b.compare)
-	rest := slices.CompactFunc(b.entries, func(x, y entry) bool { return b.compare(x, y) == 0 })
-	size := len(rest)*bytesPerEntry + len(b.values)
+	slices.SortFunc(p.entries, p.compare)
+	rest := slices.CompactFunc(p.entries, func(x, y entry) bool { return p.compare(x, y) == 0 })
+	size := len(rest)*bytesPerEntry + len(p.values)
 	data := make([]byte, 0, size+size/64+256)
 	var directory []byte
 	for len(rest) > 0 {
@@ -49,7 +49,7 @@ func (b *Batch) toRun() *run {
 			filled += bytesPerEntry + int(rest[count].end-rest[count].start)
 			count++
 		}
-		data = b.appendBlock(data, rest[:count])
+		data = p.appendBlock(data, rest[:count])
 		directory = le.AppendUint64(directory, rest[0].key)
 		directory = le.AppendUint64(directory, rest[count-1].key)
 		directory = le.AppendUint64(directory, uint64(len(data)))
@@ -62,7 +62,7 @@ func (b *Batch) toRun() *run {
 	return r
 }
 
-func (b *Batch) appendBlock(data []byte, entries []entry) []byte {
+func (p *Pending) appendBlock(data []byte, entries []entry) []byte {
 	start := len(data)
 	data = le.AppendUint32(data, uint32(len(entries)))
 	for _, e := range entries {
@@ -74,7 +74,7 @@ func (b *Batch) appendBlock(data []byte, entries []entry) []byte {
 		data = le.AppendUint32(data, end)
 	}
 	for _, e := range entries {
-		data = append(data, b.values[e.start:e.end]...)
+		data = append(data, p.values[e.start:e.end]...)
 	}
 	return le.AppendUint32(data, crc32.ChecksumIEEE(data[start:]))
 }

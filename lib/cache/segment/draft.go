@@ -3,13 +3,13 @@
 //
 // Rows are staged with no lock held, and become visible all at once or not at all:
 //
-//	batch, err := segment.NewBatch(state, dataset, false)
-//	defer batch.Close()
-//	group := batch.NewGroup()
+//	draft, err := segment.NewDraft(state, dataset, false)
+//	defer draft.Close()
+//	group := draft.NewRows()
 //	group.Add(values) // one for each of Columns(dataset), and then the extra fields
 //	err = group.Encode()
-//	err = batch.Append(group)
-//	result, err := batch.Commit(ctx, segment.CommitOptions{Guard: guard})
+//	err = draft.Append(group)
+//	result, err := draft.Commit(ctx, segment.CommitOptions{Guard: guard})
 package segment
 
 import (
@@ -51,8 +51,8 @@ func columnIndex(columns []catalog.Column, name string) int {
 	return slices.IndexFunc(columns, func(c catalog.Column) bool { return c.Name == name })
 }
 
-// Batch is a segment in the making, whose rows have no numbers yet.
-type Batch struct {
+// Draft is a segment in the making, whose rows have no numbers yet.
+type Draft struct {
 	space   workspace
 	dataset *catalog.Dataset
 	columns []catalog.Column
@@ -66,8 +66,8 @@ type Batch struct {
 	index *indexWriter // of the rows that are left, once duplicates have been looked for
 }
 
-// NewBatch starts a segment. With dryRun it only counts, and changes nothing in the state directory.
-func NewBatch(state statefile.Dir, dataset *catalog.Dataset, dryRun bool) (*Batch, error) {
+// NewDraft starts a segment. With dryRun it only counts, and changes nothing in the state directory.
+func NewDraft(state statefile.Dir, dataset *catalog.Dataset, dryRun bool) (*Draft, error) {
 	space := workspace{state: state, dryRun: dryRun}
 	space.sweep()
 	file, err := space.newFile()
@@ -75,66 +75,66 @@ func NewBatch(state statefile.Dir, dataset *catalog.Dataset, dryRun bool) (*Batc
 		return nil, err
 	}
 	columns := rowfile.NewRow(Columns(dataset)).Columns
-	return &Batch{
+	return &Draft{
 		space: space, dataset: dataset, columns: columns,
 		file: file, out: startSegment(file, columns), keys: &sorter{space: space},
 	}, nil
 }
 
 // Close discards whatever was not committed.
-func (b *Batch) Close() {
-	b.file.close()
-	b.keys.close()
-	if b.index != nil {
-		b.index.file.close()
+func (d *Draft) Close() {
+	d.file.close()
+	d.keys.close()
+	if d.index != nil {
+		d.index.file.close()
 	}
 }
 
-// Group is a run of rows. Several goroutines may each fill and encode one at the same time.
-type Group struct {
-	rows   *rowfile.Group
+// Rows become one row group of a draft. Several goroutines may each fill and encode one at the same time.
+type Rows struct {
+	writer *rowfile.GroupWriter
 	count  int64
 	partID int // the column that rows are deduplicated on, or -1
 	keys   []xxh3.Uint128
 }
 
-// NewGroup returns an empty group, which only this batch can take.
-func (b *Batch) NewGroup() *Group {
-	group := &Group{rows: b.out.NewGroup(), partID: -1}
-	if b.dataset.Name == catalog.Messages {
-		group.partID = columnIndex(b.columns, partIDColumn)
+// NewRows returns an empty group, which only this draft can take.
+func (d *Draft) NewRows() *Rows {
+	group := &Rows{writer: d.out.NewGroup(), partID: -1}
+	if d.dataset.Name == catalog.Messages {
+		group.partID = columnIndex(d.columns, partIDColumn)
 	}
 	return group
 }
 
 // Add copies a row, given as rowfile.Row.Values gives it.
-func (g *Group) Add(values [][]byte) {
-	if g.partID >= 0 {
-		g.keys = append(g.keys, xxh3.Hash128(values[g.partID]))
+func (r *Rows) Add(values [][]byte) {
+	if r.partID >= 0 {
+		r.keys = append(r.keys, xxh3.Hash128(values[r.partID]))
 	}
-	g.rows.Add(values)
-	g.count++
+	r.writer.Add(values)
+	r.count++
 }
 
 // Encode compresses the rows for Append.
-func (g *Group) Encode() error { return g.rows.Encode() }
+func (r *Rows) Encode() error { return r.writer.Encode() }
 
 // Append writes an encoded group and leaves it empty for reuse. It is safe for concurrent use.
-func (b *Batch) Append(group *Group) error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+func (d *Draft) Append(group *Rows) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	for i, key := range group.keys {
-		if err := b.keys.add(key, uint64(b.rows)+uint64(i)); err != nil {
+		if err := d.keys.add(key, uint64(d.rows)+uint64(i)); err != nil {
 			return err
 		}
 	}
-	b.rows += group.count
+	d.rows += group.count
 	group.count = 0
 	group.keys = group.keys[:0]
-	return b.out.WriteGroup(group.rows)
+	return d.out.WriteGroup(group.writer)
 }
 
-// CommitOptions say how a batch joins the cache.
+// CommitOptions say how a draft joins the cache.
 type CommitOptions struct {
 	// Guard must call publish, or fail. It is called once, even if no row is left, but not in a dry run.
 	Guard func(publish func() error) error
@@ -144,60 +144,60 @@ type CommitOptions struct {
 	DropPruned bool
 }
 
-// Result says what became of a batch's rows.
+// Result says what became of a draft's rows.
 type Result struct {
 	Rows       int64
 	Duplicates int64
 	Warnings   []string // trouble that cost no row
 }
 
-// Commit drops the batch's duplicates, numbers the other rows, and makes them visible by one rename.
+// Commit drops the draft's duplicates, numbers the other rows, and makes them visible by one rename.
 // Then it merges small segments.
-func (b *Batch) Commit(ctx context.Context, options CommitOptions) (Result, error) {
-	if err := b.out.Close(); err != nil {
+func (d *Draft) Commit(ctx context.Context, options CommitOptions) (Result, error) {
+	if err := d.out.Close(); err != nil {
 		return Result{}, err
 	}
-	if b.space.dryRun {
-		return b.dropDuplicates(ctx, options)
+	if d.space.dryRun {
+		return d.dropDuplicates(ctx, options)
 	}
-	unlock, err := b.space.state.Lock(ctx, statefile.IngestLock)
+	unlock, err := d.space.state.Lock(ctx, statefile.IngestLock)
 	if err != nil {
 		return Result{}, err
 	}
 	defer unlock()
-	result, err := b.dropDuplicates(ctx, options)
+	result, err := d.dropDuplicates(ctx, options)
 	if err != nil {
 		return Result{}, err
 	}
-	dir := cache.SegmentDir(b.space.state, b.dataset.Name)
-	if err := b.publish(ctx, dir, options.Guard); err != nil {
+	dir := cache.SegmentDir(d.space.state, d.dataset.Name)
+	if err := d.publish(ctx, dir, options.Guard); err != nil {
 		return Result{}, err
 	}
-	err = mergeSmall(ctx, b.space, dir)
+	err = mergeSmall(ctx, d.space, dir)
 	if err != nil && ctx.Err() == nil {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("Small segments were left unmerged: %v", err))
 	}
 	return result, nil
 }
 
-func (b *Batch) publish(ctx context.Context, dir string, guard func(func() error) error) error {
-	if b.rows == 0 {
+func (d *Draft) publish(ctx context.Context, dir string, guard func(func() error) error) error {
+	if d.rows == 0 {
 		return guard(func() error { return nil })
 	}
-	if err := b.file.Sync(); err != nil {
+	if err := d.file.Sync(); err != nil {
 		return err
 	}
-	first, err := reserveNumbers(b.space.state, dir, uint64(b.rows))
+	first, err := reserveNumbers(d.space.state, dir, uint64(d.rows))
 	if err != nil {
 		return err
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	path := filepath.Join(dir, cache.SegmentName(first, first+uint64(b.rows)-1, 0))
-	if err := guard(func() error { return b.file.publish(path) }); err != nil {
+	path := filepath.Join(dir, cache.SegmentName(first, first+uint64(d.rows)-1, 0))
+	if err := guard(func() error { return d.file.publish(path) }); err != nil {
 		return err
 	}
-	b.keepIndex(path)
+	d.keepIndex(path)
 	return nil
 }
