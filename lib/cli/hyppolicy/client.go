@@ -72,13 +72,13 @@ func runClient(ctx context.Context, env *cli.Env, args []string) error {
 		return err
 	}
 	if len(args) == 0 {
-		return listClients(env, snap.Clients())
+		return listClients(env, snap.Clients)
 	}
-	id, err := snap.Clients().Resolve(args[0])
+	id, err := snap.Clients.Resolve(args[0])
 	if err != nil {
 		return err
 	}
-	c := clientOf(snap.Clients(), id)
+	c := clientOf(snap.Clients, id)
 	return env.Result(c, c.write)
 }
 
@@ -115,7 +115,7 @@ func setClient(ctx context.Context, env *cli.Env, word, state string) error {
 	}
 	var id string
 	after, err := edit(ctx, env, func(e *snapshot.Editor) (err error) {
-		id, err = e.Clients().Resolve(word)
+		id, err = e.Clients.Resolve(word)
 		if err != nil {
 			return err
 		}
@@ -124,8 +124,8 @@ func setClient(ctx context.Context, env *cli.Env, word, state string) error {
 	if err != nil {
 		return err
 	}
-	c := clientOf(after.Clients(), id)
-	if _, loosened := after.LoosenedAt(); loosened {
+	c := clientOf(after.Clients, id)
+	if after.HasLoosened {
 		c.Behind = account.LeftBehind(after, count(ctx, env, after, nil))
 	}
 	err = env.Result(c, c.write)
@@ -136,7 +136,7 @@ func setClient(ctx context.Context, env *cli.Env, word, state string) error {
 }
 
 func setClientIn(e *snapshot.Editor, id string, localOnly bool) error {
-	if localOnly && slices.Contains(e.Clients().Managed, id) {
+	if localOnly && slices.Contains(e.Clients.Managed, id) {
 		err := fault.New(fault.OrgManaged, "%s is org-managed: your org's config names it, so it always syncs", id)
 		return fault.WithHint(err, "You can still keep its directories and sessions local, with `hyp-policy scope`.")
 	}
@@ -149,7 +149,7 @@ func limitsOfOptOut(snap *snapshot.Snapshot, id string) []string {
 	notes := []string{"Rows already sent stay where they are. An opt-out goes by the client that a row names: " +
 		"OpenClaw turns delegated to claude or codex sync as theirs, " +
 		"and a Claude Desktop row with no entrypoint syncs as claude's."}
-	if id == catalog.Claude && !slices.Contains(snap.History().Last.Clients, catalog.Desktop) {
+	if id == catalog.Claude && !slices.Contains(snap.Policy.Clients, catalog.Desktop) {
 		notes = append(notes, "Claude Desktop's live rows are named claude, so they now stay local too.")
 	}
 	return notes

@@ -56,7 +56,7 @@ func edit(ctx context.Context, env *cli.Env, change func(*snapshot.Editor) error
 	if err != nil {
 		return nil, err
 	}
-	if note := after.Machine().HypAwareNote(); note != "" {
+	if note := after.Machine.HypAwareNote(); note != "" {
 		env.Note("%s", note)
 	}
 	noteDryRun(env)

@@ -60,7 +60,7 @@ func listDestinations(ctx context.Context, env *cli.Env, _ []string) error {
 	if err != nil {
 		return err
 	}
-	all := append([]enrol.Destination{}, snap.Machine().Destinations()...)
+	all := append([]enrol.Destination{}, snap.Machine.Destinations()...)
 	rows := [][]any{{"NAME", "FORMAT", "URL"}}
 	for _, d := range all {
 		rows = append(rows, []any{d.Name, d.Format, d.URL})
@@ -83,7 +83,7 @@ func addDestination(ctx context.Context, env *cli.Env, args []string, format str
 		return err
 	}
 	after, err := edit(ctx, env, func(e *snapshot.Editor) error {
-		stores := e.Machine().Stores
+		stores := e.Machine.Stores
 		if slices.Contains(stores, store) {
 			return nil
 		}
@@ -114,7 +114,7 @@ func removeDestination(ctx context.Context, env *cli.Env, args []string) error {
 	}
 	var store enrol.Destination
 	_, err := edit(ctx, env, func(e *snapshot.Editor) error {
-		stores := slices.Clone(e.Machine().Stores)
+		stores := slices.Clone(e.Machine.Stores)
 		i := slices.IndexFunc(stores, func(d enrol.Destination) bool { return strings.EqualFold(d.Name, args[0]) })
 		if i < 0 {
 			err := fault.New(fault.UnknownID, "there is no blob destination %q", args[0])

@@ -108,7 +108,7 @@ func setDir(ctx context.Context, env *cli.Env, dir, word string) error {
 	report := describeDir(ctx, env, after, dir)
 	report.Exception = isException
 	report.wasFreed = !class.Withholds()
-	if class != "" && report.Rows == 0 && after.Resolver().Look(dir).Real == "" {
+	if class != "" && report.Rows == 0 && after.NewResolver().Look(dir).Real == "" {
 		env.Note("Warning: %s doesn't exist as a directory, and covers no row. The mark stands; check the spelling.", dir)
 	}
 	return env.Result(report, report.write)
@@ -119,8 +119,8 @@ func listDirs(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	count(ctx, env, snap, nil) // which looks for a .hypignore above every cached row
-	marked := snap.Resolver().Marked()
+	accounts := count(ctx, env, snap, nil) // which looks for a .hypignore above every cached row
+	marked := accounts[0].Disk.Marked()
 	return env.Result(map[string]any{"directories": marked}, func(w *cli.Text) {
 		if len(marked) == 0 {
 			w.Line("No directory is marked.")

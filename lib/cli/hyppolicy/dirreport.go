@@ -38,11 +38,11 @@ type dirReport struct {
 
 func describeDir(ctx context.Context, env *cli.Env, snap *snapshot.Snapshot, dir string) *dirReport {
 	accounts := count(ctx, env, snap, nil)
-	settings := snap.History().Last
-	governor := snap.Resolver().Govern(dir)
+	settings := snap.Policy
+	governor := accounts[0].Disk.Govern(dir)
 	r := &dirReport{Dir: dir, Class: governor.Class.String(), By: governor.Dir, Dotfile: governor.IsDotfile}
 	r.Behind = account.LeftBehind(snap, accounts)
-	if settings.FolderAsk && governor.Class == "" && !snap.Resolver().IsExcepted(dir) {
+	if settings.FolderAsk && governor.Class == "" && !accounts[0].Disk.IsExcepted(dir) {
 		r.isAsked = true
 		r.Class = policy.Ignore.String()
 	}
@@ -55,7 +55,7 @@ func describeDir(ctx context.Context, env *cli.Env, snap *snapshot.Snapshot, dir
 			r.By = mark.Dir // the list is in order, so the deepest comes last
 		}
 	}
-	r.countRows(accounts[0], filter.Under(snap.Resolver(), dir))
+	r.countRows(accounts[0], filter.Under(snap, dir))
 	return r
 }
 

@@ -65,16 +65,16 @@ func (o *joinOptions) run(ctx context.Context, env *cli.Env, args []string) erro
 		return err
 	}
 	before := snapshot.Inspect(ctx, state, snapshot.Counting)
-	if err := errors.Join(join.MayJoin(before.Machine(), enrol.Org{URL: o.URL}), before.Damage()); err != nil {
+	if err := errors.Join(join.MayJoin(before.Machine, enrol.Org{URL: o.URL}), before.Damage); err != nil {
 		return err
 	}
-	record, err := o.Record(before.Machine())
+	record, err := o.Record(before.Machine)
 	if err != nil {
 		return err
 	}
 	if env.DryRun {
 		noteDryRun(env)
-		return reportJoin(ctx, env, before, record, before.Machine().By == "")
+		return reportJoin(ctx, env, before, record, before.Machine.By == "")
 	}
 	return o.enrol(ctx, env, before)
 }
@@ -103,11 +103,11 @@ func (o *joinOptions) enrol(ctx context.Context, env *cli.Env, before *snapshot.
 	if err != nil {
 		return err
 	}
-	proof, err := join.Prove(ctx, before.Machine(), o.Request, token)
+	proof, err := join.Prove(ctx, before.Machine, o.Request, token)
 	if err != nil {
 		return err
 	}
-	isNew := before.Machine().By == ""
+	isNew := before.Machine.By == ""
 	if proof.Unanswered != nil && isNew {
 		env.Note("The org's config didn't arrive: %s. Nothing goes to the org until it does, "+
 			"and it may then name clients that can't be kept local.", fault.Headline(proof.Unanswered))
@@ -139,10 +139,10 @@ type joinReport struct {
 }
 
 func reportJoin(ctx context.Context, env *cli.Env, snap *snapshot.Snapshot, record enrol.Record, changed bool) error {
-	identity, _ := snap.Machine().Identity() // it was written just now, or this is a dry run
+	identity, _ := snap.Machine.Identity() // it was written just now, or this is a dry run
 	report := joinReport{
 		Org: record.Org, Name: record.Name, Gateway: identity.Gateway(), Changed: changed,
-		split: splitOf(snap, count(ctx, env, snap, nil)), ConfigReceived: snap.Machine().Answered,
+		split: splitOf(snap, count(ctx, env, snap, nil)), ConfigReceived: snap.Machine.Answered,
 		ReviewUntil: snap.ReviewEnds(),
 	}
 	org := record.URL

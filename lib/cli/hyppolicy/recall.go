@@ -49,7 +49,7 @@ func (o *recallOptions) run(ctx context.Context, env *cli.Env, args []string) er
 	if err != nil {
 		return err
 	}
-	o.State = snap.State()
+	o.State = snap.State
 	o.Notify = show.Notify(env)
 	o.Session, o.IsKnown, err = findSession(ctx, env, snap, args[0])
 	if err != nil {
@@ -64,7 +64,7 @@ func (o *recallOptions) run(ctx context.Context, env *cli.Env, args []string) er
 	if report == nil {
 		return err
 	}
-	if note := snap.Machine().HypAwareNote(); note != "" {
+	if note := snap.Machine.HypAwareNote(); note != "" {
 		env.Note("%s", note)
 	}
 	return errors.Join(err, env.Result(report, func(w *cli.Text) { writeRecalled(w, report, err) }))

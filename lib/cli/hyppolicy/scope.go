@@ -54,8 +54,8 @@ type split struct {
 }
 
 func splitOf(snap *snapshot.Snapshot, accounts []*account.Account) *split {
-	settings, clients := snap.History().Last, snap.Clients()
-	s := &split{Managed: []string{}, Syncs: []string{}, Local: []string{}, Dirs: snap.Resolver().LocalDirs()}
+	settings, clients := snap.Policy, snap.Clients
+	s := &split{Managed: []string{}, Syncs: []string{}, Local: []string{}, Dirs: accounts[0].Disk.LocalDirs()}
 	s.Sessions = append([]string{}, sorted.Union(settings.Sessions, settings.Recalled)...)
 	lists := map[string]*[]string{snapshot.OrgManaged: &s.Managed, snapshot.Syncs: &s.Syncs, snapshot.LocalOnly: &s.Local}
 	for _, id := range clients.Present {
@@ -98,7 +98,7 @@ func offerScope(ctx context.Context, env *cli.Env, before *snapshot.Snapshot, pr
 		return choices{}, nil // it is only an offer
 	}
 	defer terminal.Close() //nolint:errcheck // nothing is buffered
-	joined := snapshot.AsIfJoined(ctx, before.State(), proof.Record, proof.Config)
+	joined := snapshot.AsIfJoined(ctx, before.State, proof.Record, proof.Config)
 	return askScope(ctx, env, terminal, joined, false)
 }
 
@@ -166,7 +166,7 @@ func runScope(ctx context.Context, env *cli.Env, choose bool) error {
 	accounts := count(ctx, env, after, nil)
 	report := scopeReport{splitOf(after, accounts), chosen.Plan, account.LeftBehind(after, accounts), env.DryRun}
 	err = env.Result(report, report.write)
-	for _, mark := range after.History().Last.Marks {
+	for _, mark := range after.Policy.Marks {
 		if mark.Class == policy.Full && slices.Contains(chosen.Free.Dirs, mark.Dir) {
 			env.Note("%s is now marked sync, as an exception. That also lifts sync_repos there.", mark.Dir)
 		}

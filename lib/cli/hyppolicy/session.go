@@ -75,7 +75,7 @@ func runSession(ctx context.Context, env *cli.Env, args []string) (err error) {
 		return err
 	}
 	if len(args) == 0 {
-		return listSessions(env, snap.History().Last.Settings)
+		return listSessions(env, snap.Policy.Settings)
 	}
 	id, _, err := findSession(ctx, env, snap, args[0])
 	if err != nil {
@@ -110,7 +110,7 @@ func findSession(
 }
 
 func setSessionIn(e *snapshot.Editor, id string, localOnly bool) error {
-	if !sorted.Has(e.History().Last.Recalled, id) {
+	if !sorted.Has(e.Policy.Recalled, id) {
 		e.SetSession(id, localOnly)
 		return nil
 	}
@@ -121,9 +121,9 @@ func setSessionIn(e *snapshot.Editor, id string, localOnly bool) error {
 }
 
 func describeSession(ctx context.Context, env *cli.Env, snap *snapshot.Snapshot, id string) *sessionReport {
-	report := &sessionReport{markedSession: sessionOf(snap.History().Last.Settings, id)}
-	accounts := count(ctx, env, snap, filter.Filter{Session: id}.Pick(snap.Resolver()))
-	if _, loosened := snap.LoosenedAt(); loosened {
+	report := &sessionReport{markedSession: sessionOf(snap.Policy.Settings, id)}
+	accounts := count(ctx, env, snap, filter.Filter{Session: id}.Pick(snap))
+	if snap.HasLoosened {
 		report.Behind = account.LeftBehind(snap, count(ctx, env, snap, nil)) // with its forks and subagents
 	}
 	for _, entry := range accounts[0].Entries {

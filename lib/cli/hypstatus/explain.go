@@ -81,11 +81,11 @@ func runExplain(ctx context.Context, env *cli.Env, args []string) error {
 		}
 		if err == nil {
 			id = session
-			accounts, failed = account.Take(ctx, snap, filter.Filter{Session: id}.Pick(snap.Resolver()))
+			accounts, failed = account.Take(ctx, snap, filter.Filter{Session: id}.Pick(snap))
 		}
 	}
 	e := explain(id, accounts)
-	failed = errors.Join(snap.Damage(), failed)
+	failed = errors.Join(snap.Damage, failed)
 	if e.Rows == 0 && failed == nil {
 		failed = fault.New(fault.NotFound, "no cached row has the session id or part id %.80q", id)
 		failed = fault.WithHint(failed, "Rows that have aged out of the cache can't be explained.")

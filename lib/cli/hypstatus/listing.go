@@ -59,8 +59,8 @@ func (f *listFlags) list(
 		if err != nil {
 			return err
 		}
-		overview, err = take(snap, chosen.Pick(snap.Resolver()))
-		return errors.Join(snap.Damage(), err)
+		overview, err = take(snap, chosen.Pick(snap))
+		return errors.Join(snap.Damage, err)
 	})
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -71,7 +71,7 @@ func (f *listFlags) list(
 func (f *listFlags) resolve(ctx context.Context, snap *snapshot.Snapshot) (filter.Filter, error) {
 	chosen, err := f.Filter()
 	if err == nil && f.client != nil {
-		chosen.Client, err = snap.Clients().Resolve(*f.client)
+		chosen.Client, err = snap.Clients.Resolve(*f.client)
 	}
 	if err == nil && chosen.Session != "" {
 		chosen.Session, err = filter.FindSession(ctx, snap, chosen.Session)

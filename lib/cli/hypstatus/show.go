@@ -76,7 +76,7 @@ func readConversation(ctx context.Context, snap *snapshot.Snapshot, prefix strin
 		id := row.Origin.Session
 		return id == prefix || len(id) >= len(start) && strings.EqualFold(id[:len(start)], start)
 	})
-	failed = errors.Join(snap.Damage(), failed)
+	failed = errors.Join(snap.Damage, failed)
 	var ids []string
 	for _, entry := range accounts[0].Entries {
 		ids = append(ids, entry.Group.Session)
@@ -91,7 +91,7 @@ func readConversation(ctx context.Context, snap *snapshot.Snapshot, prefix strin
 	for _, a := range accounts {
 		a.Entries = slices.DeleteFunc(a.Entries, func(entry account.Entry) bool { return entry.Group.Session != id })
 	}
-	c := &shownSession{Session: review.NewOverview(snap, accounts[0]).Sessions[0], outcome: explain(id, accounts)}
+	c := &shownSession{Session: review.NewOverview(accounts[0]).Sessions[0], outcome: explain(id, accounts)}
 	c.Destinations = c.outcome.Destinations
 	c.Parts, err = c.Read(ctx)
 	c.Title = dialogue.TitleOf(c.Parts)

@@ -13,6 +13,7 @@ import (
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
 	"hypkit/lib/deliver/internal/ledger"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/seam"
 	"hypkit/lib/privacy/sessions"
@@ -23,10 +24,11 @@ import (
 // Backlog is what is new for one destination.
 type Backlog struct {
 	Parts      []*Part
-	Withheld   seam.Reasons // that no tick has counted yet
-	Passed     int64        // by HypAware's exporter, and not counted yet
-	Waiting    seam.Reasons // to be judged again on a later tick
-	Unnumbered int64        // left for a replay
+	Disk       *dirs.Resolver // that looked at their directories
+	Withheld   seam.Reasons   // that no tick has counted yet
+	Passed     int64          // by HypAware's exporter, and not counted yet
+	Waiting    seam.Reasons   // to be judged again on a later tick
+	Unnumbered int64          // left for a replay
 }
 
 // Part is one partition's share of a backlog.
@@ -45,13 +47,13 @@ type Part struct {
 func (c *Cursor) Backlog(
 	ctx context.Context, snap *snapshot.Snapshot, partitions []*cache.Partition, retry bool,
 ) (*Backlog, error) {
-	backlog := &Backlog{}
+	backlog := &Backlog{Disk: snap.NewResolver()}
 	isRetry := map[string]bool{}
-	query := seam.Query{Purpose: c.purpose, Skip: func(partition string, unit uint64) bool {
+	query := seam.Query{Purpose: c.purpose, Disk: backlog.Disk, Skip: func(partition string, unit uint64) bool {
 		return !isRetry[partition] && c.ledger.Record(partition).Done.Contains(unit)
 	}}
 	for _, partition := range partitions {
-		if err := c.ledger.Renumber(partition.Name, snap.Index()); err != nil {
+		if err := c.ledger.Renumber(partition.Name, snap.Index); err != nil {
 			return backlog, err
 		}
 		record := c.ledger.Record(partition.Name)
@@ -80,11 +82,11 @@ func isRetryDue(record *ledger.Record) bool {
 
 // mayHaveNews is also true of a partition that has a fault to report.
 func mayHaveNews(snap *snapshot.Snapshot, partition *cache.Partition, record *ledger.Record) bool {
-	isUnreadable := slices.ContainsFunc(snap.Index().Unreadable(), func(u sessions.Unreadable) bool {
+	isUnreadable := slices.ContainsFunc(snap.Index.Unreadable(), func(u sessions.Unreadable) bool {
 		return u.Partition == partition
 	})
 	isUnchanged := record.Stamp != "" && record.Stamp == partition.Stamp()
-	return !isUnchanged || isUnreadable || snap.WatermarkErr(partition.Name) != nil
+	return !isUnchanged || isUnreadable || snap.WatermarkErrs[partition.Name] != nil
 }
 
 // divide finds the pending rows of a classification, and counts the others in the backlog.
@@ -171,7 +173,7 @@ func (c *Cursor) Finish(snap *snapshot.Snapshot, backlog *Backlog, answered bool
 
 // moveWatermark lets HypAware's exporter take over from here.
 func (c *Cursor) moveWatermark(snap *snapshot.Snapshot, partition *cache.Partition) error {
-	marks := watermark.Shared(snap.Machine(), snap.History().ID)
+	marks := watermark.Shared(snap.Machine, snap.History.ID)
 	if marks == nil || partition.Own || !c.destination.IsOrg() {
 		return nil
 	}

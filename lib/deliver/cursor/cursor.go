@@ -4,7 +4,7 @@
 // pending if the seam lets it leave and the cursor doesn't have it.
 //
 //	c, err := cursor.Open(snap, destination)
-//	backlog, err := c.Backlog(ctx, snap, snap.Listing().Partitions, false) // reads only what is new
+//	backlog, err := c.Backlog(ctx, snap, snap.Listing.Partitions, false) // reads only what is new
 //	// send each part's Pending rows, recording them in c.Recorder(gateway)
 //	err = c.Finish(snap, backlog, true)
 //	err = c.Close(ctx)
@@ -42,7 +42,7 @@ func Open(snap *snapshot.Snapshot, destination enrol.Destination) (*Cursor, erro
 	if err != nil {
 		return nil, err
 	}
-	return &Cursor{book, snap.State(), destination, seam.PurposeOf(destination), !found}, nil
+	return &Cursor{book, snap.State, destination, seam.PurposeOf(destination), !found}, nil
 }
 
 // IsNew reports whether no export has run to the destination.

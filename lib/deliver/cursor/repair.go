@@ -21,13 +21,13 @@ func Repair(state statefile.Dir, report *statefile.Repairs) error {
 
 // RepairWatermarks replaces those of HypAware's watermarks that are damaged. The caller holds the export lock.
 func RepairWatermarks(ctx context.Context, snap *snapshot.Snapshot, report *statefile.Repairs) error {
-	c, err := Open(snap, enrol.Destination{Name: enrol.Central, URL: snap.Machine().URL})
+	c, err := Open(snap, enrol.Destination{Name: enrol.Central, URL: snap.Machine.URL})
 	if err != nil {
 		return err
 	}
-	sets, err := watermark.All(snap.Machine(), snap.History().ID)
+	sets, err := watermark.All(snap.Machine, snap.History.ID)
 	for _, marks := range sets {
-		for _, partition := range snap.Listing().Partitions {
+		for _, partition := range snap.Listing.Partitions {
 			if _, damage := marks.Read(partition); statefile.IsDamage(damage) && !partition.Own {
 				err = errors.Join(err, c.repairWatermark(ctx, marks, partition, report))
 			}

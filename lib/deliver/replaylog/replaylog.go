@@ -42,8 +42,8 @@ func dir(state statefile.Dir) string { return state.HypkitPath("replays") }
 // Open reads the record of replays to a destination. With an error it returns an empty one.
 func Open(snap *snapshot.Snapshot, destination enrol.Destination) (*Log, error) {
 	key := snap.Key(destination)
-	book, _, err := ledger.Open(filepath.Join(dir(snap.State()), key+".json"))
-	log := &Log{ledger: book, state: snap.State(), destination: destination}
+	book, _, err := ledger.Open(filepath.Join(dir(snap.State), key+".json"))
+	log := &Log{ledger: book, state: snap.State, destination: destination}
 	if err != nil {
 		return log, err
 	}

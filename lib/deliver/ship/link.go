@@ -40,8 +40,8 @@ func NewLink(
 func newLink(snap *snapshot.Snapshot, destination enrol.Destination, caFile string) *Link {
 	key := snap.Key(destination)
 	return &Link{
-		Destination: destination, Health: health.Read(snap.State(), key),
-		key: key, transport: sink.NewTransport(cmp.Or(caFile, snap.Machine().CAFile)),
+		Destination: destination, Health: health.Read(snap.State, key),
+		key: key, transport: sink.NewTransport(cmp.Or(caFile, snap.Machine.CAFile)),
 	}
 }
 
@@ -50,7 +50,7 @@ func (l *Link) Close() { l.transport.Close() }
 
 // IsIn reports whether a later snapshot still has the destination, and for the org whether it is the same org.
 func (l *Link) IsIn(snap *snapshot.Snapshot) bool {
-	return slices.Contains(snap.Machine().Destinations(), l.Destination) && snap.Key(l.Destination) == l.key
+	return slices.Contains(snap.Machine.Destinations(), l.Destination) && snap.Key(l.Destination) == l.key
 }
 
 // OrgLink is the link to the org's server.
@@ -61,8 +61,8 @@ type OrgLink struct {
 
 // NewOrgLink is NewLink for the org's server.
 func NewOrgLink(snap *snapshot.Snapshot, caFile string) *OrgLink {
-	link := newLink(snap, enrol.Destination{Name: enrol.Central, URL: snap.Machine().URL}, caFile)
-	client := central.New(snap.Machine(), link.transport, &link.Health.Capabilities)
+	link := newLink(snap, enrol.Destination{Name: enrol.Central, URL: snap.Machine.URL}, caFile)
+	client := central.New(snap.Machine, link.transport, &link.Health.Capabilities)
 	link.Sink = client
 	return &OrgLink{link, client}
 }

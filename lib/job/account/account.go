@@ -15,6 +15,7 @@ import (
 	"hypkit/lib/cache"
 	"hypkit/lib/deliver/cursor"
 	"hypkit/lib/deliver/replaylog"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/seam"
@@ -26,6 +27,7 @@ type Account struct {
 	enrol.Destination // has no name if the machine has no destination, and a new org is assumed
 	Entries           []Entry
 	Partitions        []*cache.Partition // those that could be read
+	Disk              *dirs.Resolver     // with the marks that were found over the rows
 }
 
 // Entry is some rows that have one origin, one verdict and one delivery state.
@@ -57,16 +59,18 @@ func (e Entry) Replayable() bool {
 // Take accounts for the rows that pick chooses, or for all if it is nil. The first account is the org's,
 // or else the first store's. What is damaged is left out, and named in the error.
 func Take(ctx context.Context, snap *snapshot.Snapshot, pick func(*cache.Row) bool) ([]*Account, error) {
-	return TakeBy(ctx, snap, seam.Query{Partitions: snap.Listing().Partitions, Pick: pick})
+	return TakeBy(ctx, snap, seam.Query{Partitions: snap.Listing.Partitions, Pick: pick})
 }
 
 // TakeBy is Take for any query.
 func TakeBy(ctx context.Context, snap *snapshot.Snapshot, query seam.Query) ([]*Account, error) {
+	query.Disk = snap.NewResolver()
 	all, failed := seam.Classify(ctx, snap, query)
-	destinations, _ := snap.Machine().Preview("") // it fails only for a name
+	destinations, _ := snap.Machine.Preview("") // it fails only for a name
 	var accounts []*Account
 	for _, destination := range destinations {
 		account, err := take(snap, destination, all)
+		account.Disk = query.Disk
 		failed = errors.Join(failed, err)
 		if destination.IsOrg() {
 			accounts = slices.Insert(accounts, 0, account)
@@ -86,9 +90,9 @@ func take(snap *snapshot.Snapshot, destination enrol.Destination, all []*seam.Cl
 	replays, failed := replaylog.Open(snap, destination)
 	for _, rows := range all {
 		account.Partitions = append(account.Partitions, rows.Partition)
-		failed = errors.Join(failed, replays.Prepare(rows, snap.Index()))
+		failed = errors.Join(failed, replays.Prepare(rows, snap.Index))
 		if cursorErr == nil {
-			failed = errors.Join(failed, c.Prepare(rows, snap.Index()))
+			failed = errors.Join(failed, c.Prepare(rows, snap.Index))
 		}
 		for _, group := range rows.Groups {
 			if cursorErr != nil {

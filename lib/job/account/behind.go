@@ -18,13 +18,12 @@ type Behind struct {
 // LeftBehind counts the rows that are held by the cutoffs which opening the snapshot made. It is nil if
 // it made none.
 func LeftBehind(snap *snapshot.Snapshot, accounts []*Account) *Behind {
-	at, loosened := snap.LoosenedAt()
-	if !loosened {
+	if !snap.HasLoosened {
 		return nil
 	}
 	staysBehind := func(entry Entry) bool {
 		_, cutoffs := entry.From.Covering(entry.Group)
-		return entry.Stays() && cutoffs.Latest() >= at
+		return entry.Stays() && cutoffs.Latest() >= snap.Taken.UnixMicro()
 	}
 	behind := &Behind{Clients: []string{}}
 	for _, entry := range accounts[0].Entries {

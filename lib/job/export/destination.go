@@ -77,9 +77,12 @@ func (t *tick) maySendTo(link *ship.Link) error {
 
 // pass finds what is pending, sends it, and moves the cursor past the rest.
 func (t *tick) pass(ctx context.Context, link *ship.Link, c *cursor.Cursor, part *Part) error {
-	backlog, unreadable := c.Backlog(ctx, t.snap, t.snap.Listing().Partitions, t.Retry)
+	backlog, unreadable := c.Backlog(ctx, t.snap, t.snap.Listing.Partitions, t.Retry)
 	if snapshot.NeedsRestart(unreadable) || ctx.Err() != nil {
 		return unreadable
+	}
+	if err := t.saveFinds(ctx, backlog); err != nil {
+		return err
 	}
 	result, unsent := t.send(ctx, link, c, backlog)
 	part.Add(result.Totals)
@@ -93,6 +96,12 @@ func (t *tick) pass(ctx context.Context, link *ship.Link, c *cursor.Cursor, part
 	part.Pending = c.Left(backlog)
 	wasAnswered := unsent == nil || fault.KindOf(unsent) == fault.SetAside
 	return errors.Join(unreadable, explainWaiting(backlog), unsent, c.Finish(t.snap, backlog, wasAnswered))
+}
+
+// saveFinds comes before any row is passed over for a mark that was found just now.
+func (t *tick) saveFinds(ctx context.Context, backlog *cursor.Backlog) (err error) {
+	t.snap, err = snapshot.SaveFinds(ctx, t.snap, backlog.Disk)
+	return err
 }
 
 func (t *tick) send(ctx context.Context, link *ship.Link, c *cursor.Cursor, backlog *cursor.Backlog) (
@@ -109,7 +118,7 @@ func (t *tick) send(ctx context.Context, link *ship.Link, c *cursor.Cursor, back
 	if len(jobs) == 0 {
 		return ship.Result{}, nil
 	}
-	if awaitsConfig(t.snap.Machine(), link.Destination) {
+	if awaitsConfig(t.snap.Machine, link.Destination) {
 		return ship.Result{}, t.refresh.AwaitsConfig()
 	}
 	var gateway string

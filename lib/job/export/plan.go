@@ -38,13 +38,13 @@ func (p *planner) run(ctx context.Context, mode snapshot.Mode) (report *Report, 
 			return err
 		}
 		p.shown = newAgreement(snap)
-		destinations, err := snap.Machine().Preview(p.To)
+		destinations, err := snap.Machine.Preview(p.To)
 		for _, destination := range destinations {
 			part := newPart(destination)
 			failed := p.planFor(ctx, snap, &part)
 			err = errors.Join(err, report.add(part, failed))
 		}
-		report.describe(snap) // after the scans, which find dotfiles
+		report.describe(snap)
 		return err
 	})
 	return report, err
@@ -55,7 +55,7 @@ func (p *planner) planFor(ctx context.Context, snap *snapshot.Snapshot, part *Pa
 	if err != nil {
 		return err
 	}
-	backlog, err := c.Backlog(ctx, snap, snap.Listing().Partitions, p.Retry)
+	backlog, err := c.Backlog(ctx, snap, snap.Listing.Partitions, p.Retry)
 	part.addBacklog(backlog)
 	projects := seam.Projects{}
 	for _, rows := range backlog.Parts {
@@ -126,5 +126,5 @@ func (a *agreement) restrict(now *snapshot.Snapshot, to enrol.Destination, part 
 	if shown == nil {
 		return roaring64.New()
 	}
-	return now.Index().UnchangedNumbers(part.Name, a.snap.Index(), roaring64.And(shown, part.Pending))
+	return now.Index.UnchangedNumbers(part.Name, a.snap.Index, roaring64.And(shown, part.Pending))
 }

@@ -62,10 +62,10 @@ func agree(ctx context.Context, request Request, consent Consent) (*agreement, e
 // another destination, or history that `hyp-import add` has brought in meanwhile.
 func endWindow(ctx context.Context, request Request, shown *snapshot.Snapshot) error {
 	_, err := snapshot.Edit(ctx, request.State, false, request.Notify, func(now *snapshot.Editor) error {
-		isSame := now.Machine().JoinedAt.Equal(shown.Machine().JoinedAt) &&
-			slices.Equal(now.Clients().Imported, shown.Clients().Imported)
-		for _, destination := range now.Machine().Destinations() {
-			isSame = isSame && slices.Contains(shown.Machine().Destinations(), destination) &&
+		isSame := now.Machine.JoinedAt.Equal(shown.Machine.JoinedAt) &&
+			slices.Equal(now.Clients.Imported, shown.Clients.Imported)
+		for _, destination := range now.Machine.Destinations() {
+			isSame = isSame && slices.Contains(shown.Machine.Destinations(), destination) &&
 				now.Key(destination) == shown.Key(destination)
 		}
 		if !isSame {

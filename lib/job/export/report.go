@@ -38,7 +38,8 @@ type Part struct {
 	Projects   []seam.ProjectRows `json:"projects,omitempty"` // of a plan
 	Error      string             `json:"error,omitempty"`
 
-	waiting int64
+	waiting   int64
+	localDirs []string // with those that were found while its rows were judged
 }
 
 // NewReport returns the report of a tick that did nothing.
@@ -58,16 +59,20 @@ func (p *Part) addBacklog(backlog *cursor.Backlog) {
 	p.WithheldBy = append(p.WithheldBy, backlog.Withheld...)
 	p.Unnumbered = backlog.Unnumbered
 	p.Passed = backlog.Passed
+	p.localDirs = backlog.Disk.LocalDirs()
 	p.waiting = backlog.Waiting.Total()
 }
 
 func (r *Report) describe(snap *snapshot.Snapshot) {
-	settings := snap.History().Last
+	settings := snap.Policy
 	r.ReviewUntil = snap.ReviewEnds()
 	r.LocalClients = append(r.LocalClients, settings.Clients...)
 	r.LocalSessions = append(r.LocalSessions, sorted.Union(settings.Sessions, settings.Recalled)...)
-	r.LocalDirs = snap.Resolver().LocalDirs()
-	r.NeverSent = append(r.NeverSent, snap.Listing().NeverSent...)
+	r.LocalDirs = append(r.LocalDirs, snap.NewResolver().LocalDirs()...)
+	for _, part := range r.Destinations {
+		r.LocalDirs = append([]string{}, sorted.Union(r.LocalDirs, part.localDirs)...)
+	}
+	r.NeverSent = append(r.NeverSent, snap.Listing.NeverSent...)
 }
 
 // add returns the destination's error with its name.

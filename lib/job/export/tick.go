@@ -75,7 +75,7 @@ func (t *tick) begin(ctx context.Context) ([]enrol.Destination, error) {
 	if err := t.reloadPolicy(ctx); err != nil {
 		return nil, err
 	}
-	machine := t.snap.Machine()
+	machine := t.snap.Machine
 	destinations, err := machine.Select(t.To)
 	if err != nil || machine.URL == "" {
 		return destinations, err
@@ -98,7 +98,7 @@ func (t *tick) reloadPolicy(ctx context.Context) error {
 		return err
 	}
 	t.snap = snap
-	return checkDaemon(snap.Machine())
+	return checkDaemon(snap.Machine)
 }
 
 func checkDaemon(machine *enrol.Machine) error {
@@ -126,13 +126,13 @@ func (t *tick) exportToEach(ctx context.Context, destinations []enrol.Destinatio
 		t.noteUnanswered()
 	}
 	if fault.ExitOf(failed) != fault.ExitFailed && t.To == "" && report.isDrained() {
-		failed = errors.Join(failed, t.snap.MarkDelivered(ctx))
+		failed = errors.Join(failed, snapshot.MarkDelivered(ctx, t.snap))
 	}
 	return failed
 }
 
 func (t *tick) noteUnanswered() {
-	if t.refresh.Unanswered != nil && t.snap.Machine().Answered {
+	if t.refresh.Unanswered != nil && t.snap.Machine.Answered {
 		t.note("The org's config wasn't refreshed, so the last one holds: " + fault.Headline(t.refresh.Unanswered))
 	}
 }

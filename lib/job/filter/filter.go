@@ -8,6 +8,7 @@ import (
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/policy"
+	"hypkit/lib/privacy/snapshot"
 )
 
 // Filter says which rows are wanted. Its zero value takes all.
@@ -20,11 +21,11 @@ type Filter struct {
 }
 
 // Pick returns the filter as a seam.Query takes it. It is nil if the filter takes all.
-func (f Filter) Pick(resolver *dirs.Resolver) func(*cache.Row) bool {
+func (f Filter) Pick(snap *snapshot.Snapshot) func(*cache.Row) bool {
 	if f == (Filter{}) {
 		return nil
 	}
-	isUnder := Under(resolver, f.Dir)
+	isUnder := Under(snap, f.Dir)
 	return func(row *cache.Row) bool {
 		origin := row.Origin
 		return (f.Session == "" || origin.Session == f.Session) &&
@@ -44,16 +45,17 @@ func (f Filter) takesDate(row *cache.Row) bool {
 		(f.Until.IsZero() || date < f.Until.UnixMicro())
 }
 
-// Under returns a test of whether a mark on dir would cover a cwd. Calls of it may be concurrent, as long
-// as nothing else is using the resolver.
-func Under(resolver *dirs.Resolver, dir string) func(cwd string) bool {
+// Under returns a test of whether a mark on dir would cover a cwd. Calls of it may be concurrent.
+func Under(snap *snapshot.Snapshot, dir string) func(cwd string) bool {
 	if dir == "" {
 		return func(string) bool { return true }
 	}
+	resolver := snap.NewResolver()
 	resolver.Look(dir)
 	disk := resolver.Memory().Marks()
 	disk.Dotfiles = nil
 	disk.Renamed = nil
+	disk.Names = nil
 	rules := policy.Compile(policy.Settings{Marks: []policy.Mark{{Dir: dir, Class: policy.LocalOnly}}}, disk)
 	var mu sync.Mutex
 	var answers sync.Map

@@ -22,7 +22,7 @@ func FindSession(ctx context.Context, snap *snapshot.Snapshot, prefix string) (s
 	if strings.TrimSpace(prefix) == "" {
 		return "", fault.New(fault.Usage, "the session id is empty")
 	}
-	family, err := snap.Index().Family(policy.KeyOf(prefix))
+	family, err := snap.Index.Family(policy.KeyOf(prefix))
 	if err != nil {
 		return "", err
 	}
@@ -62,10 +62,10 @@ func ChooseSession(ids []string, prefix string) (string, error) {
 }
 
 func knownSessions(ctx context.Context, snap *snapshot.Snapshot) (ids []string, failed error) {
-	settings := snap.History().Last
+	settings := snap.Policy
 	var mu sync.Mutex
 	ids = sorted.Union(settings.Sessions, settings.Recalled)
-	for _, partition := range snap.Listing().Partitions {
+	for _, partition := range snap.Listing.Partitions {
 		err := partition.Read(func(table *cache.Table) error {
 			files, err := table.Files(nil)
 			if err != nil {

@@ -110,7 +110,7 @@ func Prove(ctx context.Context, machine *enrol.Machine, request Request, token s
 
 // Apply adds the enrolment to an edit. Only a machine that wasn't enrolled gets a review window.
 func (p *Proof) Apply(editor *snapshot.Editor) error {
-	machine := editor.Machine()
+	machine := editor.Machine
 	if err := MayJoin(machine, p.Record.Org); err != nil {
 		return err
 	}

@@ -48,17 +48,17 @@ type deliveries struct {
 }
 
 func (d *deliveries) read(ctx context.Context, snap *snapshot.Snapshot, dataset string) error {
-	own := slices.DeleteFunc(slices.Clone(snap.Listing().Partitions), func(p *cache.Partition) bool {
+	own := slices.DeleteFunc(slices.Clone(snap.Listing.Partitions), func(p *cache.Partition) bool {
 		return !p.Own || dataset != "" && p.Dataset.Name != dataset
 	})
 	for _, partition := range own {
-		if _, err := snap.Index().Open(partition); err != nil {
+		if _, err := snap.Index.Open(partition); err != nil {
 			return err
 		}
 		d.pending[partition.Dataset.Name] = roaring64.New()
 		d.sent[partition.Dataset.Name] = roaring64.New()
 	}
-	for _, destination := range snap.Machine().Destinations() {
+	for _, destination := range snap.Machine.Destinations() {
 		if err := d.add(ctx, snap, destination, own); err != nil {
 			return err
 		}

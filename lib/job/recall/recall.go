@@ -41,7 +41,7 @@ type Report struct {
 
 // Survey finds out what has left of a session. isKnown is false for an id of which the machine has no trace.
 func Survey(ctx context.Context, snap *snapshot.Snapshot, session string, isKnown bool) (*Report, error) {
-	accounts, failed := account.Take(ctx, snap, filter.Filter{Session: session}.Pick(snap.Resolver()))
+	accounts, failed := account.Take(ctx, snap, filter.Filter{Session: session}.Pick(snap))
 	report := &Report{Session: session, Cached: accounts[0].Count(account.Every), Stores: []string{}}
 	for _, a := range accounts {
 		c, err := cursor.Open(snap, a.Destination)
@@ -60,8 +60,8 @@ func Survey(ctx context.Context, snap *snapshot.Snapshot, session string, isKnow
 			report.Stores = append(report.Stores, a.Name)
 		}
 	}
-	if snap.Machine().URL == "" {
-		report.MayHaveLeft = snap.History().Last.Org.URL != "" && wentToFormerOrg(snap, session)
+	if snap.Machine.URL == "" {
+		report.MayHaveLeft = snap.Policy.Org.URL != "" && wentToFormerOrg(snap, session)
 	}
 	var err error
 	report.Relatives, err = sentRelatives(ctx, snap, session)
@@ -70,7 +70,7 @@ func Survey(ctx context.Context, snap *snapshot.Snapshot, session string, isKnow
 
 // sentRelatives leaves out those that have been recalled themselves.
 func sentRelatives(ctx context.Context, snap *snapshot.Snapshot, session string) ([]string, error) {
-	family, err := snap.Index().Family(policy.KeyOf(session))
+	family, err := snap.Index.Family(policy.KeyOf(session))
 	if err != nil || len(family.Keys) == 1 {
 		return []string{}, err
 	}
@@ -83,13 +83,13 @@ func sentRelatives(ctx context.Context, snap *snapshot.Snapshot, session string)
 			sent = append(sent, entry.Group.Session)
 		}
 	}
-	known := append([]string{session}, snap.History().Last.Recalled...)
+	known := append([]string{session}, snap.Policy.Recalled...)
 	return append([]string{}, sorted.Without(sent, known)...), err
 }
 
 // mayHypAwareHaveSent goes by its watermarks, which pass withheld rows too, and which are all that it records.
 func mayHypAwareHaveSent(snap *snapshot.Snapshot, a *account.Account) bool {
-	if len(snap.History().Watermarks) > 0 && len(a.Entries) == 0 {
+	if len(snap.History.Watermarks) > 0 && len(a.Entries) == 0 {
 		return true // its rows have aged out
 	}
 	return slices.ContainsFunc(a.Entries, func(entry account.Entry) bool {
@@ -99,7 +99,7 @@ func mayHypAwareHaveSent(snap *snapshot.Snapshot, a *account.Account) bool {
 }
 
 func wentToFormerOrg(snap *snapshot.Snapshot, session string) bool {
-	former := enrol.Destination{Name: enrol.Central, URL: snap.History().Last.Org.URL}
+	former := enrol.Destination{Name: enrol.Central, URL: snap.Policy.Org.URL}
 	c, cursorErr := cursor.Open(snap, former)
 	replays, replaysErr := replaylog.Open(snap, former)
 	return cursorErr != nil || replaysErr != nil || len(c.GatewaysOf(session))+len(replays.GatewaysOf(session)) > 0
@@ -128,7 +128,7 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 	if report == nil {
 		report = &Report{Session: request.Session, Stores: []string{}, Relatives: []string{}}
 	}
-	report.MayHaveLeft = report.MayHaveLeft || err != nil && snap.Machine().URL != ""
+	report.MayHaveLeft = report.MayHaveLeft || err != nil && snap.Machine.URL != ""
 	if !report.MayHaveLeft {
 		return report, nil
 	}
@@ -137,7 +137,7 @@ func Run(ctx context.Context, request Request) (*Report, error) {
 
 func purge(ctx context.Context, snap *snapshot.Snapshot, request Request, report *Report) (err error) {
 	const askAdmin = "The session stays local. Ask your org's admin to delete it, and give them its id: %s."
-	if snap.Machine().URL == "" {
+	if snap.Machine.URL == "" {
 		err := fault.New(fault.NoDestination, "this machine has left the org to which it sent the session")
 		return fault.WithHint(err, askAdmin, request.Session)
 	}

@@ -42,15 +42,16 @@ func (s *stores) repairHistory() (*cutoff.History, error) {
 	}
 	var file upgrade.HistoryFile
 	found, err := statefile.Load(path, &file)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case file.Old != nil:
-		s.last = &file.Old.Convert(s.machine).Last
-		return nil, nil
-	case found:
-		s.last = &file.Current.Last
-		return file.Current, nil
+	}
+	if found {
+		history, isConverted := file.Present(s.machine)
+		s.last = &history.Last
+		if isConverted {
+			return nil, nil
+		}
+		return history, nil
 	}
 	if len(*s.report) == repairsBefore {
 		index, _, _ := sessions.Open(s.state)

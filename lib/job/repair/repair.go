@@ -67,6 +67,6 @@ func finish(ctx context.Context, state statefile.Dir, notify snapshot.Notify, re
 func Preview(ctx context.Context, state statefile.Dir) error {
 	snap := snapshot.Inspect(ctx, state, snapshot.Counting)
 	_, err := account.Take(ctx, snap, nil)
-	_, identityErr := snap.Machine().Identity()
-	return errors.Join(snap.Damage(), seam.Verify(snap), identityErr, err)
+	_, identityErr := snap.Machine.Identity()
+	return errors.Join(snap.Damage, seam.Verify(snap), identityErr, err)
 }

@@ -60,7 +60,7 @@ func (s *stores) repairClients(ctx context.Context) error {
 	if err != nil && !statefile.IsDamage(err) {
 		return err
 	}
-	known := sorted.Union(catalog.Sources, snapshot.Inspect(ctx, s.state, snapshot.Counting).Index().Clients())
+	known := sorted.Union(catalog.Sources, snapshot.Inspect(ctx, s.state, snapshot.Counting).Index.Clients())
 	isSlip := func(id string) bool { return policy.MeantClient(id, known) != "" }
 	hasVanished := !found && s.lastSeen().HasStore && !s.machine.HasCentralLayer
 	if err == nil && !hasVanished && !slices.ContainsFunc(store.Clients(), isSlip) {

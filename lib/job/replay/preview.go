@@ -43,13 +43,13 @@ func (r *Replay) preview(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	all, err := r.classify(ctx, r.previewed)
+	all, err := r.classify(ctx, r.previewed, nil)
 	if err != nil {
 		return err
 	}
 	projects := seam.Projects{}
 	for _, rows := range all {
-		if err := log.Prepare(rows, r.previewed.Index()); err != nil {
+		if err := log.Prepare(rows, r.previewed.Index); err != nil {
 			return err
 		}
 		wanted := r.eligible(rows)
@@ -79,7 +79,7 @@ func (r *Replay) startReport() {
 		WithheldBy: seam.Reasons{}, Skipped: []string{}, Destinations: r.destinations,
 	}
 	if r.All {
-		r.Report.Skipped = append(r.Report.Skipped, r.previewed.History().Last.Clients...)
+		r.Report.Skipped = append(r.Report.Skipped, r.previewed.Policy.Clients...)
 	} else {
 		r.Report.Client = &r.Client
 	}

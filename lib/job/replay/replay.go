@@ -18,6 +18,7 @@ import (
 	"hypkit/lib/deliver/ship"
 	"hypkit/lib/deliver/sink"
 	"hypkit/lib/job/filter"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/seam"
@@ -86,7 +87,7 @@ func Prepare(ctx context.Context, request Request) (*Replay, error) {
 	}
 	r := &Replay{Request: request, previewed: snap}
 	if !r.All {
-		r.Client, err = snap.Clients().Resolve(r.Client)
+		r.Client, err = snap.Clients.Resolve(r.Client)
 		if err != nil {
 			return nil, err
 		}
@@ -104,7 +105,7 @@ func Prepare(ctx context.Context, request Request) (*Replay, error) {
 }
 
 func (r *Replay) refuseLocalClient(snap *snapshot.Snapshot) error {
-	if r.All || !sorted.Has(snap.History().Last.Clients, r.Client) {
+	if r.All || !sorted.Has(snap.Policy.Clients, r.Client) {
 		return nil
 	}
 	err := fault.New(fault.LocalOnly, "%s is local-only, so its history can't be replayed", r.Client)
@@ -116,9 +117,9 @@ func (r *Replay) RefuseInReview() error { return r.previewed.RefuseInReview() }
 
 // connect finds the destination that can replay. Only the org's server drops rows that it already has.
 func (r *Replay) connect() error {
-	selectDestinations := r.previewed.Machine().Select
+	selectDestinations := r.previewed.Machine.Select
 	if r.PreviewOnly {
-		selectDestinations = r.previewed.Machine().Preview
+		selectDestinations = r.previewed.Machine.Preview
 	}
 	destinations, err := selectDestinations(r.To)
 	if err != nil {
@@ -155,9 +156,11 @@ func (r *Replay) covers(group *seam.Group) bool {
 }
 
 // classify fails if any partition does, since a count would then be wrong.
-func (r *Replay) classify(ctx context.Context, snap *snapshot.Snapshot) ([]*seam.Classification, error) {
-	query := seam.Query{Purpose: seam.ForReplay, Pick: r.Filter.Pick(snap.Resolver())}
-	for _, partition := range snap.Listing().Partitions {
+func (r *Replay) classify(ctx context.Context, snap *snapshot.Snapshot, disk *dirs.Resolver) (
+	[]*seam.Classification, error,
+) {
+	query := seam.Query{Purpose: seam.ForReplay, Disk: disk, Pick: r.Filter.Pick(snap)}
+	for _, partition := range snap.Listing.Partitions {
 		if partition.Dataset.Name == catalog.Messages {
 			query.Partitions = append(query.Partitions, partition)
 		}

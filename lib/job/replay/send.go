@@ -40,7 +40,7 @@ func (r *Replay) Send(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	refresh := r.link.RefreshConfig(ctx, snap.Machine())
+	refresh := r.link.RefreshConfig(ctx, snap.Machine)
 	if refresh.Unusable != nil {
 		return refresh.Unusable
 	}
@@ -72,11 +72,15 @@ func (r *Replay) pass(ctx context.Context, log *replaylog.Log, refresh ship.Refr
 	if err != nil {
 		return err
 	}
-	if !snap.Machine().Answered {
+	if !snap.Machine.Answered {
 		return refresh.AwaitsConfig()
 	}
-	all, err := r.classify(ctx, snap)
+	disk := snap.NewResolver()
+	all, err := r.classify(ctx, snap, disk)
 	if err != nil {
+		return err
+	}
+	if _, err := snapshot.SaveFinds(ctx, snap, disk); err != nil {
 		return err
 	}
 	var jobs []ship.Job
@@ -84,12 +88,12 @@ func (r *Replay) pass(ctx context.Context, log *replaylog.Log, refresh ship.Refr
 		if r.agreed[rows.Name] == nil {
 			continue
 		}
-		if err := log.Prepare(rows, snap.Index()); err != nil {
+		if err := log.Prepare(rows, snap.Index); err != nil {
 			return err
 		}
 		left := roaring64.And(r.agreed[rows.Name], r.eligible(rows))
 		left.AndNot(log.Unfinished(rows.Name))
-		left = snap.Index().UnchangedNumbers(rows.Name, r.previewed.Index(), left)
+		left = snap.Index.UnchangedNumbers(rows.Name, r.previewed.Index, left)
 		jobs = append(jobs, ship.Job{From: rows, Rows: left})
 	}
 	result, err := ship.Ship(ctx, ship.Request{

@@ -63,7 +63,7 @@ func (s *Scope) describe(snap *snapshot.Snapshot, overview *Overview, choices Ch
 	for _, entry := range overview.account.Entries {
 		outcome.Total.Add(entry)
 	}
-	clients := snap.Clients()
+	clients := snap.Clients
 	byClient := rowsByClient(overview.account)
 	for _, item := range s.Clients {
 		outcome.statuses[item] = clientStatus(clients, item.ID, orNone(byClient[item.ID]))
@@ -72,10 +72,10 @@ func (s *Scope) describe(snap *snapshot.Snapshot, overview *Overview, choices Ch
 	for _, project := range overview.Projects {
 		projects[project.Dir] = *project
 	}
-	marked := snap.History().Last.Sessions
+	marked := snap.Policy.Sessions
 	for _, item := range s.Projects {
 		project := projects[item.ID]
-		outcome.statuses[item] = projectStatus(snap.Resolver(), item.ID, &project.Rows)
+		outcome.statuses[item] = projectStatus(overview.account.Disk, item.ID, &project.Rows)
 		for _, child := range item.Children {
 			status := sessionStatus(marked, child.ID, orNone(project.shares[child.Session.key]))
 			if sorted.Has(plan.Keep.Sessions, child.ID) && !choices[child.Subject] { // it is marked for its project's sake

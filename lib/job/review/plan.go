@@ -42,7 +42,7 @@ func (p Plan) Apply(e *snapshot.Editor) error {
 	}
 	for _, dir := range p.Free.Dirs { // parents first, so that a child needs no exception
 		// If another command has removed the mark meanwhile, SyncDir would write an exception.
-		if e.Resolver().Govern(dir).Class.Withholds() {
+		if e.Disk.Govern(dir).Class.Withholds() {
 			e.SyncDir(dir)
 		}
 	}
@@ -50,7 +50,7 @@ func (p Plan) Apply(e *snapshot.Editor) error {
 		e.SetSession(id, false)
 	}
 	for _, id := range p.Keep.Clients {
-		if sorted.Has(e.Clients().Managed, id) {
+		if sorted.Has(e.Clients.Managed, id) {
 			return fault.New(fault.OrgManaged, "%s has become org-managed, so nothing was saved", id)
 		}
 		e.SetClient(id, true)

@@ -25,7 +25,6 @@ import (
 	"hypkit/lib/format/dialogue"
 	"hypkit/lib/job/account"
 	"hypkit/lib/privacy/seam"
-	"hypkit/lib/privacy/snapshot"
 )
 
 // Rows is some of the cached rows, added up.
@@ -141,8 +140,8 @@ type Overview struct {
 	masker  *seam.FieldMasker // nil unless Take made the overview, and could mask
 }
 
-// NewOverview arranges an account that was taken of the snapshot.
-func NewOverview(snap *snapshot.Snapshot, from *account.Account) *Overview {
+// NewOverview arranges an account.
+func NewOverview(from *account.Account) *Overview {
 	type place struct{ cwd, repoRoot string }
 	projectOf := map[place]string{{}: ""}
 	projects := map[string]*Project{}
@@ -152,7 +151,7 @@ func NewOverview(snap *snapshot.Snapshot, from *account.Account) *Overview {
 		where := place{entry.Group.Cwd, entry.Group.RepoRoot}
 		dir, known := projectOf[where]
 		if !known && where.cwd != "" {
-			dir = snap.Resolver().Project(where.cwd, where.repoRoot)
+			dir = from.Disk.Project(where.cwd, where.repoRoot)
 			projectOf[where] = dir
 		}
 		if projects[dir] == nil {

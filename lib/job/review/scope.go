@@ -64,7 +64,7 @@ func NewScope(ctx context.Context, snap *snapshot.Snapshot) (*Scope, error) {
 
 // ClientsHere returns the clients that are configured or cached, or that have transcripts on this machine.
 func ClientsHere(snap *snapshot.Snapshot) []string {
-	here := snap.Clients().Present
+	here := snap.Clients.Present
 	for _, id := range clients.IDs() {
 		if !sorted.Has(here, id) && clients.Found(id) {
 			here = sorted.Union(here, []string{id})
@@ -168,7 +168,7 @@ func (s *Scope) Preview(ctx context.Context, choices Choices) (*Outcome, error) 
 		if err != nil {
 			return nil, err
 		}
-		overview := NewOverview(snap, after)
+		overview := NewOverview(after)
 		grew := plan.keepStrays(overview, choices)
 		if !grew {
 			return s.describe(snap, overview, maps.Clone(choices), plan), nil

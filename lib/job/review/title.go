@@ -33,7 +33,7 @@ func Take(ctx context.Context, snap *snapshot.Snapshot, pick func(*cache.Row) bo
 		readers[i] = &titleReader{worker: i, masker: masker, best: map[string]*dialogue.Quote{}}
 	}
 	accounts, err := account.TakeBy(ctx, snap, seam.Query{
-		Partitions: snap.Listing().Partitions,
+		Partitions: snap.Listing.Partitions,
 		Pick:       pick,
 		Observe:    func(worker int, row *cache.Row) { readers[worker].read(row) },
 	})
@@ -46,7 +46,7 @@ func Take(ctx context.Context, snap *snapshot.Snapshot, pick func(*cache.Row) bo
 		}
 	}
 	ids := sorted.Keys(best)
-	overview := NewOverview(snap, accounts[0])
+	overview := NewOverview(accounts[0])
 	overview.masker = masker
 	for _, session := range overview.Sessions {
 		if session.ID != "" {

@@ -32,7 +32,7 @@ func (r *Report) check(snap *snapshot.Snapshot, imported []imports.Status, stale
 			r.problem("%s: %s", client.ID, problem)
 		}
 	}
-	if since := snap.Listing().SpoolSince; !since.IsZero() && time.Since(since) > staleAfter {
+	if since := snap.Listing.SpoolSince; !since.IsZero() && time.Since(since) > staleAfter {
 		r.problem("Rows have waited in HypAware's spool since %s. Run `hyp cache refresh`.", since.Format(time.DateTime))
 	}
 	r.checkRecording(snap)
@@ -79,8 +79,8 @@ type Recording struct {
 
 // RecordingOf looks at what records each of a machine's clients.
 func RecordingOf(snap *snapshot.Snapshot) (recording Recording) {
-	machine, known := snap.Machine(), snap.Clients()
-	hadHypAware := slices.ContainsFunc(snap.Listing().Partitions, func(p *cache.Partition) bool { return !p.Own }) ||
+	machine, known := snap.Machine, snap.Clients
+	hadHypAware := slices.ContainsFunc(snap.Listing.Partitions, func(p *cache.Partition) bool { return !p.Own }) ||
 		statefile.Exists(machine.PluginPath())
 	for _, client := range known.Present {
 		if recorderOf(machine, known.Imported, client) != "" {

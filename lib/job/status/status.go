@@ -27,7 +27,8 @@ import (
 func Collect(ctx context.Context, state statefile.Dir, staleAfter time.Duration) *Report {
 	snap, accounts, unreadable := account.Inspect(ctx, state, nil)
 	r := describePolicy(snap)
-	identity, identityErr := snap.Machine().Identity()
+	r.Directories = accounts[0].Disk.Marked()
+	identity, identityErr := snap.Machine.Identity()
 	r.Enrolment.Gateway = identity.Gateway()
 	r.addSchedule(ctx, state)
 	imported, importsErr := imports.Load(state)
@@ -37,26 +38,25 @@ func Collect(ctx context.Context, state statefile.Dir, staleAfter time.Duration)
 			r.addDestination(snap, a)
 		}
 	}
-	r.addDamage(errors.Join(snap.Damage(), seam.Verify(snap), unreadable, identityErr, importsErr))
+	r.addDamage(errors.Join(snap.Damage, seam.Verify(snap), unreadable, identityErr, importsErr))
 	r.check(snap, imported, staleAfter)
 	return r
 }
 
 func describePolicy(snap *snapshot.Snapshot) *Report {
-	machine, history := snap.Machine(), snap.History()
+	machine, history := snap.Machine, snap.History
 	r := &Report{
 		Enrolment: Enrolment{
 			Enrolled: machine.By != "", By: machine.By, Org: machine.Org, Name: machine.Name,
 			ConfigReceived: machine.Answered, Exporter: Hypkit,
 		},
 		ReviewUntil:   snap.ReviewEnds(),
-		Directories:   snap.Resolver().Marked(),
-		LocalSessions: append([]string{}, sorted.Union(history.Last.Sessions, history.Last.Recalled)...),
-		SyncRepos:     history.Last.Repos,
-		FolderAsk:     history.Last.FolderAsk,
+		LocalSessions: append([]string{}, sorted.Union(snap.Policy.Sessions, snap.Policy.Recalled)...),
+		SyncRepos:     snap.Policy.Repos,
+		FolderAsk:     snap.Policy.FolderAsk,
 		Loosenings:    append([]cutoff.Loosening{}, history.RecentOutsideLoosenings()...),
-		SpoolBytes:    snap.Listing().SpoolBytes,
-		NeverSent:     append([]string{}, snap.Listing().NeverSent...),
+		SpoolBytes:    snap.Listing.SpoolBytes,
+		NeverSent:     append([]string{}, snap.Listing.NeverSent...),
 		Clients:       []Client{}, Destinations: []Destination{},
 		Notes: []string{}, Damage: []string{}, Problems: []string{},
 	}
@@ -66,7 +66,7 @@ func describePolicy(snap *snapshot.Snapshot) *Report {
 	if note := machine.HypAwareNote(); note != "" {
 		r.Notes = append(r.Notes, note)
 	}
-	for _, notice := range snap.Notices() {
+	for _, notice := range snap.Notices {
 		if !slices.ContainsFunc(r.Loosenings, func(l cutoff.Loosening) bool { return l.Text == notice.Text }) {
 			r.Notes = append(r.Notes, notice.Text)
 		}
@@ -99,7 +99,7 @@ func (r *Report) addDamage(err error) {
 }
 
 func (r *Report) addClients(snap *snapshot.Snapshot, first *account.Account, imported []imports.Status) {
-	clients := snap.Clients()
+	clients := snap.Clients
 	sources := clients.Present
 	counts := map[string]*account.Counts{"": &r.Unattributed}
 	for _, entry := range first.Entries {
@@ -113,7 +113,7 @@ func (r *Report) addClients(snap *snapshot.Snapshot, first *account.Account, imp
 		}
 	}
 	for _, source := range sorted.Union(sources) {
-		client := Client{Source: source, RecordedBy: recorderOf(snap.Machine(), clients.Imported, source)}
+		client := Client{Source: source, RecordedBy: recorderOf(snap.Machine, clients.Imported, source)}
 		client.State, client.Inert = clients.State(source)
 		if counts[source] != nil {
 			client.Counts = *counts[source]
@@ -128,7 +128,7 @@ func (r *Report) addClients(snap *snapshot.Snapshot, first *account.Account, imp
 }
 
 func (r *Report) addDestination(snap *snapshot.Snapshot, a *account.Account) {
-	record := health.Read(snap.State(), snap.Key(a.Destination))
+	record := health.Read(snap.State, snap.Key(a.Destination))
 	d := Destination{
 		Destination:       a.Destination,
 		Pending:           a.Count(func(e account.Entry) bool { return e.State == cursor.Pending }),
@@ -164,12 +164,12 @@ func waitingSince(snap *snapshot.Snapshot, a *account.Account, record *health.Re
 			arrived = first
 		}
 	}
-	added := snap.Machine().JoinedAt
+	added := snap.Machine.JoinedAt
 	if !a.IsOrg() {
-		added = snap.Machine().StoresChanged()
+		added = snap.Machine.StoresChanged()
 	}
 	moments := []time.Time{arrived, added, record.LastSuccess}
-	if windowEnd := snap.History().Last.Window.Until(); windowEnd.Before(time.Now()) {
+	if windowEnd := snap.Policy.Window.Until(); windowEnd.Before(time.Now()) {
 		moments = append(moments, windowEnd)
 	}
 	return slices.MaxFunc(moments, time.Time.Compare)

@@ -28,6 +28,7 @@ type Policy struct {
 
 	mu      sync.Mutex
 	snap    *snapshot.Snapshot
+	disk    *dirs.Resolver
 	ignored map[string]bool // by cwd
 }
 
@@ -42,7 +43,7 @@ func Open(ctx context.Context, state statefile.Dir, dryRun bool, notify snapshot
 	if err != nil {
 		return nil, err
 	}
-	return &Policy{notify: notify, snap: snap, ignored: map[string]bool{}}, nil
+	return &Policy{notify: notify, snap: snap, disk: snap.NewResolver(), ignored: map[string]bool{}}, nil
 }
 
 // Ignores reports whether lines made in the directory go unrecorded.
@@ -57,9 +58,8 @@ func (p *Policy) ignores(cwd string) bool {
 	if known || cwd == "" {
 		return ignored
 	}
-	resolver := p.snap.Resolver()
-	class := resolver.Govern(cwd).Class
-	isAsked := p.snap.History().Last.FolderAsk && class == "" && !resolver.IsExcepted(cwd)
+	class := p.disk.Govern(cwd).Class
+	isAsked := p.snap.Policy.FolderAsk && class == "" && !p.disk.IsExcepted(cwd)
 	p.ignored[cwd] = class == policy.Ignore || isAsked
 	return p.ignored[cwd]
 }
@@ -69,7 +69,7 @@ func (p *Policy) ignores(cwd string) bool {
 func (p *Policy) IgnoresSession(session string) (bool, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	family, err := p.snap.Index().Family(policy.KeyOf(session))
+	family, err := p.snap.Index.Family(policy.KeyOf(session))
 	if err != nil {
 		return false, err
 	}
@@ -81,7 +81,7 @@ func (p *Policy) IgnoresSession(session string) (bool, error) {
 func (p *Policy) Repository(cwd string) (root, origin string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.snap.Resolver().Repository(cwd)
+	return p.disk.Repository(cwd)
 }
 
 // Blocked returns a .hypignore, git file or directory over a cwd that can't be opened, or "". Until it can,
@@ -89,42 +89,42 @@ func (p *Policy) Repository(cwd string) (root, origin string) {
 func (p *Policy) Blocked(cwd string) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.snap.Resolver().IsExcepted(cwd) {
+	if p.disk.IsExcepted(cwd) {
 		return ""
 	}
-	return p.snap.Resolver().LookAtCwd(cwd).Blocked
+	return p.disk.LookAtCwd(cwd).Blocked
 }
 
 // HasDestination reports whether the machine sends rows anywhere.
-func (p *Policy) HasDestination() bool { return len(p.snap.Machine().Destinations()) > 0 }
+func (p *Policy) HasDestination() bool { return len(p.snap.Machine.Destinations()) > 0 }
 
 // IsOrgManaged reports whether the org's config names the client.
 func (p *Policy) IsOrgManaged(client string) bool {
-	return sorted.Has(p.snap.Machine().Managed(), client)
+	return sorted.Has(p.snap.Machine.Managed(), client)
 }
 
 // OpenReviewWindow stops all sending until the time that it returns. The org can't end this window.
 func (p *Policy) OpenReviewWindow(ctx context.Context) (time.Time, error) {
-	after, err := snapshot.Edit(ctx, p.snap.State(), false, p.notify, func(editor *snapshot.Editor) error {
+	after, err := snapshot.Edit(ctx, p.snap.State, false, p.notify, func(editor *snapshot.Editor) error {
 		editor.OpenWindow(true)
 		return nil
 	})
 	if err != nil {
 		return time.Time{}, err
 	}
-	return after.History().Last.Window.Until(), nil
+	return after.Policy.Window.Until(), nil
 }
 
 // Commit stores the notes and the marks found so far, and then calls publish while policy can't
 // change. So no row is in the cache before all that may withhold it is on disk.
 func (p *Policy) Commit(ctx context.Context, notes *sessions.Notes, publish func() error) error {
 	p.mu.Lock()
-	found := p.snap.Resolver().TakeFound()
+	found := p.disk.TakeFound()
 	p.mu.Unlock()
-	after, err := snapshot.Commit(ctx, p.snap.State(), found, notes, publish)
+	notices, err := snapshot.Commit(ctx, p.snap.State, found, notes, publish)
 	if err != nil {
 		return err
 	}
-	p.notify(after.Notices())
+	p.notify(notices)
 	return nil
 }

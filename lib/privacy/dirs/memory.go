@@ -26,6 +26,9 @@ import (
 // DotfileName is the file that marks its own directory.
 const DotfileName = ".hypignore"
 
+// MemoryVersion is the version of the memory's format. Package upgrade completes an older one.
+const MemoryVersion = 2
+
 // Memory is all that has been seen on disk that can withhold a row. Its paths are real ones, but for
 // the keys of Links, which also has a symlink as it was reached.
 type Memory struct {
@@ -46,7 +49,7 @@ type Memory struct {
 // NewMemory returns a memory of nothing.
 func NewMemory() *Memory {
 	return &Memory{
-		Version:  statefile.V1,
+		Version:  statefile.Version{Version: MemoryVersion},
 		Dotfiles: map[string]policy.Class{}, Renamed: map[string]policy.Class{}, Identities: map[string]string{},
 		Links: map[string][]string{}, Checkouts: map[string][]string{}, Repos: map[string][]string{},
 		Moved: map[string]policy.Class{}, Worktrees: map[string][]string{}, Moves: map[string][]string{},
@@ -65,6 +68,7 @@ func Load(state statefile.Dir) (memory *Memory, found bool, err error) {
 		return NewMemory(), found, err
 	}
 	whole := NewMemory() // a file need not have the lists that Validate doesn't ask for
+	whole.Version = memory.Version
 	whole.Add(memory)
 	return whole, true, nil
 }
@@ -84,7 +88,7 @@ func (m *Memory) Validate() error {
 			}
 		}
 	}
-	return m.Version.Validate()
+	return m.AtMost(MemoryVersion)
 }
 
 // Save writes the memory. The caller holds the policy lock.

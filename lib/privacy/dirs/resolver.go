@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -67,6 +68,22 @@ func NewResolver(memory *Memory, marks []policy.Mark) *Resolver {
 		r.detectFoldedCase(mark.Dir)
 	}
 	return r
+}
+
+// Copy returns a resolver that knows all that this one does, and shares nothing with it.
+func (r *Resolver) Copy() *Resolver {
+	c := *r
+	c.memory = NewMemory()
+	c.memory.Add(r.memory)
+	c.found = NewMemory()
+	c.looked = maps.Clone(r.looked)
+	c.checkouts = maps.Clone(r.checkouts)
+	c.gitFiles = maps.Clone(r.gitFiles)
+	c.identities = maps.Clone(r.identities)
+	c.byIdentity = maps.Clone(r.byIdentity)
+	c.searched = maps.Clone(r.searched)
+	c.newMarks = slices.Clone(r.newMarks)
+	return &c
 }
 
 // Memory returns the memory, with all that has been found so far.

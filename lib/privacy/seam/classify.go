@@ -11,6 +11,7 @@ import (
 
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/cutoff"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/snapshot"
 )
@@ -19,6 +20,8 @@ import (
 type Query struct {
 	Purpose    Purpose
 	Partitions []*cache.Partition
+	// Disk looks at the rows' directories, and keeps what it finds. If it is nil, a new one does.
+	Disk *dirs.Resolver
 	// Skip names the units that need not be read. It may be nil.
 	Skip func(partition string, unit uint64) bool
 	// Pick chooses among the rows that are read. It may be nil, and is called concurrently.
@@ -37,6 +40,7 @@ type Classification struct {
 	All      *roaring64.Bitmap
 
 	snap    *snapshot.Snapshot
+	disk    *dirs.Resolver
 	purpose Purpose
 	table   *cache.Table
 	files   []*cache.File
@@ -59,19 +63,22 @@ type Group struct {
 	First, Last int64
 }
 
-// Classify judges the rows that the query names. A partition that can't be read fails alone: it is
+// Classify judges the rows that the query names, and changes no file. A partition that can't be read fails alone: it is
 // left out, and named in the error. If the error is one that needs a restart, nothing is returned.
 func Classify(ctx context.Context, snap *snapshot.Snapshot, query Query) (all []*Classification, failed error) {
 	masking := sync.OnceValues(func() (*masking, error) { return newMasking(snap) })
+	if query.Disk == nil {
+		query.Disk = snap.NewResolver()
+	}
 	for _, partition := range query.Partitions {
-		c := &Classification{Partition: partition, snap: snap, purpose: query.Purpose, masking: masking}
+		c := &Classification{Partition: partition, snap: snap, disk: query.Disk, purpose: query.Purpose, masking: masking}
 		if err := c.findOrigins(ctx, query); err != nil {
 			failed = errors.Join(failed, partition.Failed(err))
 		} else {
 			all = append(all, c)
 		}
 	}
-	if err := giveRulings(ctx, snap, query.Purpose, all); err != nil {
+	if err := giveRulings(snap, query, all); err != nil {
 		return nil, errors.Join(failed, err)
 	}
 	all = slices.DeleteFunc(all, func(c *Classification) bool {
@@ -92,10 +99,10 @@ func Classify(ctx context.Context, snap *snapshot.Snapshot, query Query) (all []
 
 // findOrigins groups the rows by origin alone.
 func (c *Classification) findOrigins(ctx context.Context, query Query) (err error) {
-	if err := c.snap.WatermarkErr(c.Name); err != nil && c.purpose != ForReplay {
+	if err := c.snap.WatermarkErrs[c.Name]; err != nil && c.purpose != ForReplay {
 		return err
 	}
-	c.table, err = c.snap.Index().Open(c.Partition)
+	c.table, err = c.snap.Index.Open(c.Partition)
 	if err != nil {
 		return err
 	}
@@ -109,9 +116,9 @@ func (c *Classification) findOrigins(ctx context.Context, query Query) (err erro
 	return c.group(ctx, query, nil)
 }
 
-// giveRulings looks at the directories of every origin, saves the marks that it finds, and only then judges.
-func giveRulings(ctx context.Context, snap *snapshot.Snapshot, purpose Purpose, all []*Classification) error {
-	survey := snap.Index().NewSurvey(snap.Resolver())
+// giveRulings looks at the directories of every origin, and only then judges.
+func giveRulings(snap *snapshot.Snapshot, query Query, all []*Classification) error {
+	survey := snap.Index.NewSurvey(query.Disk)
 	subjects := map[*Group]subject{}
 	for _, c := range all {
 		for _, group := range c.Groups {
@@ -129,10 +136,10 @@ func giveRulings(ctx context.Context, snap *snapshot.Snapshot, purpose Purpose, 
 	if len(subjects) == 0 {
 		return nil
 	}
-	if err := errors.Join(survey.Finish(), snap.SaveMarks(ctx)); err != nil {
+	if err := survey.Finish(); err != nil {
 		return err
 	}
-	judge := newJudge(snap, purpose)
+	judge := newJudge(snap, query)
 	for _, c := range all {
 		c.rulings = make(map[cache.Origin]*ruling, len(c.Groups))
 		for _, group := range c.Groups {
@@ -142,16 +149,16 @@ func giveRulings(ctx context.Context, snap *snapshot.Snapshot, purpose Purpose, 
 	return nil
 }
 
-func newJudge(snap *snapshot.Snapshot, purpose Purpose) *judge {
-	history := snap.History()
-	disk := snap.Resolver().Memory().Marks()
-	if purpose == ForReplay {
-		history.Cutoffs = nil
+func newJudge(snap *snapshot.Snapshot, query Query) *judge {
+	marks := query.Disk.Memory().Marks()
+	cutoffs := snap.History.Cutoffs
+	if query.Purpose == ForReplay {
+		cutoffs = nil
 	}
 	return &judge{
-		rules:      policy.Compile(history.Last.Settings, disk),
-		cutoffs:    cutoff.NewIndex(history.Cutoffs, disk.FoldCase),
-		unreadable: snap.Index().Unreadable(),
+		rules:      policy.Compile(snap.Policy.Settings, marks),
+		cutoffs:    cutoff.NewIndex(cutoffs, marks.FoldCase),
+		unreadable: snap.Index.Unreadable(),
 		bySession:  map[*policy.Session]sessionMatches{},
 	}
 }
@@ -163,7 +170,7 @@ func (c *Classification) applyRulings(ctx context.Context, pick func(*cache.Row)
 		ruling := c.rulings[group.Origin]
 		group.Verdict = ruling.verdictWithoutCutoffs()
 		if ruling.standing.Reason == policy.None && len(ruling.cutoffs) > 0 {
-			allAreLater := c.snap.Index().GoesByDatesAlone() && group.First > ruling.cutoffs.Latest() && len(ruling.summaries) == 0
+			allAreLater := c.snap.Index.GoesByDatesAlone() && group.First > ruling.cutoffs.Latest() && len(ruling.summaries) == 0
 			mustRegroup = mustRegroup || !allAreLater
 		}
 	}
@@ -189,7 +196,7 @@ func (c *Classification) newVerdicts() verdicts {
 		if current == nil {
 			return policy.Verdict{}, errUnjudged
 		}
-		return current.verdict(row, c.snap.Index())
+		return current.verdict(row, c.snap.Index)
 	}
 }
 

@@ -44,12 +44,12 @@ func newMasking(snap *snapshot.Snapshot) (*masking, error) {
 	if err != nil {
 		return nil, err
 	}
-	sensitive, err := snap.Index().Sensitive()
+	sensitive, err := snap.Index.Sensitive()
 	return &masking{redactor, sensitive}, err
 }
 
 func newRedactor(snap *snapshot.Snapshot) (*redact.Redactor, error) {
-	machine := snap.Machine()
+	machine := snap.Machine
 	patterns := slices.Concat(machine.Central.Redaction.CustomPatterns, machine.Local.Redaction.CustomPatterns)
 	redactor, err := redact.New(patterns)
 	if err == nil {
@@ -64,7 +64,7 @@ func newRedactor(snap *snapshot.Snapshot) (*redact.Redactor, error) {
 // CheckPatterns fails if a custom pattern can't be obeyed, and names its config layer. That stops
 // sending, but unlike other damage it holds up no capture and no opt-out.
 func CheckPatterns(snap *snapshot.Snapshot) error {
-	machine := snap.Machine()
+	machine := snap.Machine
 	if _, err := redact.New(machine.Local.Redaction.CustomPatterns); err != nil {
 		return fault.New(fault.Damaged, "%s is damaged: %w", machine.LocalLayerPath(), err)
 	}
@@ -76,7 +76,7 @@ func CheckPatterns(snap *snapshot.Snapshot) error {
 
 // Verify finds the faults that would otherwise show only when a row is encoded or judged.
 func Verify(snap *snapshot.Snapshot) error {
-	return errors.Join(CheckPatterns(snap), snap.Index().Verify())
+	return errors.Join(CheckPatterns(snap), snap.Index.Verify())
 }
 
 func (m *masking) secrecyOf(row *cache.Row) encode.Secrecy {
@@ -92,7 +92,7 @@ func (m *masking) secrecyOf(row *cache.Row) encode.Secrecy {
 // Encode makes batches of those of the wanted rows that may leave. Each row is judged again as it is
 // encoded, so no mistake in wanted can let one out.
 func (c *Classification) Encode(ctx context.Context, wanted *roaring64.Bitmap, output Output) error {
-	if err := c.snap.Damage(); err != nil {
+	if err := c.snap.Damage; err != nil {
 		return err
 	}
 	masking, err := c.masking()

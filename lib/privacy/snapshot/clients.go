@@ -1,9 +1,15 @@
 package snapshot
 
 import (
+	"fmt"
+
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/sorted"
+	"hypkit/lib/base/statefile"
+	"hypkit/lib/privacy/added"
+	"hypkit/lib/privacy/cutoff"
+	"hypkit/lib/privacy/policy"
 )
 
 // The states of a client, a session or a directory, as commands spell them.
@@ -21,15 +27,65 @@ type Clients struct {
 	Present  []string // configured, imported, stored, or ever cached
 }
 
-// Clients returns the machine's clients.
-func (s *Snapshot) Clients() Clients {
-	stored := s.history.Last.Stored
-	present := sorted.Union(s.configuredClients(), s.index.Clients(), stored)
-	return Clients{s.machine.Managed(), stored, s.imported, present}
+func clientsOf(past remembered, now cutoff.Seen, imported []string) Clients {
+	present := sorted.Union(past.presentClients(imported), now.Stored)
+	return Clients{past.machine.Managed(), now.Stored, imported, present}
 }
 
-func (s *Snapshot) configuredClients() []string {
-	return sorted.Union(s.machine.Captured, s.machine.Managed(), s.imported)
+// presentClients returns those that are configured, or of which a row has been cached.
+func (r remembered) presentClients(imported []string) []string {
+	return sorted.Union(r.machine.Captured, r.machine.Managed(), imported, r.index.Clients())
+}
+
+// readImported returns the clients that hyp-import reads.
+func readImported(state statefile.Dir) (ids []string, err error) {
+	clients, err := added.Load(state)
+	for _, client := range clients {
+		ids = append(ids, client.ID)
+	}
+	return sorted.Union(ids), err
+}
+
+// settle returns the policy with its list of local-only clients. The imported ones matter only to the
+// upgrade rule, so damage to their list stops nothing else.
+func (o ownersFiles) settle(state statefile.Dir, past remembered, imported []string, importsErr error) (
+	now cutoff.Seen, notices []policy.Notice, err error,
+) {
+	now = o.Seen
+	if o.lacksStore {
+		now.Stored = sorted.Union(now.Stored, unmanagedClients(past, imported))
+		notices = []policy.Notice{{Text: describeUpgradeRule(now.Stored)}}
+		err = importsErr
+	} else {
+		err = checkClientIDs(state, now.Stored, past.index.Clients())
+	}
+	now.Clients = sorted.Without(now.Stored, past.machine.Managed())
+	return now, notices, err
+}
+
+// unmanagedClients is the upgrade rule. It keeps local what stayed local before HypAware had a client
+// store: all that the org doesn't manage.
+func unmanagedClients(past remembered, imported []string) []string {
+	present := past.presentClients(imported)
+	for _, unreadable := range past.index.Unreadable() { // it might hold any
+		present = sorted.Union(present, catalog.Sources)
+		if source := unreadable.Partition.NamedSource(); source != "" {
+			present = append(present, source)
+		}
+	}
+	return sorted.Without(present, past.machine.Managed())
+}
+
+// checkClientIDs refuses an entry of the client store that would protect nothing for want of a letter.
+func checkClientIDs(state statefile.Dir, stored, cached []string) error {
+	known := sorted.Union(catalog.Sources, cached)
+	for _, id := range stored {
+		if meant := policy.MeantClient(id, known); meant != "" {
+			cause := fmt.Errorf("no client is called %q, so its entry would have no effect; did you mean %q?", id, meant)
+			return &statefile.Damaged{Path: policy.ClientsPath(state), Cause: cause}
+		}
+	}
+	return nil
 }
 
 // State returns a client's state, and whether it has an entry that the org has made inert.

@@ -33,24 +33,35 @@ type assumedJoin struct {
 
 func (d *draft) forgets() bool { return d != nil && len(d.unset)+len(d.unlisted) > 0 }
 
-// apply makes the draft the policy of a snapshot in the making. After a real edit the files say the same.
-func (d *draft) apply(l *loading) {
-	if d == nil || d.memory == nil || l.mode.writes() {
-		return
+// assume has the machine be enrolled as the draft assumes, if it does.
+func (d *draft) assume(machine *enrol.Machine) *assumedJoin {
+	if d == nil || d.joins == nil {
+		return nil
 	}
-	l.memory.Add(d.memory)
-	l.now.Stored = d.Stored
-	l.now.Marks = d.Marks
-	l.now.Sessions = d.Sessions
-	l.now.Recalled = d.Recalled
-	l.now.Synced = d.Synced
-	l.now.Window = d.Window
-	l.needStore = false
+	machine.Assume(d.joins.record, d.joins.answer)
+	return d.joins
+}
+
+// preview returns the owner's files as they would be after the edit, and adds what it found to the memory.
+func (d *draft) preview(files ownersFiles, memory *dirs.Memory) ownersFiles {
+	if d == nil || d.memory == nil {
+		return files
+	}
+	memory.Add(d.memory)
+	files.Stored = d.Stored
+	files.Marks = d.Marks
+	files.Sessions = d.Sessions
+	files.Recalled = d.Recalled
+	files.Synced = d.Synced
+	files.Window = d.Window
+	files.lacksStore = false
+	return files
 }
 
 // Editor collects changes to the policy. Nothing is written until the edit has returned without error.
 type Editor struct {
 	*Snapshot // the policy before the edit
+	Disk      *dirs.Resolver
 	draft     draft
 	enrolment []func() error
 	log       []string
@@ -74,7 +85,7 @@ func Edit(ctx context.Context, state statefile.Dir, dryRun bool, notify Notify, 
 	if err != nil {
 		return nil, err
 	}
-	notify(before.notices)
+	notify(before.Notices)
 	editor := newEditor(before)
 	if err := edit(editor); err != nil {
 		return nil, err
@@ -86,7 +97,7 @@ func Edit(ctx context.Context, state statefile.Dir, dryRun bool, notify Notify, 
 	if err != nil {
 		return nil, err
 	}
-	notify(after.notices)
+	notify(after.Notices)
 	return after, journal.Append(ctx, state, journal.Changes(editor.log...)...)
 }
 
@@ -104,28 +115,30 @@ func (s *Snapshot) AsIfEdited(ctx context.Context, edit func(*Editor) error) (*S
 	if err := edit(editor); err != nil {
 		return nil, err
 	}
-	after := load(ctx, s.state, Counting, &editor.draft)
-	return after.Snapshot, after.damage
+	after, _ := load(ctx, s.State, Counting, &editor.draft)
+	return after, after.Damage
 }
 
 // AsIfJoined returns the policy as it would be after a join, so that the owner can review it first. It
 // changes no file. answer is nil if the org has not answered the request for its config.
 func AsIfJoined(ctx context.Context, state statefile.Dir, record enrol.Record, answer *enrol.OrgConfig) *Snapshot {
-	return load(ctx, state, Previewing, &draft{joins: &assumedJoin{record, answer}}).Snapshot
+	joined, _ := load(ctx, state, Previewing, &draft{joins: &assumedJoin{record, answer}})
+	return joined
 }
 
 func newEditor(before *Snapshot) *Editor {
-	start := draft{Seen: before.history.Last, memory: before.resolver.Memory(), joins: before.joins}
-	return &Editor{Snapshot: before, draft: start}
+	disk := before.NewResolver()
+	start := draft{Seen: before.Policy, memory: disk.Memory(), joins: before.joins}
+	return &Editor{Snapshot: before, Disk: disk, draft: start}
 }
 
 // write puts the enrolment last, so that an interrupted join sends too little and never too much.
 func (e *Editor) write() error {
-	before, after := e.history.Last, e.draft.Seen
+	before, after := e.Policy, e.draft.Seen
 	var steps []func() error
-	e.resolver.Finish()
-	if !e.resolver.TakeFound().IsEmpty() { // first, so that what the edit lifts from those leaves a cutoff
-		steps = append(steps, func() error { return e.draft.memory.Save(e.state) })
+	e.Disk.Finish()
+	if !e.Disk.TakeFound().IsEmpty() { // first, so that what the edit lifts from those leaves a cutoff
+		steps = append(steps, func() error { return e.draft.memory.Save(e.State) })
 	}
 	writeIf := func(changed bool, path string, document any) {
 		if changed {
@@ -133,16 +146,16 @@ func (e *Editor) write() error {
 		}
 	}
 	storeChanged := after.HasStore != before.HasStore || !slices.Equal(after.Stored, before.Stored)
-	writeIf(storeChanged, policy.ClientsPath(e.state), policy.NewClientStore(after.Stored))
-	writeIf(!slices.Equal(after.Marks, before.Marks), policy.DirsPath(e.state), policy.NewDirList(after.Marks))
+	writeIf(storeChanged, policy.ClientsPath(e.State), policy.NewClientStore(after.Stored))
+	writeIf(!slices.Equal(after.Marks, before.Marks), policy.DirsPath(e.State), policy.NewDirList(after.Marks))
 	marks := policy.NewSessionMarks(after.Settings)
 	if !reflect.DeepEqual(marks, policy.NewSessionMarks(before.Settings)) {
-		steps = append(steps, func() error { return statefile.Save(policy.SessionMarksPath(e.state), marks) })
+		steps = append(steps, func() error { return statefile.Save(policy.SessionMarksPath(e.State), marks) })
 	}
 	if after.Window != before.Window && after.Window == (policy.Window{}) {
-		steps = append(steps, func() error { return statefile.Remove(policy.ReviewPath(e.state)) })
+		steps = append(steps, func() error { return statefile.Remove(policy.ReviewPath(e.State)) })
 	} else {
-		writeIf(after.Window != before.Window, policy.ReviewPath(e.state), policy.NewReviewMarker(after.Window))
+		writeIf(after.Window != before.Window, policy.ReviewPath(e.State), policy.NewReviewMarker(after.Window))
 	}
 	for _, step := range append(steps, e.enrolment...) {
 		if err := step(); err != nil {
@@ -169,7 +182,7 @@ func (e *Editor) SetClient(id string, localOnly bool) {
 // SetSession marks a session as local-only or not. One that may have seen other sessions is exempted from
 // the rule on those, by being set to sync.
 func (e *Editor) SetSession(id string, localOnly bool) {
-	family, err := e.index.Family(policy.KeyOf(id))
+	family, err := e.Index.Family(policy.KeyOf(id))
 	isExempted := !localOnly && err == nil && family.DrawsOnAll()
 	e.draft.Sessions = setMember(e.draft.Sessions, id, localOnly)
 	e.draft.Synced = setMember(e.draft.Synced, id, isExempted)
@@ -193,7 +206,7 @@ func (e *Editor) KeepDir(dir string, class policy.Class) {
 func (e *Editor) SyncDir(dir string) (wroteException bool) {
 	hadEntry := e.unlist(dir)
 	e.draft.unlisted = append(e.draft.unlisted, dir)
-	disk := e.resolver.Memory().Marks()
+	disk := e.Disk.Memory().Marks()
 	disk.Dotfiles = nil // no exception overrules those
 	disk.Renamed = maps.Clone(disk.Renamed)
 	delete(disk.Renamed, dir)
@@ -223,8 +236,8 @@ func (e *Editor) UnsetDir(dir string) {
 
 // unlist removes a directory's entries, and reports whether one of them withheld it.
 func (e *Editor) unlist(dir string) (withheld bool) {
-	e.resolver.LookAtCwd(dir)
-	e.resolver.KeepFollowing(dir, "")
+	e.Disk.LookAtCwd(dir)
+	e.Disk.KeepFollowing(dir, "")
 	withheld = e.draft.memory.Renamed[dir] != ""
 	e.draft.Marks = slices.DeleteFunc(slices.Clone(e.draft.Marks), func(mark policy.Mark) bool {
 		isSame := policy.SameDir(mark.Dir, dir, false)
@@ -240,9 +253,9 @@ func (e *Editor) list(mark policy.Mark) {
 
 // OpenWindow opens the review window, or makes it longer.
 func (e *Editor) OpenWindow(byImport bool) {
-	window := policy.NewWindow(e.taken)
+	window := policy.NewWindow(e.Taken)
 	window.ByImport = byImport
-	if open := e.draft.Window; open.Until().After(e.taken) {
+	if open := e.draft.Window; open.Until().After(e.Taken) {
 		window.UntilMS = max(window.UntilMS, open.UntilMS)
 		window.ByImport = byImport || open.ByImport
 	}
@@ -258,8 +271,8 @@ func (e *Editor) EndWindow() {
 // Join enrols the machine. answer is nil if the org has not answered the request for its config.
 func (e *Editor) Join(record enrol.Record, identity enrol.Identity, answer *enrol.OrgConfig) {
 	e.draft.HasStore = true // an absent store would mean that the upgrade rule applies
-	e.enrolment = append(e.enrolment, func() error { return enrol.Join(e.state, record, identity, answer) })
-	if e.machine.By == "" {
+	e.enrolment = append(e.enrolment, func() error { return enrol.Join(e.State, record, identity, answer) })
+	if e.Machine.By == "" {
 		e.log = append(e.log, "joined "+record.URL)
 	}
 }
@@ -267,7 +280,7 @@ func (e *Editor) Join(record enrol.Record, identity enrol.Identity, answer *enro
 // Leave ends hypkit's own enrolment.
 func (e *Editor) Leave() {
 	e.enrolment = append(e.enrolment, func() error {
-		wasEnrolled, err := enrol.Leave(e.state)
+		wasEnrolled, err := enrol.Leave(e.State)
 		if wasEnrolled {
 			e.log = append(e.log, "left the org")
 		}
@@ -277,6 +290,6 @@ func (e *Editor) Leave() {
 
 // SetStores replaces the list of blob destinations, and logs the change in the given words.
 func (e *Editor) SetStores(stores []enrol.Destination, change string) {
-	e.enrolment = append(e.enrolment, func() error { return enrol.SaveStores(e.state, stores) })
+	e.enrolment = append(e.enrolment, func() error { return enrol.SaveStores(e.State, stores) })
 	e.log = append(e.log, change)
 }

@@ -11,42 +11,43 @@ import (
 	"hypkit/lib/privacy/sessions"
 )
 
-// SaveMarks stores what the resolver has found since the snapshot was opened, so that it lasts, and
-// from then on has Stale watch for a new .hypignore where it looked. A reading command stores nothing.
-func (s *Snapshot) SaveMarks(ctx context.Context) error {
-	if !s.mode.writes() {
-		return nil
-	}
-	s.newMarks.watch(s.resolver.Searched())
-	found := s.resolver.TakeFound()
+// SaveFinds stores what a writing command has found on disk while it judged rows by the snapshot, so that
+// it lasts. It returns the snapshot with those finds. From then on, both are stale once a .hypignore
+// appears where the resolver looked.
+func SaveFinds(ctx context.Context, s *Snapshot, disk *dirs.Resolver) (*Snapshot, error) {
+	newMarks := &newMarkWatch{paths: disk.Searched(), nextLook: time.Now().Add(markWatchInterval)}
+	s.watch.Also(newMarks.appeared)
+	found := disk.TakeFound()
 	if found.IsEmpty() {
-		return nil
+		return s, nil
 	}
-	return s.state.WithLock(ctx, statefile.PolicyLock, func() error {
-		memory, exists, err := dirs.Load(s.state)
+	after := *s
+	after.disk = disk.Copy()
+	return &after, s.State.WithLock(ctx, statefile.PolicyLock, func() error {
+		memory, exists, err := dirs.Load(s.State)
 		if err != nil {
 			return err
 		}
 		if !exists {
-			return vanished(dirs.Path(s.state))
+			return vanished(dirs.Path(s.State))
 		}
 		memory.Add(found)
-		return memory.Save(s.state)
+		return memory.Save(s.State)
 	})
 }
 
 // MarkDelivered records that none of the snapshot's rows is still pending, so that later commands
 // need not look at their directories each time.
-func (s *Snapshot) MarkDelivered(ctx context.Context) error {
-	if !s.index.HasManyNewDirs() {
+func MarkDelivered(ctx context.Context, s *Snapshot) error {
+	if !s.Index.HasManyNewDirs() {
 		return nil
 	}
-	return s.state.WithLock(ctx, statefile.PolicyLock, func() error {
-		index, exists, err := sessions.Open(s.state)
+	return s.State.WithLock(ctx, statefile.PolicyLock, func() error {
+		index, exists, err := sessions.Open(s.State)
 		if err != nil || !exists {
 			return err
 		}
-		index.Delivered(s.taken)
+		index.Delivered(s.Taken)
 		return index.Save()
 	})
 }
@@ -60,13 +61,6 @@ type newMarkWatch struct {
 }
 
 const markWatchInterval = 200 * time.Millisecond
-
-func (w *newMarkWatch) watch(paths []string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.paths = paths
-	w.nextLook = time.Now().Add(markWatchInterval)
-}
 
 // appeared looks five times a second, or less often where that would take a tenth of the time.
 func (w *newMarkWatch) appeared() bool {

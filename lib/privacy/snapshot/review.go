@@ -8,8 +8,8 @@ import (
 
 // ReviewEnds returns the end of the review window, or nil if it is not open.
 func (s *Snapshot) ReviewEnds() *time.Time {
-	window := s.history.Last.Window
-	hold := s.machine.Central.FirstSyncHold
+	window := s.Policy.Window
+	hold := s.Machine.Central.FirstSyncHold
 	endedByOrg := hold != nil && !*hold && !window.ByImport
 	if endedByOrg || !window.Until().After(time.Now()) {
 		return nil

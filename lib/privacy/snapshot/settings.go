@@ -5,121 +5,118 @@ import (
 
 	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
-	"hypkit/lib/privacy/added"
+	"hypkit/lib/privacy/cutoff"
 	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/policy"
 )
 
-// readSettings reads the owner's files. Where one can't be read, the last good value stands.
-func (l *loading) readSettings() error {
-	l.now = l.history.Last
-	l.now.Uncertain = false
-	if l.edit != nil && l.edit.joins != nil {
-		l.joins = l.edit.joins
-		l.machine.Assume(l.joins.record, l.joins.answer)
-	}
-	var purgesErr, askErr error
-	storesErr := errors.Join(l.readClients(), l.readMarks(), l.readSessionMarks(), l.readWindow())
-	l.now.Purged, purgesErr = policy.LoadPurges(l.state, &l.watch)
-	l.now.FolderAsk, askErr = policy.LoadFolderAsk(l.state, &l.watch)
-	l.now.Repos = policy.BothLists(l.machine.Central.SyncRepos, l.machine.Local.SyncRepos)
-	l.readOrg()
-	l.edit.apply(l)
-	return errors.Join(storesErr, purgesErr, askErr, l.readImports(), l.listCache())
+// ownersFiles is the policy as the files have it, before the cache has shown which clients there are.
+type ownersFiles struct {
+	cutoff.Seen
+	lacksStore bool // on an enrolled machine, so the upgrade rule applies
 }
 
-func (l *loading) readClients() error {
+// settingsReader replaces the last policy seen with what the files say, a file at a time.
+type settingsReader struct {
+	state   statefile.Dir
+	watch   *statefile.Watch
+	machine *enrol.Machine
+	now     ownersFiles
+}
+
+// readSettings reads the owner's files. Where one can't be read, its last value stands.
+func readSettings(
+	state statefile.Dir, watch *statefile.Watch, machine *enrol.Machine, last cutoff.Seen,
+) (ownersFiles, error) {
+	r := &settingsReader{state, watch, machine, ownersFiles{Seen: last}}
+	r.now.Uncertain = false
+	var purgesErr, askErr error
+	storesErr := errors.Join(r.readClients(), r.readMarks(), r.readSessionMarks(), r.readWindow())
+	r.now.Purged, purgesErr = policy.LoadPurges(state, watch)
+	r.now.FolderAsk, askErr = policy.LoadFolderAsk(state, watch)
+	r.now.Repos = policy.BothLists(machine.Central.SyncRepos, machine.Local.SyncRepos)
+	r.readOrg(last)
+	return r.now, errors.Join(storesErr, purgesErr, askErr)
+}
+
+func (r *settingsReader) readClients() error {
 	var store policy.ClientStore
-	found, err := l.watch.Read(policy.ClientsPath(l.state), &store)
+	found, err := r.watch.Read(policy.ClientsPath(r.state), &store)
 	switch {
 	case err != nil:
 		return err
 	case found:
-		l.now.Stored = store.Clients()
-	case l.machine.HasCentralLayer:
-		l.needStore = true
-	case l.now.HasStore:
-		return vanished(policy.ClientsPath(l.state))
+		r.now.Stored = store.Clients()
+	case r.machine.HasCentralLayer:
+		r.now.lacksStore = true
+	case r.now.HasStore:
+		return vanished(policy.ClientsPath(r.state))
 	default:
 		return nil
 	}
-	l.now.HasStore = true
+	r.now.HasStore = true
 	return nil
 }
 
-func (l *loading) readMarks() error {
+func (r *settingsReader) readMarks() error {
 	var list policy.DirList
-	path := policy.DirsPath(l.state)
-	found, err := l.watch.Read(path, &list)
-	if !found && l.now.HasList {
+	path := policy.DirsPath(r.state)
+	found, err := r.watch.Read(path, &list)
+	if !found && r.now.HasList {
 		return vanished(path)
 	}
 	if !found || err != nil {
 		return err
 	}
-	marks, err := list.Marks(l.now.Marks)
+	marks, err := list.Marks(r.now.Marks)
 	if err != nil {
 		return &statefile.Damaged{Path: path, Cause: err}
 	}
-	l.now.Marks = marks
-	l.now.HasList = true
+	r.now.Marks = marks
+	r.now.HasList = true
 	return nil
 }
 
-func (l *loading) readSessionMarks() error {
+func (r *settingsReader) readSessionMarks() error {
 	var marks policy.SessionMarks
-	path := policy.SessionMarksPath(l.state)
-	found, err := l.watch.Load(path, &marks)
-	if !found && len(l.now.Sessions)+len(l.now.Recalled) > 0 {
+	path := policy.SessionMarksPath(r.state)
+	found, err := r.watch.Load(path, &marks)
+	if !found && len(r.now.Sessions)+len(r.now.Recalled) > 0 {
 		return vanished(path)
 	}
 	if !found || err != nil {
 		return err
 	}
-	l.now.Sessions = sorted.Union(marks.LocalOnly)
-	l.now.Synced = sorted.Union(marks.Synced)
-	l.now.Recalled = sorted.Union(l.now.Recalled, marks.Recalled) // no edit undoes a recall
+	r.now.Sessions = sorted.Union(marks.LocalOnly)
+	r.now.Synced = sorted.Union(marks.Synced)
+	r.now.Recalled = sorted.Union(r.now.Recalled, marks.Recalled) // no edit undoes a recall
 	return nil
 }
 
-func (l *loading) readWindow() error {
+func (r *settingsReader) readWindow() error {
 	var marker policy.ReviewMarker
-	found, err := l.watch.Read(policy.ReviewPath(l.state), &marker)
+	found, err := r.watch.Read(policy.ReviewPath(r.state), &marker)
 	switch {
 	case err != nil:
 		return err
 	case found:
-		l.now.Window = marker.Window()
+		r.now.Window = marker.Window()
 	default:
-		l.now.Window = policy.Window{}
+		r.now.Window = policy.Window{}
 	}
 	return nil
 }
 
 // readOrg keeps the last org while there is none, so that the next one can be compared with it.
-func (l *loading) readOrg() {
-	last := l.history.Last
-	l.now.EnrolledBy = l.machine.By
-	if l.machine.URL == "" {
-		l.now.Left = last.Left || last.EnrolledBy == enrol.ByHypkit
+func (r *settingsReader) readOrg(last cutoff.Seen) {
+	r.now.EnrolledBy = r.machine.By
+	if r.machine.URL == "" {
+		r.now.Left = last.Left || last.EnrolledBy == enrol.ByHypkit
 		return
 	}
-	l.now.Left = false
-	l.now.Org = l.machine.Org
-	if l.now.Org.Claim == "" && l.now.Org.URL == last.Org.URL {
-		l.now.Org.Claim = last.Org.Claim
+	r.now.Left = false
+	r.now.Org = r.machine.Org
+	if r.now.Org.Claim == "" && r.now.Org.URL == last.Org.URL {
+		r.now.Org.Claim = last.Org.Claim
 	}
-}
-
-// readImports finds the clients that hyp-import reads. They count as configured, which matters only
-// to the upgrade rule, so damage to that list stops nothing else.
-func (l *loading) readImports() error {
-	list, err := added.Load(l.state)
-	for _, client := range list {
-		l.imported = sorted.Union(l.imported, []string{client.ID})
-	}
-	if !l.needStore {
-		return nil
-	}
-	return err
 }

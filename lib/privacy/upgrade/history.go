@@ -1,16 +1,3 @@
-// Package upgrade turns state of version 1 into the present form. Nothing that it held back may leave.
-//
-// Version 1 kept periods, with lists of row hashes beside them, and its cursors recorded which rows
-// they had passed over. Each period becomes cutoffs at its end. For example
-//
-//	{"clients":["codex"],"since":{"codex":100},"end":200,"files":["f1"]}
-//
-// becomes the cutoff {client codex, at 200}, and the rows in held/f1.json count as first seen at 200.
-// Rows that were passed over by a rule of which nothing is recorded count as first seen long ago, with
-// one more cutoff for all that is that old.
-//
-// Every command converts in memory. A writing one then saves the history last, so a kill before that
-// leaves version 1 in force, and a kill after it leaves only files that nothing reads.
 package upgrade
 
 import (
@@ -18,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -29,6 +15,17 @@ import (
 	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/policy"
 )
+
+// This file converts a history of version 1.
+//
+// Version 1 kept periods, with lists of row hashes beside them, and its cursors recorded which rows
+// they had passed over. Each period becomes cutoffs at its end. For example
+//
+//	{"clients":["codex"],"since":{"codex":100},"end":200,"files":["f1"]}
+//
+// becomes the cutoff {client codex, at 200}, and the rows in held/f1.json count as first seen at 200.
+// Rows that were passed over by a rule of which nothing is recorded count as first seen long ago, with
+// one more cutoff for all that is that old.
 
 // HistoryFile reads a history of either version. One of its fields is then set.
 type HistoryFile struct {
@@ -53,6 +50,14 @@ func (f *HistoryFile) Validate() error {
 		return statefile.ErrIncomplete
 	}
 	return nil
+}
+
+// Present returns the history in its present form, but for what Upgrade adds to an old one.
+func (f *HistoryFile) Present(machine *enrol.Machine) (history *cutoff.History, isConverted bool) {
+	if f.Old != nil {
+		return f.Old.convert(machine), true
+	}
+	return f.Current, false
 }
 
 // History is a history of version 1.
@@ -102,11 +107,8 @@ func (m *marks) memory() *dirs.Memory {
 	return memory
 }
 
-// Memory returns the marks that version 1 remembered.
-func (h *History) Memory() *dirs.Memory { return h.Last.Marks.memory() }
-
-// Convert returns the history in its present form, less the cutoffs that CarryRows adds.
-func (h *History) Convert(machine *enrol.Machine) *cutoff.History {
+// convert returns the history in its present form, less the cutoffs that carryRows adds.
+func (h *History) convert(machine *enrol.Machine) *cutoff.History {
 	now := cutoff.NewHistory()
 	now.ID = h.ID
 	now.OrgMoves = h.OrgMoves
@@ -174,19 +176,4 @@ func RemoveOldFiles(state statefile.Dir) (err error) {
 		err = errors.Join(err, os.RemoveAll(state.HypkitPath(name)))
 	}
 	return err
-}
-
-// Identities takes the device's number out of the identities of directories, with which they were first stored.
-func Identities(memory *dirs.Memory) {
-	withoutDevice(memory.Identities)
-	withoutDevice(memory.Moved)
-}
-
-func withoutDevice[V any](byIdentity map[string]V) {
-	for identity, value := range byIdentity {
-		if fields := strings.Fields(identity); len(fields) == 3 {
-			delete(byIdentity, identity)
-			byIdentity[fields[1]+" "+fields[2]] = value
-		}
-	}
 }

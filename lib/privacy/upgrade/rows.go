@@ -41,8 +41,8 @@ type cursorRecord struct {
 	orgSince int64
 }
 
-// Carrier moves what version 1 knew of single rows into the index and the cutoffs.
-type Carrier struct {
+// carrier moves what version 1 knew of single rows into the index and the cutoffs.
+type carrier struct {
 	State   statefile.Dir
 	Listing *cache.Listing
 	Index   *sessions.Index
@@ -54,8 +54,8 @@ type Carrier struct {
 	cutoffs cutoff.List
 }
 
-// CarryRows returns the cutoffs with those that it adds. It runs before the index has read the cache.
-func (c *Carrier) CarryRows(ctx context.Context, old *History, cutoffs cutoff.List) (cutoff.List, error) {
+// carryRows returns the cutoffs with those that it adds. It runs before the index has read the cache.
+func (c *carrier) carryRows(ctx context.Context, old *History, cutoffs cutoff.List) (cutoff.List, error) {
 	c.seenBy = map[uint64]int64{}
 	c.cutoffs = cutoffs
 	if err := c.readLists(old); err != nil {
@@ -81,7 +81,7 @@ func (c *Carrier) CarryRows(ctx context.Context, old *History, cutoffs cutoff.Li
 	return c.cutoffs, errors.Join(context.Cause(ctx), c.Index.RecordFirstSeen(sightings))
 }
 
-func (c *Carrier) readLists(old *History) error {
+func (c *carrier) readLists(old *History) error {
 	paths, err := statefile.SavedFiles(c.State.HypkitPath("withheld"))
 	for _, path := range paths {
 		err = errors.Join(err, c.readList(path, longAgo))
@@ -97,7 +97,7 @@ func (c *Carrier) readLists(old *History) error {
 	return err
 }
 
-func (c *Carrier) readList(path string, seenAt int64) error {
+func (c *carrier) readList(path string, seenAt int64) error {
 	var list rowList
 	found, err := statefile.Read(path, &list)
 	if !found {
@@ -118,7 +118,7 @@ func (c *Carrier) readList(path string, seenAt int64) error {
 }
 
 // readCursors returns every cursor's records, by partition.
-func (c *Carrier) readCursors(old *History) (map[string][]cursorRecord, error) {
+func (c *carrier) readCursors(old *History) (map[string][]cursorRecord, error) {
 	records := map[string][]cursorRecord{}
 	paths, err := statefile.SavedFiles(c.State.CursorsDir())
 	for _, path := range paths {
@@ -150,7 +150,7 @@ func (h *History) orgSince(cursorName string) int64 {
 }
 
 // carryPartition returns, under their present identities, the cached rows that version 1 held back.
-func (c *Carrier) carryPartition(
+func (c *carrier) carryPartition(
 	ctx context.Context, partition *cache.Partition, records []cursorRecord,
 ) (sightings []sessions.FirstSeen) {
 	var matched []uint64
@@ -195,7 +195,7 @@ func undatedHeld(record cursorRecord, row *cache.Row) bool {
 }
 
 // listedAt returns math.MaxInt64 for a row that no list has.
-func (c *Carrier) listedAt(row *cache.Row) (seenAt int64, isListed bool) {
+func (c *carrier) listedAt(row *cache.Row) (seenAt int64, isListed bool) {
 	seenAt = math.MaxInt64
 	if len(c.seenBy) == 0 {
 		return seenAt, false
@@ -216,7 +216,7 @@ func appendSightings(sightings []sessions.FirstSeen, row *cache.Row, at int64) [
 	return sightings
 }
 
-func (c *Carrier) holdInherited(partition *cache.Partition, inherited *roaring64.Bitmap) {
+func (c *carrier) holdInherited(partition *cache.Partition, inherited *roaring64.Bitmap) {
 	if inherited != nil && !inherited.IsEmpty() {
 		rule := &policy.Rule{Kind: policy.PassedByHypAware, Partition: partition.Name, UpTo: inherited.Maximum()}
 		c.cutoffs = c.cutoffs.With(c.Now.UnixMicro(), rule)
@@ -224,7 +224,7 @@ func (c *Carrier) holdInherited(partition *cache.Partition, inherited *roaring64
 }
 
 // holdUnreadable holds all of a partition back if it has withheld rows that can't now be told from the rest.
-func (c *Carrier) holdUnreadable(partition *cache.Partition, records []cursorRecord) {
+func (c *carrier) holdUnreadable(partition *cache.Partition, records []cursorRecord) {
 	c.Index.MarkUnread(partition.Name, c.Now.UnixMicro())
 	for _, record := range records {
 		c.holdInherited(partition, record.Inherited.Bitmap)
