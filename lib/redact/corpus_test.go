@@ -74,6 +74,7 @@ func givenCorpus(t testing.TB) []sample {
 func checkMaskRate(t *testing.T, samples []sample, limit float64) {
 	m := newMasker(t)
 	m.index = sharedIndex()
+	m.exemptions = sharedExemptions()
 	masks, size := 0, 0
 	for _, s := range samples {
 		size += len(s.text)

@@ -128,18 +128,16 @@ func (m *Masker) findCustomAcrossJSON(doc []byte, first int) {
 		})
 		return covered
 	})
-	for i := 0; i < len(doc) && len(matches) > 0; {
-		item := span{start: i, end: scalarEnd(doc, i), rule: CustomPattern, quoting: 1}
-		if doc[i] == '"' {
-			item = span{start: i + 1, end: stringEnd(doc, i+1), rule: CustomPattern}
-			i = item.end
-		}
-		i = max(i+1, item.end)
-		for len(matches) > 0 && matches[0].end <= item.start {
+	eachAtomOf(doc, func(a atom) {
+		for len(matches) > 0 && matches[0].end <= a.start {
 			matches = matches[1:]
 		}
-		if item.start < item.end && len(matches) > 0 && matches[0].start < item.end {
-			m.spans = append(m.spans, item)
+		if a.start == a.end || len(matches) == 0 || matches[0].start >= a.end {
+			return
 		}
-	}
+		m.add(a.start, a.end, CustomPattern)
+		if !a.isString {
+			m.spans[len(m.spans)-1].quoting = 1
+		}
+	})
 }

@@ -56,7 +56,7 @@ func TestAControlCharacterInAPatternIsNamed(t *testing.T) {
 func TestATimeoutFailsAloneAndIsPaidOnce(t *testing.T) {
 	m := newMasker(t, Pattern{Pattern: `(\w+\s?)+@corp\.example`})
 	text := strings.Repeat("private ", 20) + "@corp"
-	for i, masker := range []*Masker{m, m, m.redactor.Masker()} {
+	for i, masker := range []*Masker{m, m, m.redactor.Masker(Key{})} {
 		began := time.Now()
 		out, _, err := masker.JSON([]byte(`["password=x",` + quoted(text) + `]`))
 		took := time.Since(began)

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"hypkit/lib/format/jsonscan"
 )
 
 // A decoding undoes one kind of escape. The rules read the decoded text, and their spans are then mapped back.
@@ -23,6 +25,14 @@ var (
 	percentEscapes = &decoding{setOf("%"), percentEscapeAt}
 	htmlEntities   = &decoding{setOf("&"), entityAt}
 )
+
+// decoded returns raw itself if it has no escape.
+func (d *decoding) decoded(raw []byte) []byte {
+	if !d.leads.any(raw) {
+		return raw
+	}
+	return d.appendDecoded(nil, raw)
+}
 
 // appendDecoded appends raw with its escapes undone.
 func (d *decoding) appendDecoded(out, raw []byte) []byte {
@@ -76,25 +86,12 @@ func (d *decoding) widthsAt(raw []byte, i int) (rawWidth, decodedWidth int) {
 	return width, max(0, utf8.RuneLen(r))
 }
 
-var shortEscapes = [256]byte{'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f', '"': '"', '\\': '\\', '/': '/'}
-
 func jsonEscapeAt(s []byte, i int) (r rune, width int) {
-	if c := shortEscapes[at(s, i+1)]; c != 0 {
-		return rune(c), 2
+	r, width = jsonscan.Escape(s[i:])
+	if utf16.IsSurrogate(r) {
+		return utf8.RuneError, width // which is as long as jsonscan's text of it
 	}
-	r, ok := hexEscapeAt(s, i, `\u`, 4)
-	if !ok {
-		return 0, 0
-	}
-	if !utf16.IsSurrogate(r) {
-		return r, 6
-	}
-	low, _ := hexEscapeAt(s, i+6, `\u`, 4)
-	r = utf16.DecodeRune(r, low)
-	if r == utf8.RuneError {
-		return r, 6
-	}
-	return r, 12
+	return r, width
 }
 
 // hexEscapeAt reads a lead and then the given number of hex digits.
@@ -217,7 +214,8 @@ func (sc *scanner) secretsOf(decoded []byte) []span {
 	if sc.depth == maxDecodings {
 		return nil
 	}
-	inner := scanner{index: sc.index, depth: sc.depth + 1}
+	inner := scanner{index: sc.index, exemptions: sc.exemptions, hasher: sc.hasher, memories: sc.memories}
+	inner.depth = sc.depth + 1
 	inner.scan(decoded)
 	return inner.mergeFrom(0)
 }

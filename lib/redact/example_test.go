@@ -8,7 +8,7 @@ import (
 
 func Example() {
 	redactor, _ := redact.New(nil)
-	out, hits, _ := redactor.Masker().Text([]byte("mysql -pHunter2 shop; export API_KEY=abc123"))
+	out, hits, _ := redactor.Masker(redact.Key{}).Text([]byte("mysql -pHunter2 shop; export API_KEY=abc123"))
 	fmt.Printf("%s\n", out)
 	fmt.Printf("%v\n%v\n", hits[0], hits[1])
 	// Output:

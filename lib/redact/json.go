@@ -1,89 +1,60 @@
 package redact
 
-import "bytes"
+import (
+	"bytes"
 
-const (
-	// maxLayers bounds how often JSON inside a JSON string is opened in turn.
-	maxLayers = 8
-	// maxContainers bounds the nesting that is told apart. Deeper containers share what is known of them.
-	maxContainers = 1024
+	"hypkit/lib/format/jsonscan"
 )
 
-// layerBuffers are reused for each document of one layer.
-type layerBuffers struct {
-	decoded []byte // the string being read
-	outer   []container
-}
+// maxLayers bounds how often JSON inside a JSON string is opened in turn.
+const maxLayers = 8
 
-// A container is what has been seen so far of an object or an array.
-type container struct {
-	start int
-	// A list of pairs gives a name and its value as two members: {"name":"DB_PASSWORD","value":"…"}.
-	pairKind  nameKind
-	pairValue word
-	// A Kubernetes Secret has a kind and its data, in either order.
-	isSecret bool
-	data     [2]int // where the values of "data" and "stringData" start
-	// An array of strings may be a command's words, and the program may be another member of the object around it.
-	program    word
-	mayBeWords bool // one of its strings names a program or a credential
-}
-
-// A jsonReader records the secrets of one JSON document.
+// A jsonReader records the secrets of one JSON document. It hands each string, decoded, to the rules for text.
 type jsonReader struct {
 	*Masker
-	buffers *layerBuffers
-	doc     []byte
-	layer   int
-	isRow   bool
-
-	depth   int
-	current container
-	key     []byte   // of the value that comes next
-	kind    nameKind // what that key says of it
+	json  jsonscan.Scanner
+	doc   []byte
+	layer int
 }
 
-// inert bytes make no cue matter, unless they are a long run.
-var inert = setOf(alphanumeric + "_.")
+// A member is what is known of a value from the key before it.
+type member struct {
+	key      []byte
+	kind     nameKind
+	isColumn bool // of a row
+}
 
-// findInJSON records the secrets of doc, and reports whether doc consists of JSON's tokens. If not, it records nothing.
-// The order of the tokens isn't checked, so NDJSON and fragments count too.
+func opensLikeJSON(s []byte) bool {
+	c := at(s, whitespace.skip(s, 0))
+	return c == '{' || c == '[' || c == '"'
+}
+
+// findInJSON records the secrets of doc, and reports whether it is JSON or NDJSON. If not, it records nothing.
 func (m *Masker) findInJSON(doc []byte, layer int, isRow bool) (wellFormed bool) {
-	if len(m.custom) == 0 && m.isDull(doc) {
+	if m.isDull(doc) {
 		return true
 	}
 	first := len(m.spans)
-	r := jsonReader{Masker: m, buffers: &m.layers[layer], doc: doc, layer: layer, isRow: isRow}
-	r.buffers.outer = r.buffers.outer[:0]
-	for i := 0; i < len(doc); {
-		end := i + 1
-		switch doc[i] {
-		case ' ', '\t', '\r', '\n', ':', ',':
-		case '{', '[':
-			end = r.open(i)
-		case '}', ']':
-			r.close()
-		case '"':
-			end = r.readString(i)
-		default:
-			end = r.readScalar(i)
-		}
-		if end == i {
-			m.spans = m.spans[:first]
-			return false
-		}
-		i = end
+	r := jsonReader{Masker: m, json: *jsonscan.New(doc), doc: doc, layer: layer}
+	if isRow {
+		r.readObject(&siblings{}, true)
 	}
-	return true
+	for r.json.Peek() != 0 {
+		r.readValue(member{}, &siblings{})
+	}
+	if !r.json.Done() {
+		m.spans = m.spans[:first]
+	}
+	return r.json.Done()
 }
 
 // maxDull bounds the documents that are worth testing with isDull. Longer ones seldom pass.
 const maxDull = 512
 
-// isDull reports whether a document need not be parsed: it has nothing for a matcher, and no escape that could hide
+// isDull reports whether a document need not be parsed: it has nothing for a finder, and no escape that could hide
 // something.
 func (m *Masker) isDull(doc []byte) bool {
-	if len(doc) > maxDull || bytes.IndexByte(doc, '\\') >= 0 {
+	if len(doc) > maxDull || len(m.custom) > 0 || bytes.IndexByte(doc, '\\') >= 0 {
 		return false
 	}
 	first := len(m.spans)
@@ -92,119 +63,60 @@ func (m *Masker) isDull(doc []byte) bool {
 	return !m.eventful
 }
 
-// endValue forgets the key whose value has been read.
-func (r *jsonReader) endValue() {
-	r.key = nil
-	r.kind = plainName
-}
-
-// open reads the bracket at i, or masks its whole container, and returns where to go on.
-func (r *jsonReader) open(i int) int {
-	kind, key := r.kind, r.key
-	r.endValue()
-	if kind >= strongName && holdsSecrets(r.doc, i) {
-		end := containerEnd(r.doc, i)
-		r.spans = append(r.spans, span{start: i, end: end, rule: CredentialField, quoting: 1})
-		return end
-	}
-	switch string(key) {
-	case "data":
-		r.current.data[0] = i
-	case "stringData":
-		r.current.data[1] = i
-	case "value":
-		kind = r.current.pairKind // OTLP wraps it: "value":{"stringValue":"…"}
-	}
-	r.depth++
-	if r.depth <= maxContainers {
-		r.buffers.outer = append(r.buffers.outer, r.current)
-	}
-	r.current = container{start: i, program: r.current.program}
-	if string(key) == "value" {
-		r.current.pairKind = kind
-	}
-	return i + 1
-}
-
-// close applies the rules that need all of a container.
-func (r *jsonReader) close() {
-	r.endValue()
-	c := &r.current
-	if c.pairKind != plainName && c.pairKind.covers(r.doc[c.pairValue.start:c.pairValue.end]) {
-		r.add(c.pairValue.start, c.pairValue.end, CredentialField)
-	}
-	if c.isSecret {
-		r.maskSecretData()
-	}
-	if r.depth > 0 && r.depth <= maxContainers && r.doc[c.start] == '[' && (c.mayBeWords || c.program.end > 0) {
-		r.argv(r.doc, c.start, c.program)
-	}
-	*c = container{}
-	if outer := r.buffers.outer; len(outer) > 0 && r.depth <= maxContainers {
-		*c = outer[len(outer)-1]
-		r.buffers.outer = outer[:len(outer)-1]
-	}
-	r.depth--
-}
-
-// maskSecretData masks the strings of a Kubernetes Secret's data, and keeps their names.
-func (r *jsonReader) maskSecretData() {
-	for _, start := range r.current.data {
-		if start == 0 {
-			continue
-		}
-		for i := jsonPunctuation.find(r.doc, start+1); at(r.doc, i) == '"'; {
-			end := stringEnd(r.doc, i+1)
-			if !isKeyEnd(r.doc, end) {
-				r.add(i+1, end, CredentialField)
-			}
-			i = jsonPunctuation.find(r.doc, end+1)
+// readValue reads the next value, and notes what it says about the others in its container.
+func (r *jsonReader) readValue(of member, seen *siblings) {
+	next := r.json.Peek()
+	start := r.json.Offset()
+	switch next {
+	case '"':
+		r.readString(of, seen, start, r.json.Value())
+	case '{', '[':
+		r.readContainer(of, seen, start)
+	default:
+		isNumber := !r.json.Value().IsNull() && !letter[next]
+		if isNumber && of.kind >= strongName {
+			r.proposeWhole(jsonNumber, of, start, r.json.Offset())
 		}
 	}
 }
 
-// readScalar reads the number or literal at i. It returns its end, or i if there is none.
-func (r *jsonReader) readScalar(i int) int {
-	end := scalarEnd(r.doc, i)
-	if r.kind >= strongName && !letter[r.doc[i]] {
-		r.spans = append(r.spans, span{start: i, end: end, rule: CredentialField, quoting: 1})
-	}
-	r.endValue()
-	return end
-}
-
-// readString reads the key or value whose quote is at i. It returns its end, or i if it has none.
-func (r *jsonReader) readString(i int) int {
-	doc := r.doc
-	// Most strings are short words or UUIDs, with nothing to decode or scan.
-	contents := word{i + 1, inert.skip(upTo(doc, i+minRun), i+1)}
-	if at(doc, contents.end) == '-' && isUUIDAt(doc, contents.start) {
-		contents.end = contents.start + uuidLength
-	}
-	isInert := at(doc, contents.end) == '"' && len(r.custom) == 0
-	text := doc[contents.start:contents.end]
-	if !isInert {
-		text, contents.end = r.buffers.readString(doc, contents.start)
-		if contents.end == len(doc) {
-			return i
+func (r *jsonReader) readContainer(of member, seen *siblings, start int) {
+	if of.kind >= strongName && isFilledContainer(r.doc, start) {
+		ahead := r.json
+		end := start + len(ahead.Value())
+		if end == start || r.proposeWhole(container, of, start, end) {
+			r.json = ahead
+			return
 		}
 	}
-	if isKeyEnd(doc, contents.end) {
-		r.readKey(text, contents, isInert)
+	inner := seen.enter(of.key, start)
+	if r.doc[start] == '{' {
+		r.readObject(&inner, false)
 	} else {
-		r.readValue(text, contents, isInert)
-		r.endValue()
+		for range r.json.Elements() {
+			r.readValue(member{}, &inner)
+		}
 	}
-	return contents.end + 1
+	r.findAmong(&inner, start)
 }
 
-func (r *jsonReader) readKey(text []byte, contents word, isInert bool) {
-	r.key = r.doc[contents.start:contents.end]
-	if !isInert {
-		r.findInString(text, contents)
-		text = withoutColour(text)
+// proposeWhole proposes a value that is no string, so that its mask needs quotes.
+func (r *jsonReader) proposeWhole(f form, of member, start, end int) bool {
+	c := candidate{form: f, rule: CredentialField, doc: r.doc, start: start, end: end, owner: owner{name: of.key}}
+	c.text = upTo(r.doc[start:end], maxSchema)
+	if !r.propose(c) {
+		return false
 	}
-	r.kind = r.kindOfKey(text)
+	r.spans[len(r.spans)-1].quoting = 1
+	return true
+}
+
+func (r *jsonReader) readObject(seen *siblings, isRow bool) {
+	for key := range r.json.Members() {
+		written, start := r.json.Key()
+		r.findInString(nil, key, word{start + 1, start + len(written) - 1})
+		r.readValue(member{key, r.kindOfKey(withoutColour(key)), isRow}, seen)
+	}
 }
 
 func (r *jsonReader) kindOfKey(key []byte) nameKind {
@@ -214,72 +126,51 @@ func (r *jsonReader) kindOfKey(key []byte) nameKind {
 	return kindOfKey(key)
 }
 
-func (r *jsonReader) readValue(text []byte, contents word, isInert bool) {
-	r.noteMember(text, contents)
-	switch {
-	case r.kind != plainName && r.isCredential(withoutColour(text)):
-		r.add(contents.start, contents.end, CredentialField)
-	case isInert || r.isExempt():
-	default:
-		first := len(r.spans)
-		r.findInString(text, contents)
-		if len(r.spans) > first && r.holdsPublicValue(text) {
-			// Encoded bytes can have a vendor's prefix anywhere within them, by chance.
-			isEncoded := string(r.key) == "base64" && base64Std.all(text)
-			r.dropFrom(first, func(sp span) bool {
-				return sp.rule == RandomToken || isEncoded && sp.rule == OtherVendorKey && sp.start > contents.start
-			})
-		}
+func (r *jsonReader) readString(of member, seen *siblings, start int, written jsonscan.Value) {
+	if written == nil || of.isColumn && Exempt(string(of.key)) {
+		return
 	}
-}
-
-// isCredential reports whether the key before a string makes all of it a secret.
-func (r *jsonReader) isCredential(text []byte) bool {
-	return r.kind.covers(text) && !r.isExempt() && !isVariableReference(text)
-}
-
-var variableName = setOf(alphanumeric + "_.:-")
-
-// isVariableReference reports whether a string is ${NAME} or ${env:NAME}, and no more.
-func isVariableReference(text []byte) bool {
-	name, isOpened := bytes.CutPrefix(text, []byte("${"))
-	name, isClosed := bytes.CutSuffix(name, []byte("}"))
-	hasDefault := bytes.Contains(name, []byte(":-"))
-	return isOpened && isClosed && len(name) >= 3 && variableName.all(name) && !hasDefault && isPlaceholder(text)
-}
-
-func (r *jsonReader) isExempt() bool { return r.isRow && r.depth == 1 && Exempt(string(r.key)) }
-
-// holdsPublicValue reports whether the member's name says why its text looks random. Ingest writes bytes that are no
-// text as {"base64":"…"}.
-func (r *jsonReader) holdsPublicValue(text []byte) bool {
-	return anyBase64.all(text) && (string(r.key) == "base64" || namesPublicValue(r.key))
-}
-
-// noteMember remembers what a string says about the container that it is in.
-func (r *jsonReader) noteMember(text []byte, contents word) {
-	c := &r.current
-	switch string(r.key) {
-	case "":
-		c.mayBeWords = c.mayBeWords || r.index.knowsWord(text)
-	case "name", "Name", "key", "Key", "ParameterKey", "header", "field", "label", "selector":
-		c.pairKind = max(c.pairKind, r.kindOfKey(text))
-	case "value", "Value", "ParameterValue", "stringValue":
-		c.pairValue = contents
-	case "kind":
-		c.isSecret = string(text) == "Secret"
-	case "command", "cmd", "program":
-		c.program = contents
+	contents := word{start + 1, start + len(written) - 1}
+	text := r.doc[contents.start:contents.end]
+	if bytes.IndexByte(text, '\\') >= 0 {
+		r.decoded[r.layer] = written.AppendText(r.decoded[r.layer][:0])
+		text = r.decoded[r.layer]
 	}
+	r.note(seen, of.key, text, contents)
+	if of.kind != plainName && r.proposeString(of.kind, contents) {
+		return
+	}
+	r.findInString(of.key, text, contents)
+}
+
+// proposeString proposes all of a string, if a name of this kind makes it a secret.
+func (r *jsonReader) proposeString(kind nameKind, contents word) bool {
+	text := withoutColour(jsonEscapes.decoded(r.doc[contents.start:contents.end]))
+	c := candidate{form: jsonString, rule: CredentialField, doc: r.doc, start: contents.start, end: contents.end}
+	if !kind.covers(text) || !r.propose(c) {
+		return false
+	}
+	r.noteSecret(text)
+	return true
+}
+
+// inert bytes make no cue matter, unless they are a long run.
+var inert = setOf(alphanumeric + "_.")
+
+// isInert reports whether a string is a short word or a UUID, as most are. No built-in finder has anything to do there.
+func isInert(text []byte) bool {
+	return len(text) < minRun && inert.all(text) || len(text) == uuidLength && isUUIDAt(text, 0)
 }
 
 // findInString records the secrets of a string whose contents decode to text.
-func (r *jsonReader) findInString(text []byte, contents word) {
-	first := len(r.spans)
-	r.findInText(text, r.layer+1)
-	if len(r.spans) == first {
+func (r *jsonReader) findInString(key, text []byte, contents word) {
+	if isInert(text) && len(r.custom) == 0 && !r.mayHoldCopy(text) {
 		return
 	}
+	first := len(r.spans)
+	r.key = key
+	r.findInText(text, r.layer+1)
+	r.key = nil
 	found := r.mergeFrom(first)
 	jsonEscapes.mapBack(found, r.doc[contents.start:contents.end], contents.start)
 	for i := range found {
@@ -289,13 +180,43 @@ func (r *jsonReader) findInString(text []byte, contents word) {
 	}
 }
 
-// readString returns the value of the string whose contents start at i, and the position of its closing quote, or
-// len(doc). The value is valid until the next call.
-func (b *layerBuffers) readString(doc []byte, i int) (text []byte, end int) {
-	end = nextQuoteOrEscape(doc, i)
-	if at(doc, end) != '\\' {
-		return doc[i:end], end
+// An atom is a string, a number or a literal of a JSON document. A string's place leaves out its quotes.
+type atom struct {
+	word
+	isString bool
+	object   int // where the object starts of which it is a key, or notAKey
+}
+
+const notAKey = -1
+
+// eachAtom visits the atoms of the next value, in order.
+func eachAtom(json *jsonscan.Scanner, visit func(atom)) {
+	next := json.Peek()
+	start := json.Offset()
+	switch next {
+	case '{':
+		for range json.Members() {
+			key, keyStart := json.Key()
+			visit(atom{word{keyStart + 1, keyStart + len(key) - 1}, true, start})
+			eachAtom(json, visit)
+		}
+	case '[':
+		for range json.Elements() {
+			eachAtom(json, visit)
+		}
+	default:
+		value := json.Value()
+		if value.IsString() {
+			visit(atom{word{start + 1, start + len(value) - 1}, true, notAKey})
+		} else if value != nil {
+			visit(atom{word{start, start + len(value)}, false, notAKey})
+		}
 	}
-	b.decoded, end = appendString(b.decoded[:0], doc, i)
-	return b.decoded, end
+}
+
+// eachAtomOf is eachAtom for all of a text that is JSON or NDJSON.
+func eachAtomOf(doc []byte, visit func(atom)) {
+	for json := jsonscan.New(doc); json.Peek() != 0; {
+		eachAtom(json, visit)
+	}
 }

@@ -30,37 +30,22 @@ func equalKeys(doc []byte, layer int) (places []span, numbers []int) {
 		return nil, nil
 	}
 	seen := map[maskedKey]int{}
-	objects := []int{-1} // where each open object starts
-	for i := jsonPunctuation.find(doc, 0); i < len(doc); i = jsonPunctuation.find(doc, i+1) {
-		if doc[i] == '{' {
-			objects = append(objects, i)
-		}
-		if doc[i] == '}' && len(objects) > 1 {
-			objects = objects[:len(objects)-1]
-		}
-		if doc[i] != '"' {
-			continue
-		}
-		start := i + 1
-		i = stringEnd(doc, start)
-		raw := doc[start:i]
+	eachAtomOf(doc, func(a atom) {
+		raw := doc[a.start:a.end]
 		if !bytes.Contains(raw, []byte(Mask)) && !bytes.Contains(raw, []byte(`\u00`)) {
-			continue
+			return
 		}
-		text := jsonEscapes.appendDecoded(nil, raw)
-		if !isKeyEnd(doc, i) {
+		text := jsonEscapes.decoded(raw)
+		if a.object == notAKey {
 			innerPlaces, innerNumbers := equalKeys(text, layer+1)
-			jsonEscapes.mapBack(innerPlaces, raw, start)
+			jsonEscapes.mapBack(innerPlaces, raw, a.start)
 			places = append(places, innerPlaces...)
 			numbers = append(numbers, innerNumbers...)
-			continue
-		}
-		number := claimKey(seen, maskedKey{objects[len(objects)-1], string(text)})
-		if number > 1 {
-			places = append(places, span{start: i, end: i})
+		} else if number := claimKey(seen, maskedKey{a.object, string(text)}); number > 1 {
+			places = append(places, span{start: a.end, end: a.end})
 			numbers = append(numbers, number)
 		}
-	}
+	})
 	return places, numbers
 }
 

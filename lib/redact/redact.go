@@ -1,41 +1,29 @@
-// Package redact masks secrets in text and JSON.
+// Package redact masks secrets in text and JSON. It can only remove text.
 //
 // A Redactor holds the rules, and each goroutine takes a Masker from it:
 //
 //	redactor, err := redact.New(nil)
-//	masker := redactor.Masker()
-//	out, hits, err := masker.Text([]byte("mysql -pHunter2 shop; export API_KEY=abc123"))
-//	// out is "mysql -p[REDACTED] shop; export API_KEY=[REDACTED]"
+//	masker := redactor.Masker(key)
+//	out, hits, err := masker.Text([]byte("mysql -pHunter2 shop; export API_KEY=abc123; password=$PASS"))
+//	// out is "mysql -p[REDACTED] shop; export API_KEY=[REDACTED]; password=$PASS"
 //	// hits is CommandPassword, CredentialAssignment
 //
-// That text is masked in three steps:
+// That text is masked in four steps:
 //
-//  1. One pass finds the cues, which are the few places where a secret could be (cues.go). Here they are
-//     "mysql " and "KEY=".
-//  2. Each cue's matcher reads the text around it and records a span for each secret (scan.go). The table of commands
-//     says that mysql takes a password after -p. The table of names says that API_KEY is a credential, and its value
-//     is neither code nor a placeholder.
-//  3. The spans are merged and replaced (span.go). Nothing changes before that, so no mask hides text from a rule.
+//  1. One pass finds the cues, which are the few places where a secret could be (cue*.go). Here they are "mysql ",
+//     "KEY=" and "password=".
+//  2. Each cue's finder reads the text around it and proposes candidates (find_*.go). A finder knows a secret by its
+//     shape, by a name beside it, or by the command that it is given to. Here there are three.
+//  3. A candidate is dropped if a line of one table says so (exempt.go). "$PASS" is a shell variable.
+//  4. The rest are merged and replaced (span.go). Nothing changes before that, so no mask hides text from a finder.
 //
-// JSON is read string by string with its escapes decoded (json.go), and so is JSON inside those strings. Colour codes,
-// percent escapes and HTML entities are undone in the same way (decode.go).
+// The files with no prefix are the engine. It reads JSON string by string (json.go), undoes colour codes and escapes
+// (decode.go), and finds the copies of secrets that it has met before (memory.go). Finders and exemptions share the
+// tests of how a text looks (looks*.go), and the means to move about in it (text_*.go).
 //
-// A secret is known in one of four ways. The first file of each is its table, which docs/redaction.md says how to
-// extend.
-//
-//   - By its shape: vendors.go, vendor.go, tagged.go, armour.go, bearer.go, url.go and random.go. encoded.go spares
-//     data.
-//   - By a name beside it: names.go, and named.go, which lists the syntaxes. value.go finds where the value ends, and
-//     literal.go, bareword.go, code.go and placeholder.go spare what only stands for a secret.
-//   - By the command that it is given to: commands.go, command.go, shell.go, argv.go and pipe.go.
-//   - By the file that it comes from: sensitive.go and toolargs.go.
-//
-// The first three share the tests of how a text looks, which are in judge.go, password.go and randomness.go.
-//
-// The scanner is written by hand because it reads every byte that leaves the machine. Go's regexp package has no way to
-// look for hundreds of patterns in one pass, and rule sets built on it compile them all before the first row. A regular
-// expression also can't tell a password from a variable, or follow quotes through layers of escapes. The built-in rules
-// take linear time on any input, and their indexes are built on first use. Only custom patterns backtrack.
+// The search is written by hand because it reads every byte that leaves the machine, three times as fast as
+// Aho-Corasick. A regular expression also can't tell a password from a variable, or follow quotes through layers of
+// escapes. The built-in rules take linear time on any input. Only custom patterns backtrack.
 package redact
 
 import "fmt"
@@ -59,9 +47,9 @@ func New(custom []Pattern) (*Redactor, error) {
 	return &Redactor{custom: compiled}, nil
 }
 
-// Masker returns a Masker for one goroutine.
-func (r *Redactor) Masker() *Masker {
-	return &Masker{redactor: r}
+// Masker returns a Masker for one goroutine, which makes and knows Fingerprints under the key.
+func (r *Redactor) Masker(key Key) *Masker {
+	return &Masker{redactor: r, scanner: scanner{hasher: newHasher(key)}}
 }
 
 // A Masker applies a Redactor's rules, reusing its buffers.
@@ -75,15 +63,23 @@ type Masker struct {
 	scanner
 	redactor *Redactor
 
-	custom []*customPattern // the patterns of this pass
-	err    error
-	layers [maxLayers]layerBuffers
-	plain  []byte // the text being read, without its colour codes
-	runes  []rune // the text being searched by custom patterns
-	out    []byte
-	next   []byte // the next pass writes here while it reads out
-	hits   []Rule
+	custom  []*customPattern // the patterns of this pass
+	err     error
+	secrets []Secret          // that are masked in the value
+	decoded [maxLayers][]byte // the JSON string being read, in each layer
+	plain   []byte            // the text being read, without its colour codes
+	runes   []rune            // the text being searched by custom patterns
+	out     []byte
+	next    []byte // the next pass writes here while it reads out
+	hits    []Rule
 }
+
+// Remember has the later calls mask the copies of a memory's secrets, and no longer those of any other.
+func (m *Masker) Remember(memory *Memory) { m.memories[0] = memory }
+
+// Secrets returns what the built-in rules masked in the last value that is worth remembering, perhaps with repeats. It
+// is valid until the next call.
+func (m *Masker) Secrets() []Secret { return m.secrets }
 
 // Text masks raw text, which need not be UTF-8. Text that is JSON stays JSON.
 func (m *Masker) Text(s []byte) (out []byte, hits []Rule, err error) {
@@ -110,12 +106,12 @@ const (
 	asRow
 )
 
-// maxPasses bounds how often a value is read. A mask changes how its neighbours read, so the built-in rules look again
-// until they find nothing new.
+// maxPasses bounds how often a value is read. A mask changes how its neighbours read, and its secret may have
+// copies, so the built-in rules look again until they find nothing new.
 const maxPasses = 4
 
 func (m *Masker) mask(s []byte, kind inputKind) (out []byte, hits []Rule, err error) {
-	// A fault in a matcher must cost one value, and not every export from then on.
+	// A fault in a finder must cost one value, and not every export from then on.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("a bug in hypkit kept a value from being masked: %v", cause)
@@ -123,9 +119,13 @@ func (m *Masker) mask(s []byte, kind inputKind) (out []byte, hits []Rule, err er
 	}()
 	if m.index == nil {
 		m.index = sharedIndex()
+		m.exemptions = sharedExemptions()
 	}
 	m.custom = m.redactor.custom
 	m.hits = m.hits[:0]
+	m.secrets = m.secrets[:0]
+	m.memories[1] = nil
+	m.key = nil
 	m.err = nil
 	for range maxPasses {
 		m.find(s, kind)
@@ -138,6 +138,7 @@ func (m *Masker) mask(s []byte, kind inputKind) (out []byte, hits []Rule, err er
 		}
 		s = m.out
 		m.custom = nil
+		m.memories[1] = NewMemory(fingerprintsOf(m.secrets))
 	}
 	if len(m.hits) == 0 {
 		return s, nil, nil
@@ -181,6 +182,7 @@ func (m *Masker) findInFlatText(s []byte) {
 	first := len(m.spans)
 	m.scan(s)
 	if !m.coloured {
+		m.noteSecrets(s, first)
 		m.findCustom(s)
 		return
 	}
@@ -192,6 +194,7 @@ func (m *Masker) findInFlatText(s []byte) {
 	first = len(m.spans)
 	m.plain = colourCodes.appendDecoded(m.plain[:0], s)
 	m.scan(m.plain)
+	m.noteSecrets(m.plain, first)
 	m.findCustom(m.plain)
 	colourCodes.mapBack(m.mergeFrom(first), s, 0)
 }

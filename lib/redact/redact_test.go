@@ -15,7 +15,7 @@ func newMasker(t testing.TB, custom ...Pattern) *Masker {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return r.Masker()
+	return r.Masker(Key{})
 }
 
 func newDice() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }

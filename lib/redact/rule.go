@@ -1,12 +1,18 @@
 package redact
 
+import "slices"
+
 // A Rule is the reason for a mask. Where matches overlap they become one mask,
 // counted under the rule that comes first here.
 type Rule uint8
 
 // The rules, most specific first. Their numbers may change; store their names.
 const (
-	SensitiveFile Rule = iota // applied by the caller: see NamesSensitiveFile
+	// The first three depend on other rows, so the caller applies them.
+	SensitiveFile Rule = iota
+	PrintedSecret
+	RequestedPassword
+
 	PrivateKey
 	AnthropicKey
 	OpenAIKey
@@ -24,6 +30,7 @@ const (
 	CredentialAssignment
 	CustomPattern
 	RandomToken
+	RepeatedSecret
 
 	// NumRules is one more than the highest Rule.
 	NumRules = iota
@@ -31,6 +38,8 @@ const (
 
 var ruleNames = [NumRules]string{
 	SensitiveFile:        "sensitive_file",
+	PrintedSecret:        "printed_secret",
+	RequestedPassword:    "requested_password",
 	PrivateKey:           "private_key",
 	AnthropicKey:         "anthropic_key",
 	OpenAIKey:            "openai_key",
@@ -48,6 +57,7 @@ var ruleNames = [NumRules]string{
 	CredentialAssignment: "credential_assignment",
 	CustomPattern:        "custom_pattern",
 	RandomToken:          "random_token",
+	RepeatedSecret:       "repeated_secret",
 }
 
 // String returns the rule's stable name.
@@ -56,6 +66,11 @@ func (r Rule) String() string {
 		return "unknown"
 	}
 	return ruleNames[r]
+}
+
+func ruleNamed(name string) (rule Rule, found bool) {
+	i := slices.Index(ruleNames[:], name)
+	return Rule(i), i >= 0
 }
 
 // isVendorKey reports whether the rule knows a secret by its own shape.

@@ -2,20 +2,27 @@ package redact
 
 import "math/bits"
 
-// A scanner applies the built-in rules to flat text.
+// A scanner applies the built-in rules to flat text. It runs the finder of each cue, and keeps those of their
+// proposals for which no exemption holds.
 type scanner struct {
-	index *index
-	spans []span
-	words []word // of the command being read
-	depth int    // how many decodings lie between the text and the caller's
+	index      *index
+	exemptions *exemptionsByForm
+	hasher     *hasher
+	memories   [2]*Memory // of the family, and of the value being masked
+	depth      int        // how many decodings lie between the text and the caller's
+
+	spans  []span
+	words  []word // of the command being read
+	judged candidate
 
 	text     []byte
-	coloured bool // the text has colour codes
-	eventful bool // the text has a cue, or a run that is not plain
+	key      []byte // under which the text is a string of a JSON object
+	coloured bool   // the text has colour codes
+	eventful bool   // the text has a cue, a copy, or a run that is not plain
 	readTo   progress
 }
 
-// progress says how far each matcher that can read far has read. It skips the cues before that, which keeps time
+// progress says how far each finder that can read far has read. It skips the cues before that, which keeps time
 // linear.
 type progress struct {
 	run, key, public, tokenList, name, value, bearer, manifest, table, percent, entity int
@@ -55,9 +62,14 @@ func (sc *scanner) scan(text []byte) {
 			state |= a.laneBits[runLane] // or else each stride of the run would stop here
 		}
 	}
+	for _, memory := range sc.memories {
+		if memory != nil {
+			sc.copies(memory)
+		}
+	}
 }
 
-// matchCues runs the matcher of each of a lane's cues whose anchor ends with text[last].
+// matchCues runs the finder of each of a lane's cues whose anchor ends with text[last].
 func (sc *scanner) matchCues(l lane, last int) {
 	for _, a := range sc.index.anchorsEndingAt(l, sc.text, last) {
 		if start := last - a.end; a.isAt(sc.text, start) {
@@ -70,7 +82,7 @@ func (sc *scanner) matchCues(l lane, last int) {
 func (sc *scanner) match(c *cue, start, end int) {
 	switch c.kind {
 	case nameCue:
-		sc.namedValue(start, end)
+		sc.valueOfName(start, end)
 	case programCue:
 		sc.commandLine(c.command, start, end)
 	case callCue:
@@ -78,11 +90,11 @@ func (sc *scanner) match(c *cue, start, end int) {
 	case markCue:
 		sc.vendorKeys(start-1, start+1, false)
 	case urlCue:
-		sc.urlPassword(start)
+		sc.urlLogin(start)
 	case atSignCue:
 		sc.schemelessLogin(end)
 	case armourCue:
-		sc.armour(start)
+		sc.armouredBlock(start)
 	case bearerCue:
 		sc.bearer(end)
 	case identifiedCue:
@@ -111,9 +123,6 @@ func (sc *scanner) longRun(start int) {
 		return
 	}
 	sc.eventful = true
-	if hasAt(s, end, "...") && isBarePrefix(s[start:end+len("...")]) {
-		return
-	}
 	isData := start < sc.readTo.public
 	isOdd := !isData && mayBeRandom(s[start:end])
 	if isOdd {

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"encoding/json"
 )
 
 var (
@@ -36,44 +37,21 @@ func namesSensitiveFile(s []byte, layer int) bool {
 // whether doc consists of JSON's tokens.
 func jsonNamesSensitiveFile(doc []byte, layer int) (named, wellFormed bool) {
 	isProse := false
-	for i := 0; i < len(doc); {
-		if doc[i] != '"' {
-			end := skipNonString(doc, i)
-			if end == i {
-				return false, false
-			}
-			isProse = isProse && (doc[i] == ':' || whitespace[doc[i]])
-			i = end
-			continue
+	eachAtomOf(doc, func(a atom) {
+		raw := doc[a.start:a.end]
+		isKey := a.object != notAKey
+		if (isKey || !isProse) && mayNameSensitiveFile(raw) && namesSensitiveFile(jsonEscapes.decoded(raw), layer+1) {
+			named = true
 		}
-		end := stringEnd(doc, i+1)
-		if end == len(doc) {
-			return false, false
-		}
-		raw := doc[i+1 : end]
-		if !isProse && mayNameSensitiveFile(raw) && namesSensitiveFile(jsonEscapes.appendDecoded(nil, raw), layer+1) {
-			return true, true
-		}
-		isProse = isKeyEnd(doc, end) && proseArguments.has(raw)
-		i = end + 1
-	}
-	return false, true
+		isProse = isKey && proseArguments.has(raw)
+	})
+	return named, json.Valid(doc)
 }
 
 // mayNameSensitiveFile judges a string's contents without decoding them.
 func mayNameSensitiveFile(raw []byte) bool {
 	return fileNameHint.any(raw) &&
 		(mentionsSensitiveFile(raw) || bytes.Contains(raw, []byte("%2")) || bytes.Contains(raw, []byte("00")))
-}
-
-var jsonStructure = setOf("{}[]:, \t\r\n")
-
-// skipNonString returns the end of the JSON token at i that is no string, or i if there is none.
-func skipNonString(doc []byte, i int) int {
-	if jsonStructure[doc[i]] {
-		return i + 1
-	}
-	return scalarEnd(doc, i)
 }
 
 // mentionsSensitiveFile judges each word of s that has a dot or an underscore or follows a slash. A backslash may be

@@ -21,7 +21,7 @@ func newMasker(t *testing.T) *redact.Masker {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return redactor.Masker()
+	return redactor.Masker(redact.Key{})
 }
 
 // A secret that can't be seen in its own text would count as masked.

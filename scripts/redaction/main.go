@@ -48,7 +48,7 @@ func (b *bench) run(corpora []string) error {
 	if err != nil {
 		return err
 	}
-	b.masker = redactor.Masker()
+	b.masker = redactor.Masker(redact.Key{})
 	k, err := readKinds(b.kinds)
 	if err != nil {
 		return err

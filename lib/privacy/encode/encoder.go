@@ -57,7 +57,7 @@ func newCell(field *cache.Field) cell {
 }
 
 // New returns an encoder.
-func New(redactor *redact.Redactor) *Encoder { return &Encoder{masker: redactor.Masker()} }
+func New(redactor *redact.Redactor) *Encoder { return &Encoder{masker: redactor.Masker(redact.Key{})} }
 
 // Irregular reports whether any line so far has a field that its table doesn't name, or that is not of
 // the table's type.

@@ -1,0 +1,166 @@
+package redact
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/binary"
+	"hash"
+	"slices"
+)
+
+// This file finds the later copies of a secret, knowing only its keyed hash.
+//
+// A copy may have punctuation in it, so it can't be cut out of a text and looked up. Instead, the first eight bytes of
+// each word are boiled down to a sketch. Where a remembered secret has that sketch, its length says how much to hash.
+
+// A value is remembered if it has a letter, a digit, and a length between these.
+const (
+	minRemembered = 8
+	maxRemembered = 1024
+)
+
+// A Key keeps Fingerprints from being matched against guesses by one who lacks it.
+type Key [32]byte
+
+// A Fingerprint is all that is kept of a secret: its sketch, its length, and 64 bits of its HMAC-SHA-256.
+type Fingerprint [12]byte
+
+func (f Fingerprint) sketch() uint16 { return binary.LittleEndian.Uint16(f[:]) }
+func (f Fingerprint) length() int    { return int(binary.LittleEndian.Uint16(f[2:])) }
+
+// sketchBits is few, so that a sketch tells next to nothing about how a secret starts.
+const sketchBits = 12
+
+// A hasher makes fingerprints under one key.
+type hasher struct {
+	mac    hash.Hash
+	factor uint64
+	sum    [sha256.Size]byte
+}
+
+func newHasher(key Key) *hasher {
+	h := &hasher{mac: hmac.New(sha256.New, key[:])}
+	h.factor = binary.LittleEndian.Uint64(h.mac.Sum(nil)) | 1
+	return h
+}
+
+// sketch takes a text of minRemembered bytes or more.
+func (h *hasher) sketch(text []byte) uint16 {
+	return uint16(binary.LittleEndian.Uint64(text) * h.factor >> (64 - sketchBits))
+}
+
+func (h *hasher) fingerprint(secret []byte) (f Fingerprint) {
+	binary.LittleEndian.PutUint16(f[:], h.sketch(secret))
+	binary.LittleEndian.PutUint16(f[2:], uint16(len(secret)))
+	h.mac.Reset()
+	h.mac.Write(secret)
+	copy(f[4:], h.mac.Sum(h.sum[:0]))
+	return f
+}
+
+// A Memory holds secrets whose copies are to be masked. Once made, it is safe for concurrent use.
+type Memory struct {
+	hasSketch [1 << sketchBits / 8]byte // a bit for each
+	lengths   map[uint16][]int          // by sketch
+	secrets   map[Fingerprint]bool
+}
+
+// NewMemory returns nil, which holds nothing, if it is given nothing.
+func NewMemory(secrets []Fingerprint) *Memory {
+	if len(secrets) == 0 {
+		return nil
+	}
+	m := &Memory{lengths: map[uint16][]int{}, secrets: map[Fingerprint]bool{}}
+	for _, f := range secrets {
+		sketch := f.sketch() % (1 << sketchBits)
+		m.hasSketch[sketch/8] |= 1 << (sketch % 8)
+		m.secrets[f] = true
+		if f.length() >= minRemembered && !slices.Contains(m.lengths[sketch], f.length()) {
+			m.lengths[sketch] = append(m.lengths[sketch], f.length())
+		}
+	}
+	return m
+}
+
+func (sc *scanner) mayHoldCopy(text []byte) bool {
+	return len(text) >= minRemembered && sc.memories != [2]*Memory{}
+}
+
+// copies records each whole word of the text that a memory holds.
+func (sc *scanner) copies(m *Memory) {
+	s := sc.text
+	for i := 0; i+minRemembered <= len(s); i++ {
+		sketch := sc.hasher.sketch(s[i:])
+		if m.hasSketch[sketch/8]&(1<<(sketch%8)) == 0 || !startsCopy(s, i) {
+			continue
+		}
+		for _, length := range m.lengths[sketch] {
+			end := i + length
+			isWhole := end <= len(s) && (!alnum[at(s, end)] || !alnum[s[end-1]])
+			if isWhole && m.secrets[sc.hasher.fingerprint(s[i:end])] {
+				sc.eventful = true
+				sc.add(i, end, RepeatedSecret)
+			}
+		}
+	}
+}
+
+// startsCopy reports whether a word starts at i. It may be joined to a flag, as in git log -Sword.
+func startsCopy(s []byte, i int) bool {
+	return !alnum[s[i]] || startsWord(s, i) || at(s, i-2) == '-' && whitespace[at(s, i-3)]
+}
+
+// A Secret is a value that is worth remembering.
+type Secret struct {
+	Fingerprint
+	// HasShape says that the value is known by its own looks too, so that its copies are seldom missed without it.
+	HasShape bool
+}
+
+func fingerprintsOf(secrets []Secret) (all []Fingerprint) {
+	for _, secret := range secrets {
+		all = append(all, secret.Fingerprint)
+	}
+	return all
+}
+
+// noteSecrets notes what the spans from first on cover in a text.
+func (m *Masker) noteSecrets(text []byte, first int) {
+	for _, sp := range m.mergeFrom(first) {
+		if sp.rule == RepeatedSecret || sp.rule == PrivateKey {
+			continue
+		}
+		before := len(m.secrets)
+		m.noteSecret(text[sp.start:sp.end])
+		for i := before; i < len(m.secrets); i++ {
+			m.secrets[i].HasShape = sp.rule.isVendorKey() || sp.rule == RandomToken
+		}
+	}
+}
+
+// noteSecret notes a value that is masked. Of one with spaces, such as "Bearer …", it notes each word too.
+func (m *Masker) noteSecret(value []byte) {
+	if !whitespace.any(value) {
+		m.noteWord(value)
+		return
+	}
+	if !lineBreak.any(value) {
+		m.noteWord(value)
+	}
+	for word := range bytes.FieldsSeq(value) {
+		m.noteWord(word)
+	}
+}
+
+// maxSecrets bounds how many are noted in one value.
+const maxSecrets = 4096
+
+func (m *Masker) noteWord(word []byte) {
+	if len(word) < minRemembered || len(word) > maxRemembered || len(m.secrets) == maxSecrets {
+		return
+	}
+	if letter.any(word) && digit.any(word) {
+		m.secrets = append(m.secrets, Secret{Fingerprint: m.hasher.fingerprint(word)})
+	}
+}
