@@ -32,6 +32,9 @@ func TestAPlainHTTPUploadIsOneSignedChecksummedRequest(t *testing.T) {
 		if !strings.Contains(signature, "/eu-north-1/s3/") || !strings.Contains(signature, "content-md5") {
 			t.Errorf("signed as %s", signature)
 		}
+		if strings.Contains(signature, "accept-encoding") { // which Google Cloud Storage rewrites
+			t.Errorf("signed as %s", signature)
+		}
 		const zstdMagic = "\x28\xb5\x2f\xfd"
 		if r.Method != http.MethodPut || !strings.HasPrefix(string(body), zstdMagic) {
 			t.Errorf("got %s with %.4q", r.Method, body)

@@ -17,6 +17,7 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"hypkit/lib/base/fault"
@@ -115,6 +116,7 @@ func (b *bucket) connect(ctx context.Context) (*s3.Client, error) {
 		Retryer:                      aws.NopRetryer{}, // the caller retries, after it checks the policy
 		RequestChecksumCalculation:   aws.RequestChecksumCalculationWhenRequired,
 		ContinueHeaderThresholdBytes: -1,
+		APIOptions:                   []func(*middleware.Stack) error{withoutAcceptEncoding},
 	}
 	settings.setEndpoint(&options, endpoint)
 	if options.Region == "" {
@@ -124,6 +126,13 @@ func (b *bucket) connect(ctx context.Context) (*s3.Client, error) {
 		}
 	}
 	return s3.New(options), nil
+}
+
+// withoutAcceptEncoding keeps the SDK from setting that header, and so from signing it. Google Cloud
+// Storage rewrites it on the way in, and then finds the signature wrong.
+func withoutAcceptEncoding(stack *middleware.Stack) error {
+	_, err := stack.Finalize.Remove("DisableAcceptEncodingGzip")
+	return err
 }
 
 // answerTo returns the response that an error is about, or nil if there was none.
