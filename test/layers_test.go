@@ -34,7 +34,7 @@ var layers = []struct {
 	}},
 	{"job/filter", []string{"base", "format", "cache", "privacy"}},
 	{"job", []string{"base", "format", "agents", "cache", "redact", "privacy", "deliver", "job"}},
-	{"server", []string{"base", "format", "privacy/config", "server"}},
+	{"server", []string{"base", "format", "privacy/config", "privacy/policy", "server"}},
 	{"cli", []string{"base", "format", "agents", "cache", "privacy", "deliver/cursor", "job", "server", "cli"}},
 }
 

@@ -8,7 +8,10 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 	"unsafe"
+
+	"hypkit/lib/server/row"
 )
 
 // MaxBody is the size of the largest batch, as sent and as decoded.
@@ -24,7 +27,7 @@ var (
 )
 
 // readObject decodes a small, uncompressed JSON object into document. It returns the object's text,
-// as queryable leaves it, or malformed if the body is not such a document.
+// as row.Queryable leaves it, or malformed if the body is not such a document.
 func readObject(r *http.Request, limit int64, document any, malformed error) (string, error) {
 	body, err := io.ReadAll(io.LimitReader(r.Body, limit+1))
 	if err != nil {
@@ -33,11 +36,9 @@ func readObject(r *http.Request, limit int64, document any, malformed error) (st
 	if int64(len(body)) > limit {
 		return "", errTooLarge
 	}
-	text := queryable(string(body))
-	if !isObject(text) {
-		return "", malformed
-	}
-	if err := json.Unmarshal([]byte(text), document); err != nil {
+	text := row.Queryable(string(body))
+	isObject := strings.HasPrefix(strings.TrimSpace(text), "{") && utf8.ValidString(text)
+	if !isObject || json.Unmarshal([]byte(text), document) != nil {
 		return "", malformed
 	}
 	return text, nil

@@ -18,6 +18,9 @@ const MaxConfig = 1 << 20
 
 // config answers with the org's document, or with 304.
 func (s *Server) config(w http.ResponseWriter, r *http.Request, who store.Identity) error {
+	if err := s.renewReceipt(w, r, who); err != nil {
+		return err
+	}
 	document, err := s.store.Config(r.Context(), who.Org)
 	if err != nil {
 		return ifAbsent(err, http.StatusNotFound, "no_config")

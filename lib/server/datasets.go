@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -34,8 +35,9 @@ func (s *Server) dataset(ctx context.Context, org, name string) (*catalog.Datase
 	if !store.ValidName(name) {
 		return nil, store.ErrNotFound
 	}
+	known, _ := catalog.Lookup(name)
 	timeColumn, err := s.store.TimeColumn(ctx, org, name)
-	return &catalog.Dataset{Name: name, TimeColumn: timeColumn}, err
+	return &catalog.Dataset{Name: name, TimeColumn: cmp.Or(timeColumn, known.TimeColumn)}, err
 }
 
 // register records an open dataset. Its schema is kept for people: rows aren't checked against it,

@@ -16,6 +16,8 @@ const maxBootstrapBody = 16 << 10
 var (
 	errUnauthorized = refuse(http.StatusUnauthorized, "unauthorized")
 	errRevoked      = refuse(http.StatusUnauthorized, "revoked")
+	// Not 401, after which a machine asks again without its JWT.
+	errStillRevoked = refuse(http.StatusForbidden, "gateway_revoked")
 )
 
 type claims struct {
@@ -39,22 +41,29 @@ func (s *Server) authenticated(handle gatewayHandler) handler {
 		}
 		defer release()
 		s.markSeen(r, gateway)
+		if err := s.checkReceipt(w, r); err != nil {
+			return err
+		}
 		return handle(w, r, gateway.Identity)
 	}
 }
 
+// signedClaims returns what the request's JWT says, if this server signed it. It may have expired.
+func (s *Server) signedClaims(r *http.Request) (claimed claims, isSigned bool) {
+	scheme, signed, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	key := func(*jwt.Token) (any, error) { return s.store.SigningKey(), nil }
+	_, err := jwt.ParseWithClaims(signed, &claimed, key,
+		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithoutClaimsValidation())
+	return claimed, err == nil && strings.EqualFold(scheme, "Bearer")
+}
+
+func (c *claims) hasExpired() bool { return c.ExpiresAt == nil || !time.Now().Before(c.ExpiresAt.Time) }
+
 // bearer returns the active gateway whose unexpired JWT the request bears. It asks the database each
 // time, so a revocation takes effect at once on every server.
 func (s *Server) bearer(r *http.Request) (store.Gateway, error) {
-	scheme, signed, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return store.Gateway{}, errUnauthorized
-	}
-	var claimed claims
-	key := func(*jwt.Token) (any, error) { return s.store.SigningKey(), nil }
-	_, err := jwt.ParseWithClaims(signed, &claimed, key,
-		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithExpirationRequired())
-	if err != nil {
+	claimed, isSigned := s.signedClaims(r)
+	if !isSigned || claimed.hasExpired() {
 		return store.Gateway{}, errUnauthorized
 	}
 	gateway, err := s.store.Gateway(r.Context(), claimed.Subject)
@@ -92,15 +101,27 @@ func (s *Server) bootstrap(w http.ResponseWriter, r *http.Request) error {
 
 // gatewayFor returns the gateway that a machine already has in the token's org, or else a new one.
 func (s *Server) gatewayFor(r *http.Request, token store.Token) (store.Gateway, error) {
-	gateway, err := s.bearer(r)
-	if err == nil && gateway.Org == token.Org {
-		return gateway, nil
+	enrol := func(id string) (store.Gateway, error) {
+		who, err := s.store.Enrol(r.Context(), token, id)
+		return store.Gateway{Identity: who}, err
 	}
-	if err != nil && !errors.Is(err, errUnauthorized) && !errors.Is(err, errRevoked) {
+	claimed, isSigned := s.signedClaims(r)
+	if !isSigned || claimed.Org != token.Org {
+		return enrol(store.NewGatewayID())
+	}
+	gateway, err := s.store.Gateway(r.Context(), claimed.Subject)
+	isLost := errors.Is(err, store.ErrNotFound) // it joined after the backup that was restored
+	switch {
+	case err != nil && !isLost:
 		return store.Gateway{}, err // a failing database must not split one machine in two
+	case gateway.Revoked != "" && token.Created <= gateway.Revoked:
+		return store.Gateway{}, errStillRevoked
+	case claimed.hasExpired(), gateway.State == store.Revoked:
+		return enrol(store.NewGatewayID()) // so that no copy of the old JWT works again
+	case isLost:
+		return enrol(claimed.Subject)
 	}
-	who, err := s.store.Enrol(r.Context(), token)
-	return store.Gateway{Identity: who}, err
+	return gateway, nil
 }
 
 func (s *Server) refresh(w http.ResponseWriter, _ *http.Request, who store.Identity) error {

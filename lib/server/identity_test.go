@@ -164,9 +164,29 @@ func TestARejoinKeepsOnlyAnActiveGatewayOfTheTokensOrg(t *testing.T) {
 		badlySigned := g
 		badlySigned.JWT = g.JWT[:strings.LastIndex(g.JWT, ".")] + ".c2ln"
 		wantEqual(t, keeps(badlySigned, "acme"), false)
-		must(t, s.Store.RevokeGateway(t.Context(), g.ID(t)))
+		joined, err := s.Store.Gateway(t.Context(), g.ID(t))
+		must(t, err)
+		_, err = s.Store.EndToken(t.Context(), joined.TokenID, store.Revoked)
+		must(t, err)
 		wantEqual(t, keeps(g, "acme"), false)
 		wantLockedOut(t, g)
+	})
+}
+
+func TestARevokedMachineComesBackOnlyWithATokenMintedSince(t *testing.T) {
+	servertest.OnBoth(t, func(t *testing.T, location string) {
+		for _, life := range []time.Duration{time.Hour, time.Nanosecond} {
+			s := servertest.Start(t, location, server.Options{JWTLife: life})
+			nightly := s.Mint("acme")
+			g := servertest.Gateway{URL: s.URL}.Join(t, nightly)
+			must(t, s.Store.RevokeGateway(t.Context(), g.ID(t)))
+			wantEqual(t, g.Bootstrap(nightly).Want(t, 403).Body, `{"error":"gateway_revoked"}`+"\n")
+			time.Sleep(2 * time.Millisecond)
+			back := g.Join(t, s.Mint("acme"))
+			wantEqual(t, back.ID(t) != g.ID(t), true)
+			wantLockedOut(t, g)
+			back.Bootstrap(nightly).Want(t, 200)
+		}
 	})
 }
 

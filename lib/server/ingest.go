@@ -10,6 +10,8 @@ import (
 
 var batchID = regexp.MustCompile(`^[0-9a-f]{32}$`)
 
+var errBadBatchID = refuse(http.StatusBadRequest, "bad_batch_id")
+
 // ingest answers 202 once the batch is committed. The whole body is read and checked first, so a
 // slow link never holds a transaction open.
 func (s *Server) ingest(w http.ResponseWriter, r *http.Request, who store.Identity) error {
@@ -19,8 +21,9 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request, who store.Identi
 	}
 	batch := store.Batch{From: who, ID: strings.ToLower(r.Header.Get("X-Hyp-Batch-Id")), Dataset: dataset.Name}
 	if !batchID.MatchString(batch.ID) {
-		return refuse(http.StatusBadRequest, "bad_batch_id")
+		return errBadBatchID
 	}
+	batch.LostWith = store.ParseReceipt(r.Header.Get("X-Hyp-Resent"))
 	room := s.backlog.begin(who)
 	defer room.end()
 	body, err := readBatch(r, room)
@@ -37,11 +40,12 @@ func (s *Server) ingest(w http.ResponseWriter, r *http.Request, who store.Identi
 	if err != nil {
 		return err
 	}
-	stored, err := s.store.Add(r.Context(), &batch)
+	stored, receipt, err := s.store.Add(r.Context(), &batch)
 	if err != nil {
 		return err
 	}
-	s.metrics.countRows(stored, int64(len(batch.Rows))-stored)
+	s.metrics.countRows(stored, len(batch.Rows)-stored)
+	w.Header().Set(receiptHeader, receipt.String())
 	w.WriteHeader(http.StatusAccepted)
 	return nil
 }

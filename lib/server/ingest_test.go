@@ -164,7 +164,7 @@ func TestConcurrentFirstOpensAgreeOnOneKey(t *testing.T) {
 		keys := make(chan string)
 		for range 6 {
 			go func() {
-				db, err := store.Open(t.Context(), location, store.Create)
+				db, err := store.Open(t.Context(), location, store.Create, nil)
 				if err != nil {
 					keys <- err.Error()
 					return
@@ -186,7 +186,7 @@ func TestNewerSchemaIsRefused(t *testing.T) {
 	servertest.OnBoth(t, func(t *testing.T, location string) {
 		_, err := servertest.Open(t, location).SQL().Exec(`INSERT INTO schema_version VALUES (99)`)
 		must(t, err)
-		_, err = store.Open(t.Context(), location, store.Create)
+		_, err = store.Open(t.Context(), location, store.Create, nil)
 		if err == nil || !strings.Contains(err.Error(), "version 99") {
 			t.Fatal(err)
 		}
@@ -201,8 +201,8 @@ func TestEveryFieldThatIsCopiedIsBounded(t *testing.T) {
 		g.Send("proxy", row).Want(t, 202)
 		wantRows(t, s, `SELECT doc FROM records`, row)
 		wantRows(t, s, `SELECT length(client_name) || ' ' || length(session_id) || ' ' || length(part_id) FROM records`,
-			"256 71 71")
-		wantEqual(t, g.Recall(long).Want(t, 200).Body, `{"deleted":1}`+"\n")
+			"128 71 71")
+		wantEqual(t, g.Recall(long).Want(t, 200).Body, `{"deleted":1,"remaining":0}`+"\n")
 
 		const definition = `{"schema":{"columns":[]},"primaryTimestampColumn":%q}`
 		g.Do("PUT /v1/datasets/evals", fmt.Sprintf(definition, strings.Repeat("*", 257))).Want(t, 400)

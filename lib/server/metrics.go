@@ -69,7 +69,7 @@ func (m *metrics) instrument(route string, next http.Handler) http.Handler {
 	return promhttp.InstrumentHandlerCounter(m.requests.MustCurryWith(label), timed)
 }
 
-func (m *metrics) countRows(stored, skipped int64) {
+func (m *metrics) countRows(stored, skipped int) {
 	m.stored.Add(float64(stored))
 	m.skipped.Add(float64(skipped))
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 
+	"hypkit/lib/server/row"
 	"hypkit/lib/server/store"
 )
 
@@ -25,14 +26,18 @@ func (s *Server) recall(w http.ResponseWriter, r *http.Request, who store.Identi
 	if err := s.checkRecallAllowed(r.Context(), who.Org); err != nil {
 		return err
 	}
-	recalled, err := s.store.Recall(r.Context(), who, store.SessionKey(request.Session))
-	if err != nil {
+	recalled, err := s.store.Recall(r.Context(), who, row.SessionKey(request.Session))
+	if errors.Is(err, store.ErrStillRead) { // which the owner can do nothing about, and finishDeletions waits out
+		s.options.Log.Warn("a recall is unfinished", "error", err)
+	} else if err != nil {
 		return err
 	}
 	s.options.Log.Info("recalled a session", "org", who.Org, "gateway", who.ID, "rows", recalled.Deleted)
-	if recalled.Deleted > 0 {
-		s.eraser.erase(r.Context())
+	receipt, err := s.store.NewReceipt(r.Context(), who.ID)
+	if err != nil {
+		return err
 	}
+	w.Header().Set(receiptHeader, receipt.String())
 	writeJSON(w, http.StatusOK, recalled)
 	return nil
 }

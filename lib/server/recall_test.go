@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"hypkit/lib/server/servertest"
+	"hypkit/lib/server/store"
 )
 
 func said(session string, partIDs ...string) string {
@@ -73,7 +74,7 @@ func TestNoBatchInFlightOutlivesADeletion(t *testing.T) {
 			if round%2 == 0 {
 				g.Recall(session).Want(t, 200)
 			} else {
-				_, err := s.Store.DeleteSession(t.Context(), "acme", session)
+				_, err := s.Store.Delete(t.Context(), store.Deletion{Org: "acme", Session: session}, nil)
 				must(t, err)
 			}
 			senders.Wait()

@@ -7,8 +7,10 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 	"net/http"
+	"sync"
 	"time"
 
 	"hypkit/lib/server/store"
@@ -20,6 +22,7 @@ const (
 	DefaultBacklog = 256 << 20
 	defaultWait    = 2 * time.Second
 	defaultStall   = 20 * time.Second
+	defaultFinish  = 30 * time.Second
 )
 
 // Options tunes a server. The zero value is ready for use.
@@ -28,6 +31,7 @@ type Options struct {
 	Backlog int64         // bytes of batches held at once
 	Wait    time.Duration // how long a request waits for its turn, or for room in the backlog
 	Stall   time.Duration // how long a sender may go without sending a byte of its body
+	Finish  time.Duration // how often it looks for unfinished deletions
 	Log     *slog.Logger  // gets recalls and failures of the database, and never a token or a row
 }
 
@@ -38,8 +42,10 @@ type Server struct {
 	routes  *http.ServeMux
 	turns   *turns
 	backlog *backlog
-	eraser  *eraser
 	metrics *metrics
+
+	stop      context.CancelFunc
+	finishing sync.WaitGroup
 }
 
 // New returns a server, which must be closed before db is.
@@ -48,6 +54,7 @@ func New(db *store.Store, options Options) *Server {
 	options.Backlog = cmp.Or(options.Backlog, DefaultBacklog)
 	options.Wait = cmp.Or(options.Wait, defaultWait)
 	options.Stall = cmp.Or(options.Stall, defaultStall)
+	options.Finish = cmp.Or(options.Finish, defaultFinish)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	s := &Server{
 		options: options,
@@ -55,7 +62,6 @@ func New(db *store.Store, options Options) *Server {
 		routes:  http.NewServeMux(),
 		turns:   newTurns(options.Wait),
 		backlog: newBacklog(options.Backlog, options.Wait),
-		eraser:  startEraser(db, options.Log),
 	}
 	s.metrics = newMetrics(db, s.backlog)
 	s.route("POST /v1/identity/bootstrap", "bootstrap", s.bootstrap)
@@ -64,8 +70,13 @@ func New(db *store.Store, options Options) *Server {
 	s.route("PUT /v1/datasets/{name}", "register", s.authenticated(s.register))
 	s.route("POST /v1/ingest/{name}", "ingest", s.authenticated(s.ingest))
 	s.route("POST /v1/sessions/purge", "recall", s.authenticated(s.recall))
+	s.route("POST /v1/batches/missing", "missing", s.authenticated(s.missingBatches))
 	s.route("GET /healthz", "health", s.health)
 	s.route("/", "unknown", unknownPath)
+	ctx, stop := context.WithCancel(context.Background())
+	s.stop = stop
+	started := time.Now()
+	s.finishing.Go(func() { s.finishDeletions(ctx, started) })
 	return s
 }
 
@@ -76,8 +87,11 @@ func (s *Server) route(pattern, name string, handle handler) {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.routes.ServeHTTP(w, r) }
 
-// Close finishes erasing what was recalled. Call it once requests have ended.
-func (s *Server) Close() { s.eraser.stop() }
+// Close ends the server's own work. Call it once requests have ended.
+func (s *Server) Close() {
+	s.stop()
+	s.finishing.Wait()
+}
 
 func (s *Server) health(w http.ResponseWriter, r *http.Request) error {
 	if err := s.store.SQL().PingContext(r.Context()); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/format/timetext"
+	"hypkit/lib/server/row"
 	"hypkit/lib/server/store"
 )
 
@@ -61,7 +62,7 @@ func findSession(ctx context.Context, db *store.Store, org, id string) (string, 
 	}
 	switch len(keys) {
 	case 0:
-		return store.SessionKey(id), nil
+		return row.SessionKey(id), nil
 	case 1:
 		return keys[0], nil
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"hypkit/lib/base/fault"
 	"hypkit/lib/cli"
 	"hypkit/lib/server/store"
@@ -44,7 +46,12 @@ func (d *database) use(ctx context.Context, env *cli.Env, mode store.Mode, work 
 	if env.DryRun {
 		mode = store.ReadOnly
 	}
-	db, err := store.Open(ctx, location, mode)
+	db, err := store.Open(ctx, location, mode, func(done, of int64) {
+		if of == 0 {
+			env.Note("Upgrading the database, which reads every row. If this is interrupted, nothing has changed.")
+		}
+		env.Progress("Upgrading: %s of %s", humanize.Comma(done), cli.Count(of, "row"))
+	})
 	if err != nil {
 		return explainOpening(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"strings"
+	"time"
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/cli"
@@ -15,11 +16,12 @@ const deleteHelp = `Counts the rows, asks, and deletes them for good. The server
 drops later rows of a deleted session, so a replay can't bring it back. After
 --before, that holds only for the session's rows that are dated before WHEN.
 
-A SQLite database is then rewritten, so that the text is gone from its files.
-Backups, earlier dumps and the machines' own copies are not touched.
+The text is erased from a SQLite database's files. A deletion that is interrupted
+is finished by the server, or by the next one. Backups, earlier dumps and the
+machines' own copies are not touched.
 
-WHEN is an age such as 90d, a local date, or RFC 3339. A row that gives no time
-counts from its arrival. A unique prefix will do for a session's id.`
+WHEN is an age such as 90d, a local date, or RFC 3339, and not in the future. A row
+that gives no time counts from its arrival. A unique prefix will do for a session's id.`
 
 type deleteOptions struct {
 	session, machine string
@@ -63,20 +65,22 @@ func (o *deleteOptions) check(args []string) error {
 	if o.session == "" && o.machine == "" && o.before == "" {
 		return fault.New(fault.Usage, "say what to delete, with --session, --machine or --before")
 	}
+	if o.before > store.TimeOf(time.Now()) {
+		return fault.New(fault.Usage, "--before is in the future, so it would also drop rows that are yet to be written")
+	}
 	return cli.AtMostOne(map[string]bool{"session": o.session != "", "machine": o.machine != "", "before": o.before != ""})
 }
 
 // deletion is what the flags ask for.
 type deletion struct {
-	filter  store.Filter
+	store.Deletion
 	subject string // follows "3 rows"
 	after   string // what the admin should know once it is done
-	commit  func() (rows int64, err error)
 }
 
-// deleteReport is the command's JSON. Its tally is the count that was taken first.
+// deleteReport is the command's JSON. Its extent is the count that was taken first.
 type deleteReport struct {
-	store.Tally
+	store.Extent
 	Deleted int64 `json:"deleted"`
 	DryRun  bool  `json:"dry_run"`
 }
@@ -86,17 +90,17 @@ func (o *deleteOptions) run(ctx context.Context, env *cli.Env, db *store.Store, 
 	if err != nil {
 		return err
 	}
-	tally, err := db.Count(ctx, plan.filter)
+	extent, err := db.Count(ctx, plan.Filter())
 	if err != nil {
 		return err
 	}
-	report := &deleteReport{Tally: tally, DryRun: env.DryRun}
-	summary := fmt.Sprintf("%s %s (%s, %s)", cli.Count(tally.Rows, "row"), plan.subject,
-		cli.Count(tally.Sessions, "session"), cli.Count(tally.Machines, "machine"))
-	if tally.Rows == 0 && o.session != "" {
+	report := &deleteReport{Extent: extent, DryRun: env.DryRun}
+	summary := fmt.Sprintf("%s %s (%s, %s)", cli.Count(extent.Rows, "row"), plan.subject,
+		cli.Count(extent.Sessions, "session"), cli.Count(extent.Machines, "machine"))
+	if extent.Rows == 0 && o.session != "" {
 		env.Note("The server has no row of that session. Check the id: deleting it only keeps later rows out.")
 	}
-	if tally.Rows == 0 && o.session == "" && !o.yes {
+	if extent.Rows == 0 && o.session == "" && !o.yes {
 		return env.Result(report, func(w *cli.Text) { w.Wrap("", "There are no rows "+plan.subject+".") })
 	}
 	if env.DryRun {
@@ -108,14 +112,11 @@ func (o *deleteOptions) run(ctx context.Context, env *cli.Env, db *store.Store, 
 	if err := o.confirm(ctx, env, summary); err != nil {
 		return err
 	}
-	report.Deleted, err = plan.commit()
+	report.Deleted, err = db.Delete(ctx, plan.Deletion, func(rows int64) {
+		env.Progress("Deleted %s", cli.Count(rows, "row"))
+	})
 	if err != nil {
-		return fault.WithHint(err, "Run the command again to finish.")
-	}
-	// This runs even if no row was left, so that a second run finishes what a first could not.
-	if err := db.Erase(ctx); err != nil {
-		err = fmt.Errorf("the rows are deleted, but their text may still be in the database's files: %w", err)
-		return fault.WithHint(err, "Run the command again to finish.")
+		return fault.WithHint(err, "The deletion is unfinished. Run the command again, or leave it to the server.")
 	}
 	err = env.Result(report, func(w *cli.Text) {
 		w.Wrap("", "Deleted "+cli.Count(report.Deleted, "row")+" "+plan.subject+".")
@@ -146,20 +147,18 @@ func (o *deleteOptions) plan(ctx context.Context, db *store.Store, org string) (
 		return planMachine(ctx, db, org, o.machine)
 	}
 	return deletion{
-		filter:  store.Filter{Org: org, Before: o.before},
-		subject: "dated before " + minute(o.before) + " UTC",
-		after:   "A replay can't bring those sessions' old rows back.",
-		commit:  func() (int64, error) { return db.DeleteBefore(ctx, org, o.before) },
+		Deletion: store.Deletion{Org: org, Before: o.before},
+		subject:  "dated before " + minute(o.before) + " UTC",
+		after:    "A replay can't bring those sessions' old rows back.",
 	}, nil
 }
 
 func planSession(ctx context.Context, db *store.Store, org, id string) (deletion, error) {
 	session, err := findSession(ctx, db, org, id)
 	return deletion{
-		filter:  store.Filter{Org: org, Session: session},
-		subject: "of the session " + cell(session, 80),
-		after:   "Rows with that session id will be dropped from now on.",
-		commit:  func() (int64, error) { return db.DeleteSession(ctx, org, session) },
+		Deletion: store.Deletion{Org: org, Session: session},
+		subject:  "of the session " + cell(session, 80),
+		after:    "Rows with that session id will be dropped from now on.",
 	}, err
 }
 
@@ -177,11 +176,9 @@ func planMachine(ctx context.Context, db *store.Store, org, idOrName string) (de
 		err := fault.New(fault.Ambiguous, "several machines have that name: %s", strings.Join(ids, ", "))
 		return deletion{}, fault.WithHint(err, "Give one id at a time; see `hyp-central machines %s`.", org)
 	}
-	who := store.Identity{ID: ids[0], Org: org}
 	return deletion{
-		filter:  store.Filter{Org: org, Gateways: ids},
-		subject: "sent by " + who.ID,
-		after:   "Unless it is revoked, the machine can send new sessions: see `hyp-central token revoke --help`.",
-		commit:  func() (int64, error) { return db.DeleteMachine(ctx, who) },
+		Deletion: store.Deletion{Org: org, Gateway: ids[0]},
+		subject:  "sent by " + ids[0],
+		after:    "Unless it is revoked, the machine can send new sessions: see `hyp-central token revoke --help`.",
 	}, nil
 }

@@ -3,9 +3,7 @@ package hypcentral_test
 import (
 	"database/sql"
 	"fmt"
-	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,66 +13,7 @@ import (
 	"hypkit/lib/server/servertest"
 )
 
-// contentsBeside returns the names and bytes of all the files in the directory of path.
-func contentsBeside(t *testing.T, path string) string {
-	entries, err := os.ReadDir(filepath.Dir(path))
-	must(t, err)
-	var all strings.Builder
-	for _, entry := range entries {
-		// Closing any descriptor of a file would release this process's SQLite locks on it.
-		content, err := exec.Command("cat", filepath.Join(filepath.Dir(path), entry.Name())).Output()
-		must(t, err)
-		all.WriteString(entry.Name())
-		all.Write(content)
-	}
-	return all.String()
-}
-
-// Rows of every size lie mixed in the pages, so that each deletion moves those of other sessions.
-func TestDeletedTextIsGoneFromTheFilesOfALiveDatabase(t *testing.T) {
-	const sessions = 6
-	o := newOrg(t, servertest.SQLite(t))
-	random := rand.New(rand.NewPCG(1, 2))
-	var batch strings.Builder
-	for n := range 900 {
-		session := random.IntN(sessions)
-		text := strings.Repeat(fmt.Sprintf("text-of-%d ", session), 1<<random.IntN(12))
-		fmt.Fprintf(&batch, `{"part_id":"%03d","session_id":"mixed-%d","content_text":%q}`+"\n", n, session, text)
-	}
-	o.ann.Send("proxy", batch.String()).Want(t, 202)
-	for session := range sessions {
-		id := fmt.Sprint("mixed-", session)
-		text := fmt.Sprint("text-of-", session)
-		wantEqual(t, strings.Contains(contentsBeside(t, o.location), text), true)
-		if session%3 == 0 {
-			o.ann.Recall(id).Want(t, 200)
-		} else {
-			output(t, "delete", "acme", "--session", id, "--yes")
-		}
-		wantEqual(t, strings.Contains(contentsBeside(t, o.location), text), false)
-	}
-	wantEqual(t, dumped(t), "a1 a2 a3 b1 b2 b3")
-}
-
-// The released server didn't have SQLite overwrite what it moved, so the first rows of its table
-// have a second copy in a page that no deletion touches.
-func TestDeletedTextIsGoneThoughAnOlderServerLeftCopiesOfIt(t *testing.T) {
-	location := servertest.SQLite(t)
-	t.Setenv("HYP_DB", location)
-	mint(t)
-	db, err := sql.Open("sqlite", location)
-	must(t, err)
-	for n := range 200 {
-		doc := fmt.Sprintf(`{"text":"text-of-%d.%s"}`, n, strings.Repeat(" ", 1000))
-		_, err := db.Exec(`INSERT INTO records (org, dataset, gateway, received_at, session_id, doc)
-			VALUES ('acme', 'logs', 'gw_1', $1, $2, $3)`, june, fmt.Sprint(n), doc)
-		must(t, err)
-	}
-	must(t, db.Close())
-	wantEqual(t, strings.Count(contentsBeside(t, location), "text-of-5."), 2)
-	output(t, "delete", "acme", "--session", "5", "--yes")
-	wantEqual(t, strings.Count(contentsBeside(t, location), "text-of-5."), 0)
-}
+var contentsBeside = servertest.ContentsBeside
 
 func TestALiveBackupRestoresRowsAndCredentials(t *testing.T) {
 	o := newOrg(t, servertest.SQLite(t))

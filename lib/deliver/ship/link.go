@@ -62,7 +62,8 @@ type OrgLink struct {
 // NewOrgLink is NewLink for the org's server.
 func NewOrgLink(snap *snapshot.Snapshot, caFile string) *OrgLink {
 	link := newLink(snap, enrol.Destination{Name: enrol.Central, URL: snap.Machine.URL}, caFile)
-	client := central.New(snap.Machine, link.transport, &link.Health.Capabilities)
+	receipts := central.ReceiptsOf(snap.State, link.key)
+	client := central.New(snap.Machine, link.transport, &link.Health.Capabilities, receipts)
 	link.Sink = client
 	return &OrgLink{link, client}
 }

@@ -7,7 +7,9 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,7 +82,7 @@ func Start(t testing.TB, location string, options server.Options) *Server {
 // Open opens the database at location until the test ends.
 func Open(t testing.TB, location string) *store.Store {
 	t.Helper()
-	db, err := store.Open(t.Context(), location, store.Create)
+	db, err := store.Open(t.Context(), location, store.Create, nil)
 	Must(t, err)
 	t.Cleanup(func() { Must(t, db.Close()) })
 	return db
@@ -114,5 +116,45 @@ func Must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+// ContentsBeside returns the names and bytes of all the files in the directory of path.
+func ContentsBeside(t testing.TB, path string) string {
+	entries, err := os.ReadDir(filepath.Dir(path))
+	Must(t, err)
+	var all strings.Builder
+	for _, entry := range entries {
+		// Closing any descriptor of a file would release this process's SQLite locks on it.
+		content, err := exec.Command("cat", filepath.Join(filepath.Dir(path), entry.Name())).Output()
+		Must(t, err)
+		all.WriteString(entry.Name())
+		all.Write(content)
+	}
+	return all.String()
+}
+
+// Snapshot copies every table, and returns a function that puts the copies back, as restoring a backup
+// would. Servers go on running through both.
+func Snapshot(t testing.TB, db *store.Store) (restore func()) {
+	tables := []string{ // each after those that it refers to
+		"tokens", "gateways", "machines", "configs", "datasets", "batches", "receipts", "records", "tallies", "titles",
+		"deleted_sessions", "deletions",
+	}
+	suffix := "_" + strings.ToLower(rand.Text())
+	run := func(statement string) {
+		_, err := db.SQL().ExecContext(t.Context(), statement)
+		Must(t, err)
+	}
+	for _, table := range tables {
+		run(`CREATE TABLE ` + table + suffix + ` AS SELECT * FROM ` + table)
+	}
+	return func() {
+		for _, table := range slices.Backward(tables) {
+			run(`DELETE FROM ` + table)
+		}
+		for _, table := range tables {
+			run(`INSERT INTO ` + table + ` SELECT * FROM ` + table + suffix)
+		}
 	}
 }

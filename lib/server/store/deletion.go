@@ -2,40 +2,62 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
+	"fmt"
+
+	"hypkit/lib/base/sorted"
 )
 
-// Every deletion takes three steps, in this order:
-//
-//  1. It lists the sessions in deleted_sessions, which each insert consults.
-//  2. It waits for the inserts that began too early to see that.
-//  3. It deletes the rows.
-//
-// So no batch can slip a row in behind it, and batches wait only during the second step. A deletion
-// that is interrupted is finished by running it again.
-//
-// In deleted_sessions, an empty gateway stands for every gateway. If dated_before is set, only the
-// rows dated before it are refused.
+// A deletion is first written to the table deletions, so that whoever finds it unfinished can finish it.
+// Then, one gateway after another, it takes the rows in small transactions, between which batches get
+// their turn. Each of these has the gateway's inserts to itself, and lists the sessions that it takes
+// (refusals.go), so no batch can slip a row in behind it. The last also mends the gateway's tallies.
 
-// errChoosesAll keeps an empty argument, which a Filter takes for all, from deleting all.
-var errChoosesAll = errors.New("a deletion must name a session, a machine or a time")
+// rowsAtOnce bounds how long a batch waits for a deletion, and how much free disk a deletion needs.
+const rowsAtOnce = 500
 
-const insertDeleted = `INSERT INTO deleted_sessions (org, session_id, gateway, cause, dated_before, deleted_at)`
+// Deletion says what to delete: a session, what a gateway sent, or the rows dated before a time.
+type Deletion struct {
+	Org              string
+	Session, Gateway string
+	Before           Time
 
-// A session that is listed twice keeps the wider refusal.
-const keepWiderRefusal = `
-	ON CONFLICT (org, session_id, gateway, cause) DO UPDATE
-	SET dated_before = excluded.dated_before, deleted_at = excluded.deleted_at
-	WHERE deleted_sessions.dated_before IS NOT NULL
-		AND (excluded.dated_before IS NULL OR excluded.dated_before > deleted_sessions.dated_before)`
+	id, cause, stage string
+	rows             int64 // deleted so far, also by runs that were interrupted
+}
 
-// notDeleted returns the condition that a row may be stored, for an insert whose $1 is the org and
-// whose $3 is the gateway.
-func notDeleted(session, occurredAt string) string {
-	return `NOT EXISTS (
-		SELECT 1 FROM deleted_sessions d
-		WHERE d.org = $1 AND d.session_id = ` + session + ` AND (d.gateway = '' OR d.gateway = $3)
-			AND (d.dated_before IS NULL OR ` + occurredAt + ` < d.dated_before))`
+// The causes and stages.
+const (
+	byAdmin  = "delete"
+	byRecall = "recall"
+
+	deleting = "deleting"
+	erasing  = "erasing" // the rows have gone, and SQLite's log may still have their text
+	done     = "done"
+)
+
+var (
+	// errChoosesAll keeps an empty argument, which a Filter takes for all, from deleting all.
+	errChoosesAll = errors.New("a deletion must name a session, a machine or a time")
+	// ErrStillRead means that the rows are deleted, and that a long query delays erasing their text.
+	ErrStillRead = errors.New("another program is still reading the database")
+)
+
+// Filter chooses the rows that the deletion takes.
+func (d *Deletion) Filter() Filter {
+	f := Filter{Org: d.Org, Session: d.Session, Before: d.Before}
+	if d.Gateway != "" {
+		f.Gateways = []string{d.Gateway}
+	}
+	return f
+}
+
+// Delete deletes rows, erases their text from a SQLite database's files, and drops later rows of their
+// sessions. It returns how many rows it deleted, also if it fails.
+func (s *Store) Delete(ctx context.Context, d Deletion, progress func(rows int64)) (int64, error) {
+	d.cause = byAdmin
+	return s.start(ctx, &d, progress)
 }
 
 // Recalled is the outcome of a recall.
@@ -44,94 +66,242 @@ type Recalled struct {
 	Remaining int64 `json:"remaining"` // rows of the session that other gateways sent
 }
 
-// Recall deletes the rows of a session that this gateway sent, and refuses those that it sends later.
-// If they were all that the org had, the session was this machine's, and is refused from any gateway:
-// the owner's next laptop has the same transcript. Erase should follow it, as it should each Delete method.
+// Recall is Delete for the rows of a session that this gateway sent. If they were all that the org had,
+// the session was this machine's, and is refused from any gateway: the owner's next laptop has the same
+// transcript. With ErrStillRead the counts hold.
 func (s *Store) Recall(ctx context.Context, who Identity, session string) (Recalled, error) {
 	if session == "" {
 		return Recalled{}, errChoosesAll
 	}
-	whole := Filter{Org: who.Org, Session: session}
-	own := Filter{Org: who.Org, Session: session, Gateways: []string{who.ID}}
-	deleted, err := s.recallFrom(ctx, own, who.ID)
+	deleted, failed := s.start(ctx, &Deletion{Org: who.Org, Session: session, Gateway: who.ID, cause: byRecall}, nil)
+	left, err := s.Count(ctx, Filter{Org: who.Org, Session: session})
 	if err != nil {
 		return Recalled{}, err
 	}
-	left, err := s.Count(ctx, whole)
-	if err != nil || deleted == 0 || left.Rows > 0 {
-		return Recalled{Deleted: deleted, Remaining: left.Rows}, err
-	}
-	late, err := s.recallFrom(ctx, whole, "")
-	return Recalled{Deleted: deleted + late}, err
+	return Recalled{Deleted: deleted, Remaining: left.Rows}, failed
 }
 
-// recallFrom takes the three steps for one gateway, or for all if it is empty.
-func (s *Store) recallFrom(ctx context.Context, f Filter, gateway string) (int64, error) {
-	_, err := s.write.ExecContext(ctx, insertDeleted+` VALUES ($1, $2, $3, 'recall', NULL, $4)`+keepWiderRefusal,
-		f.Org, f.Session, gateway, now())
-	if err != nil {
-		return 0, err
-	}
-	return s.deleteRows(ctx, f, gateway)
+// unfinished lists the deletions that were interrupted, or are under way, and began before a time.
+func (s *Store) unfinished(ctx context.Context, before Time) ([]Deletion, error) {
+	return list(ctx, s.read, `
+		SELECT id, org, cause, gateway, session_id, dated_before, row_count, stage FROM deletions
+		WHERE stage <> 'done' AND started_at <= $1 ORDER BY started_at`,
+		func(d *Deletion) []any {
+			return []any{&d.id, &d.Org, &d.cause, &d.Gateway, &d.Session, &d.Before, &d.rows, &d.stage}
+		}, before)
 }
 
-// DeleteSession deletes a session's rows, and refuses later ones from any gateway.
-func (s *Store) DeleteSession(ctx context.Context, org, session string) (int64, error) {
-	_, err := s.write.ExecContext(ctx, insertDeleted+` VALUES ($1, $2, '', 'delete', NULL, $3)`+keepWiderRefusal,
-		org, session, now())
-	if err != nil {
-		return 0, err
+// FinishDeletions finishes those that began before a time. It is safe beside a process that is at one.
+func (s *Store) FinishDeletions(ctx context.Context, before Time) error {
+	unfinished, err := s.unfinished(ctx, before)
+	for _, d := range unfinished {
+		err = errors.Join(err, s.finish(ctx, d))
 	}
-	return s.deleteRows(ctx, Filter{Org: org, Session: session}, "")
+	return err
 }
 
-// DeleteMachine deletes a gateway's rows, and refuses later rows of their sessions. If another
-// gateway has rows of such a session too, that gateway may go on sending it.
-func (s *Store) DeleteMachine(ctx context.Context, who Identity) (int64, error) {
-	_, err := s.write.ExecContext(ctx, insertDeleted+`
-		SELECT org, session_id,
-			CASE WHEN EXISTS (
-				SELECT 1 FROM records other
-				WHERE other.org = own.org AND other.session_id = own.session_id AND other.gateway <> own.gateway
-			) THEN gateway ELSE '' END,
-			'delete', NULL, $3
-		FROM (SELECT DISTINCT org, session_id, gateway FROM records WHERE org = $1 AND gateway = $2) own
-		WHERE session_id IS NOT NULL`+keepWiderRefusal,
-		who.Org, who.ID, now())
-	if err != nil {
-		return 0, err
+func (s *Store) finish(ctx context.Context, d Deletion) error {
+	if d.stage == deleting {
+		if err := s.deleteRows(ctx, &d, nil); err != nil {
+			return err
+		}
+		if err := s.dialect.scrubAfterInterruption(ctx); err != nil {
+			return err
+		}
 	}
-	return s.deleteRows(ctx, Filter{Org: who.Org, Gateways: []string{who.ID}}, "")
+	return s.erase(ctx, &d)
 }
 
-// DeleteBefore deletes the rows dated before a time, and refuses such rows of their sessions from
-// then on. A session that goes on keeps its newer rows.
-func (s *Store) DeleteBefore(ctx context.Context, org string, before Time) (int64, error) {
-	filter := Filter{Org: org, Before: before}
-	c := s.where(filter)
-	listSessions := insertDeleted + `
-		SELECT org, session_id, '', 'delete', ` + c.bind(before) + `, ` + c.bind(now()) + `
-		FROM (SELECT DISTINCT org, session_id FROM records WHERE ` + c.String() + `) dated
-		WHERE session_id IS NOT NULL` + keepWiderRefusal
-	if _, err := s.write.ExecContext(ctx, listSessions, c.args...); err != nil {
-		return 0, err
-	}
-	return s.deleteRows(ctx, filter, "")
-}
-
-// deleteRows takes the second and third steps. It waits for one gateway's inserts, or for the whole
-// org's if gateway is empty.
-func (s *Store) deleteRows(ctx context.Context, f Filter, gateway string) (int64, error) {
-	if f.Session == "" && len(f.Gateways) == 0 && f.Before == "" {
+// start also finishes any earlier try at the same deletion, so that success means that nothing is left.
+// An admin's finishes all.
+func (s *Store) start(ctx context.Context, d *Deletion, progress func(int64)) (deleted int64, err error) {
+	if d.Session == "" && d.Gateway == "" && d.Before == "" {
 		return 0, errChoosesAll
 	}
-	if err := s.dialect.awaitInserts(ctx, s.write, f.Org, gateway); err != nil {
+	unfinished, err := s.unfinished(ctx, now())
+	if err != nil {
 		return 0, err
 	}
-	c := s.where(f)
-	return affected(s.write.ExecContext(ctx, `DELETE FROM records WHERE `+c.String(), c.args...))
+	if err := s.log(ctx, d); err != nil {
+		return 0, err
+	}
+	if err := s.deleteRows(ctx, d, progress); err != nil {
+		return d.rows, err
+	}
+	failed := s.conclude(ctx, d)
+	for _, earlier := range unfinished {
+		isRelated := d.cause == byAdmin || earlier.Org == d.Org && earlier.Session == d.Session
+		if isRelated && failed == nil {
+			failed = s.finish(ctx, earlier)
+		}
+	}
+	return d.rows, failed
 }
 
-// Erase removes what is left of deleted rows from a SQLite database's files. It rewrites the whole
-// database, and batches wait meanwhile. On PostgreSQL it does nothing.
-func (s *Store) Erase(ctx context.Context) error { return s.dialect.erase(ctx, s.write) }
+// log records the deletion. A session that it names is refused from now on.
+func (s *Store) log(ctx context.Context, d *Deletion) error {
+	d.id = randomHex(8)
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO deletions VALUES ($1, $2, $3, $4, $5, $6, $7, 0, $8)`,
+			d.id, d.Org, d.cause, d.Gateway, d.Session, d.Before.orNull(), now(), deleting)
+		if err != nil || d.Session == "" {
+			return err
+		}
+		return refuse(ctx, tx, d, d.Session, d.Gateway)
+	})
+}
+
+func (s *Store) deleteRows(ctx context.Context, d *Deletion, progress func(int64)) error {
+	gateways, err := s.gatewaysWithRows(ctx, d)
+	if err != nil {
+		return err
+	}
+	for _, gateway := range gateways {
+		listed := map[string]bool{"": true, d.Session: true}
+		for isLast := false; !isLast; {
+			err := s.dialect.scrubbing(ctx, func() (err error) {
+				isLast, err = s.deleteSome(ctx, d, gateway, listed)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			if progress != nil {
+				progress(d.rows)
+			}
+		}
+	}
+	if d.cause != byRecall || d.Gateway == "" {
+		return nil
+	}
+	return s.widen(ctx, d)
+}
+
+// gatewaysWithRows first waits for the inserts that began too early to see the deletion's refusal. It also
+// asks the tallies, in case a run was interrupted between a gateway's last rows and their tallies.
+func (s *Store) gatewaysWithRows(ctx context.Context, d *Deletion) ([]string, error) {
+	if d.Gateway != "" {
+		return []string{d.Gateway}, nil
+	}
+	err := s.transact(ctx, func(tx *sql.Tx) error { return s.dialect.lock(ctx, tx, insertLock(d.Org, "")) })
+	if err != nil {
+		return nil, err
+	}
+	c := s.where(d.Filter())
+	tallied := "session_id = "
+	if d.Session != "" {
+		tallied += c.bind(d.Session)
+	} else {
+		tallied = "first_at < " + c.bind(d.Before)
+	}
+	return list(ctx, s.read, `
+		SELECT gateway FROM records WHERE `+c.String()+` UNION SELECT gateway FROM tallies
+		WHERE gateway IN (SELECT id FROM gateways WHERE org = `+c.bind(d.Org)+`) AND `+tallied,
+		func(id *string) []any { return []any{id} }, c.args...)
+}
+
+// deleteSome is one transaction. listed has the sessions that are already refused.
+func (s *Store) deleteSome(ctx context.Context, d *Deletion, gateway string, listed map[string]bool) (bool, error) {
+	f := d.Filter()
+	f.Gateways = []string{gateway}
+	c := s.where(f)
+	statement := fmt.Sprintf(`DELETE FROM records WHERE %[1]s IN (SELECT %[1]s FROM records WHERE %[2]s LIMIT %[3]d)
+		RETURNING coalesce(session_id, '')`, s.spell.rowID, c, rowsAtOnce)
+	var sessions []string // one for each row
+	err := s.transact(ctx, func(tx *sql.Tx) (err error) {
+		if err := s.dialect.lock(ctx, tx, insertLock(d.Org, gateway)); err != nil {
+			return err
+		}
+		sessions, err = list(ctx, tx, statement, func(id *string) []any { return []any{id} }, c.args...)
+		if err != nil {
+			return err
+		}
+		for _, session := range sorted.Union(sessions) {
+			if listed[session] {
+				continue
+			}
+			if err := refuseFound(ctx, tx, d, session); err != nil {
+				return err
+			}
+			listed[session] = true
+		}
+		_, err = tx.ExecContext(ctx, `UPDATE deletions SET row_count = row_count + $1 WHERE id = $2`, len(sessions), d.id)
+		if err != nil || len(sessions) == rowsAtOnce {
+			return err
+		}
+		return s.mendTallies(ctx, tx, d, gateway)
+	})
+	if err != nil {
+		return false, err
+	}
+	d.rows += int64(len(sessions))
+	return len(sessions) < rowsAtOnce, nil
+}
+
+// mendTallies follows a deletion, once the gateway has none of its rows left.
+func (s *Store) mendTallies(ctx context.Context, tx *sql.Tx, d *Deletion, gateway string) error {
+	c := &conditions{}
+	c.add("gateway = " + c.bind(gateway))
+	if d.Session != "" {
+		c.add("session_id = " + c.bind(d.Session))
+	}
+	if d.Before != "" {
+		c.add("day <= " + c.bind(d.Before.Day()))
+	}
+	for _, table := range []string{"tallies", "titles"} {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM `+table+` WHERE `+c.String(), c.args...); err != nil {
+			return err
+		}
+	}
+	if d.Before == "" {
+		return nil
+	}
+	return s.recount(ctx, tx, gateway, d.Before.Day())
+}
+
+// widen makes a recall that has deleted a row and left none bind every gateway.
+func (s *Store) widen(ctx context.Context, d *Deletion) error {
+	left, err := s.Count(ctx, Filter{Org: d.Org, Session: d.Session})
+	if err != nil || d.rows == 0 || left.Rows > 0 {
+		return err
+	}
+	d.Gateway = ""
+	err = s.transact(ctx, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `UPDATE deletions SET gateway = '' WHERE id = $1`, d.id); err != nil {
+			return err
+		}
+		return refuse(ctx, tx, d, d.Session, "")
+	})
+	if err != nil {
+		return err
+	}
+	return s.deleteRows(ctx, d, nil) // those that were on their way meanwhile
+}
+
+// conclude is erase, except that a deletion which found nothing has no text to wait for. An admin's still
+// empties the log if it can, and a recall, which any machine may repeat, doesn't try.
+func (s *Store) conclude(ctx context.Context, d *Deletion) error {
+	if d.rows > 0 || d.cause == byAdmin {
+		if err := s.erase(ctx, d); d.rows > 0 || !errors.Is(err, ErrStillRead) {
+			return err
+		}
+	}
+	return s.setStage(ctx, d, done)
+}
+
+// erase takes the last stage.
+func (s *Store) erase(ctx context.Context, d *Deletion) error {
+	err := s.setStage(ctx, d, erasing)
+	if err == nil {
+		err = s.dialect.emptyLog(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("the rows are deleted, but their text may still be in the database's files: %w", err)
+	}
+	return s.setStage(ctx, d, done)
+}
+
+func (s *Store) setStage(ctx context.Context, d *Deletion, stage string) error {
+	_, err := s.write.ExecContext(ctx, `UPDATE deletions SET stage = $1 WHERE id = $2`, stage, d.id)
+	return err
+}

@@ -11,9 +11,9 @@ import (
 
 // Record is a stored row.
 type Record struct {
-	Gateway string
-	Line    string // as it was sent
-	Time    Time
+	Gateway, Dataset, Session string
+	Line                      string // as it was sent
+	Time                      Time
 }
 
 // Dump gives visit each chosen row. One session's rows come in the order of the conversation. Others
@@ -42,10 +42,10 @@ func (s *Store) Dump(ctx context.Context, f Filter, visit func(Record) error) er
 
 func (s *Store) eachRecord(ctx context.Context, f Filter, order string, visit func(Record) error) error {
 	c := s.where(f)
-	const columns = `gateway, coalesce(original, CAST(doc AS TEXT)), ` + rowTime
-	return s.eachRow(ctx, `SELECT `+columns+` FROM records WHERE `+c.String()+order, c.args, func(rows *sql.Rows) error {
+	const columns = `gateway, coalesce(original, CAST(doc AS TEXT)), ` + rowTime + `, dataset, coalesce(session_id, '')`
+	return eachRow(ctx, s.read, `SELECT `+columns+` FROM records WHERE `+c.String()+order, c.args, func(rows *sql.Rows) error {
 		var record Record
-		if err := rows.Scan(&record.Gateway, &record.Line, &record.Time); err != nil {
+		if err := rows.Scan(&record.Gateway, &record.Line, &record.Time, &record.Dataset, &record.Session); err != nil {
 			return err
 		}
 		return visit(record)

@@ -2,15 +2,16 @@ package store
 
 import (
 	"context"
-	"strings"
 	"unicode/utf8"
+
+	"hypkit/lib/server/row"
 )
 
 // Filter chooses among one org's rows. An empty field chooses all.
 type Filter struct {
 	Org      string
 	Dataset  string
-	Session  string // as SessionKey gives it
+	Session  string // as row.SessionKey gives it
 	Gateways []string
 	// A row is chosen if it is dated at or after Since, and before Before. One that gives no time
 	// counts from its arrival.
@@ -29,11 +30,7 @@ func (s *Store) where(f Filter) *conditions {
 		c.add("session_id = " + c.bind(f.Session))
 	}
 	if len(f.Gateways) > 0 {
-		var ids []string
-		for _, id := range f.Gateways {
-			ids = append(ids, c.bind(id))
-		}
-		c.add("gateway IN (" + strings.Join(ids, ", ") + ")")
+		c.add("gateway IN " + c.bindAll(f.Gateways))
 	}
 	// The conditions on the day and on the org's gateways choose nothing more. They let the
 	// database use records_by_gateway_day.
@@ -52,16 +49,16 @@ func (s *Store) where(f Filter) *conditions {
 	return c
 }
 
-// Tally is how much a filter chooses.
-type Tally struct {
+// Extent is how much a filter chooses.
+type Extent struct {
 	Rows     int64 `json:"rows"`
 	Sessions int64 `json:"sessions"`
 	Machines int64 `json:"machines"`
 }
 
 // Count counts what the filter chooses.
-func (s *Store) Count(ctx context.Context, f Filter) (Tally, error) {
-	var t Tally
+func (s *Store) Count(ctx context.Context, f Filter) (Extent, error) {
+	var t Extent
 	c := s.where(f)
 	query := `SELECT count(*), count(DISTINCT session_id), count(DISTINCT gateway) FROM records WHERE ` + c.String()
 	err := s.read.QueryRowContext(ctx, query, c.args...).Scan(&t.Rows, &t.Sessions, &t.Machines)
@@ -72,7 +69,7 @@ func (s *Store) Count(ctx context.Context, f Filter) (Tally, error) {
 // is UTF-8 without NUL. A whole id matches only itself, even once its session is deleted: otherwise,
 // deleting "s-1" a second time would delete "s-10".
 func (s *Store) FindSessions(ctx context.Context, org, prefix string, limit int) ([]string, error) {
-	key := SessionKey(prefix)
+	key := row.SessionKey(prefix)
 	var isWhole bool
 	err := s.read.QueryRowContext(ctx, `
 		SELECT EXISTS (SELECT 1 FROM records WHERE org = $1 AND session_id = $2)
@@ -84,7 +81,7 @@ func (s *Store) FindSessions(ctx context.Context, org, prefix string, limit int)
 		return []string{key}, nil
 	}
 	startsSo := `org = $1 AND session_id ` + s.spell.atLeast + ` $2 AND session_id ` + s.spell.below + ` $3`
-	return list(ctx, s, `
+	return list(ctx, s.read, `
 		SELECT session_id FROM records WHERE `+startsSo+`
 		UNION SELECT session_id FROM deleted_sessions WHERE `+startsSo+` ORDER BY 1 LIMIT $4`,
 		func(id *string) []any { return []any{id} }, org, key, key+string(utf8.MaxRune), limit)

@@ -26,6 +26,8 @@ type Gateway struct {
 	Created   Time   `json:"created_at"`
 	LastSeen  Time   `json:"last_seen_at"`
 	LastBatch Time   `json:"last_batch_at,omitempty"`
+	// Revoked is when it was revoked by its own id, and not through its token.
+	Revoked Time `json:"revoked_at,omitempty"`
 }
 
 // Label returns the machine's name, or the gateway's id if it has none.
@@ -41,12 +43,15 @@ func (g Gateway) Label() string {
 const selectGateways = `
 	SELECT g.id, g.org, coalesce(m.name, ''), coalesce(m.version, ''), t.id,
 		CASE t.state WHEN 'revoked' THEN t.state ELSE g.state END, g.created_at,
-		coalesce(m.last_seen_at, g.created_at), (SELECT max(received_at) FROM batches WHERE gateway = g.id)
+		coalesce(m.last_seen_at, g.created_at), (SELECT max(received_at) FROM batches WHERE gateway = g.id),
+		g.revoked_at
 	FROM gateways g JOIN tokens t ON t.id = g.token_id LEFT JOIN machines m ON m.gateway = g.id`
 
 func (s *Store) gatewaysWhere(ctx context.Context, clauses, arg string) ([]Gateway, error) {
-	gateways, err := list(ctx, s, selectGateways+" WHERE "+clauses, func(g *Gateway) []any {
-		return []any{&g.ID, &g.Org, &g.Name, &g.Version, &g.TokenID, &g.State, &g.Created, &g.LastSeen, &g.LastBatch}
+	gateways, err := list(ctx, s.read, selectGateways+" WHERE "+clauses, func(g *Gateway) []any {
+		return []any{
+			&g.ID, &g.Org, &g.Name, &g.Version, &g.TokenID, &g.State, &g.Created, &g.LastSeen, &g.LastBatch, &g.Revoked,
+		}
 	}, arg)
 	for i, g := range gateways {
 		gateways[i].LastSeen = max(g.LastSeen, g.LastBatch)
@@ -71,12 +76,14 @@ func (s *Store) Gateway(ctx context.Context, id string) (Gateway, error) {
 	return gateways[0], nil
 }
 
-// Enrol adds a gateway to the token's org.
-func (s *Store) Enrol(ctx context.Context, token Token) (Identity, error) {
-	who := Identity{ID: GatewayPrefix + randomHex(8), Org: token.Org}
-	_, err := s.write.ExecContext(ctx, `INSERT INTO gateways VALUES ($1, $2, $3, 'active', $4)`,
-		who.ID, who.Org, token.ID, now())
-	return who, err
+// NewGatewayID returns an id that no gateway has.
+func NewGatewayID() string { return GatewayPrefix + randomHex(8) }
+
+// Enrol adds a gateway to the token's org, unless it is there.
+func (s *Store) Enrol(ctx context.Context, token Token, id string) (Identity, error) {
+	_, err := s.write.ExecContext(ctx, `INSERT INTO gateways VALUES ($1, $2, $3, 'active', $4, NULL) ON CONFLICT DO NOTHING`,
+		id, token.Org, token.ID, now())
+	return Identity{ID: id, Org: token.Org}, err
 }
 
 // MarkSeen records that the gateway has just made a request. An empty field leaves the stored one alone.
@@ -91,6 +98,6 @@ func (s *Store) MarkSeen(ctx context.Context, gateway string, machine Machine) e
 
 // RevokeGateway makes every JWT of the gateway useless. Its rows stay.
 func (s *Store) RevokeGateway(ctx context.Context, id string) error {
-	row := s.write.QueryRowContext(ctx, `UPDATE gateways SET state = 'revoked' WHERE id = $1 RETURNING 1`, id)
-	return found(row.Scan(new(int)))
+	const revoke = `UPDATE gateways SET state = 'revoked', revoked_at = $1 WHERE id = $2 RETURNING 1`
+	return found(s.write.QueryRowContext(ctx, revoke, now(), id).Scan(new(int)))
 }

@@ -5,8 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -15,7 +15,7 @@ import (
 	"hypkit/lib/base/fault"
 )
 
-const migrationLock = 0x6879706b6974 // "hypkit"
+const migrationLock lockID = 0x6879706b6974 // "hypkit"
 
 // A stray @, /, ? or # in a password would move part of it to the host or the database's name,
 // which errors do show.
@@ -30,17 +30,22 @@ var postgresSpelling = spelling{
 	bytewise:      "text_pattern_ops",
 	atLeast:       "~>=~",
 	below:         "~<~",
-	field:         func(object, name string) string { return fmt.Sprintf("(%s ->> '%s')", object, name) },
-	isCount:       func(text string) string { return text + ` ~ '^[0-9]{1,12}$'` },
-	// Each operator on doc would parse the whole row again. This parses it once.
-	usageJoin: `CROSS JOIN LATERAL json_to_record(r.doc) AS part (model TEXT, attributes JSON)`,
-	usage:     `(part.attributes -> 'usage')`,
-	model:     "part.model",
+	date:          "DATE",
+	asKey:         ` COLLATE "C"`,
+	asText:        ` COLLATE "default"`,
+	least:         "least",
+	greatest:      "greatest",
+	rowID:         "ctid",
+	list:          "jsonb_array_elements(CAST($1 AS JSONB))",
+	textList:      "jsonb_array_elements_text(CAST($1 AS JSONB))",
+	replaceView:   func(name string) string { return "CREATE OR REPLACE VIEW " + name + " AS" },
+
+	dropRowCountDefault: "ALTER TABLE batches ALTER COLUMN row_count DROP DEFAULT;",
 }
 
 type postgresDialect struct{}
 
-func connectPostgres(url string, mode Mode) (*Store, error) {
+func connectPostgres(url string, _ Mode) (*Store, error) {
 	config, err := pgx.ParseConfig(url)
 	if err != nil || !unambiguousURL.MatchString(url) {
 		return nil, fault.WithHint(
@@ -50,9 +55,9 @@ func connectPostgres(url string, mode Mode) (*Store, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 10 * time.Second
 	}
-	if mode == ReadOnly {
-		config.RuntimeParams["default_transaction_read_only"] = "on"
-	}
+	// Nothing may outlast a transaction on the server's side, a prepared statement included: a pooler such as
+	// PgBouncer gives the next transaction another connection.
+	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	return &Store{
 		dialect:  postgresDialect{},
 		spell:    postgresSpelling,
@@ -78,8 +83,8 @@ func (postgresDialect) hasSchema(ctx context.Context, db *sql.DB) (bool, error) 
 
 func (postgresDialect) prepareToWrite(context.Context, *sql.DB) error { return nil }
 
-func (postgresDialect) beginMigration(ctx context.Context, tx *sql.Tx) (spelling, error) {
-	if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(migrationLock)); err != nil {
+func (d postgresDialect) beginMigration(ctx context.Context, tx *sql.Tx) (spelling, error) {
+	if err := d.lock(ctx, tx, migrationLock); err != nil {
 		return spelling{}, err
 	}
 	var isUTF8, hasLZ4 bool
@@ -101,42 +106,50 @@ func (postgresDialect) beginMigration(ctx context.Context, tx *sql.Tx) (spelling
 }
 
 // insert sends the rows as one array a column, in one round trip.
-func (postgresDialect) insert(ctx context.Context, tx *sql.Tx, batch *Batch, received Time) (int64, error) {
-	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock_shared($1), pg_advisory_xact_lock_shared($2)`,
-		insertLock(batch.From.Org, ""), insertLock(batch.From.Org, batch.From.ID))
-	if err != nil {
-		return 0, err
-	}
+func (postgresDialect) insert(
+	ctx context.Context, tx *sql.Tx, batch *Batch, records []record, received Time,
+) ([]record, error) {
 	var columns [6][]string
-	for _, row := range batch.Rows {
-		values := [...]string{row.PartID, row.Client, row.Session, string(row.OccurredAt), row.Doc, row.Original}
-		for i, value := range values {
+	for _, r := range records {
+		for i, value := range [...]string{r.PartID, r.Client, r.Session, string(r.occurredAt), r.Doc, r.Original} {
 			columns[i] = append(columns[i], value)
 		}
 	}
-	return affected(tx.ExecContext(ctx, insertRecords+`
+	stored := map[string]bool{}
+	err := eachRow(ctx, tx, insertRecords+`
 		SELECT $1::text, $2, $3::text, $4, nullif(part_id, ''), nullif(client, ''), nullif(session, ''),
 			nullif(occurred_at, '')::timestamptz, doc::json, nullif(original, '')
 		FROM unnest($5::text[], $6::text[], $7::text[], $8::text[], $9::text[], $10::text[])
 			AS given (part_id, client, session, occurred_at, doc, original)
-		WHERE `+notDeleted("given.session", "nullif(given.occurred_at, '')::timestamptz")+`
-		ON CONFLICT DO NOTHING`,
-		batch.From.Org, batch.Dataset, batch.From.ID, string(received),
-		columns[0], columns[1], columns[2], columns[3], columns[4], columns[5]))
+		ON CONFLICT DO NOTHING RETURNING coalesce(part_id, '')`,
+		[]any{
+			batch.From.Org, batch.Dataset, batch.From.ID, string(received),
+			columns[0], columns[1], columns[2], columns[3], columns[4], columns[5],
+		},
+		func(rows *sql.Rows) error {
+			var partID string
+			err := rows.Scan(&partID)
+			stored[partID] = true
+			return err
+		})
+	return slices.DeleteFunc(records, func(r record) bool { return !stored[r.PartID] }), err
 }
 
-// awaitInserts takes, and at once releases, the lock that each insert shares until it commits.
-func (postgresDialect) awaitInserts(ctx context.Context, db *sql.DB, org, gateway string) error {
-	_, err := db.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, insertLock(org, gateway))
+func (postgresDialect) lock(ctx context.Context, tx *sql.Tx, id lockID) error {
+	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, id)
 	return err
 }
 
-// insertLock returns the advisory lock of a gateway, or of the whole org if gateway is empty.
-func insertLock(org, gateway string) int64 {
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(org + "/" + gateway)) // never fails
-	return int64(hash.Sum64())
+func (postgresDialect) shareLocks(ctx context.Context, tx *sql.Tx, first, second lockID) error {
+	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock_shared($1), pg_advisory_xact_lock_shared($2)`, first, second)
+	return err
 }
 
-// erase leaves the work to PostgreSQL's own vacuum.
-func (postgresDialect) erase(context.Context, *sql.DB) error { return nil }
+// Erasing is left to PostgreSQL's own vacuum.
+
+func (postgresDialect) scrubbing(_ context.Context, transaction func() error) error {
+	return transaction()
+}
+func (postgresDialect) scrubAfterInterruption(context.Context) error { return nil }
+func (postgresDialect) scrubAll(context.Context, *sql.Tx) error      { return nil }
+func (postgresDialect) emptyLog(context.Context) error               { return nil }

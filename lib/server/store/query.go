@@ -8,10 +8,20 @@ import (
 	"strings"
 )
 
+// querier is a pool or a transaction.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
+	return transact(ctx, s.write, work)
+}
+
 // transact commits what work did, unless it fails. Each statement sees all that was committed
 // before it began, whatever the database's default is: deletion relies on that.
-func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := s.write.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+func transact(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
 	if err != nil {
 		return err
 	}
@@ -39,8 +49,8 @@ func affected(result sql.Result, err error) (int64, error) {
 }
 
 // eachRow calls visit for each row of a query, and stops at its first error.
-func (s *Store) eachRow(ctx context.Context, query string, args []any, visit func(*sql.Rows) error) error {
-	rows, err := s.read.QueryContext(ctx, query, args...)
+func eachRow(ctx context.Context, db querier, query string, args []any, visit func(*sql.Rows) error) error {
+	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
 	}
@@ -54,9 +64,9 @@ func (s *Store) eachRow(ctx context.Context, query string, args []any, visit fun
 }
 
 // list scans each row of a query into the fields of a T.
-func list[T any](ctx context.Context, s *Store, query string, fields func(*T) []any, args ...any) ([]T, error) {
+func list[T any](ctx context.Context, db querier, query string, fields func(*T) []any, args ...any) ([]T, error) {
 	all := []T{}
-	err := s.eachRow(ctx, query, args, func(rows *sql.Rows) error {
+	err := eachRow(ctx, db, query, args, func(rows *sql.Rows) error {
 		var one T
 		err := rows.Scan(fields(&one)...)
 		all = append(all, one)
@@ -75,6 +85,15 @@ type conditions struct {
 func (c *conditions) bind(value any) string {
 	c.args = append(c.args, value)
 	return "$" + strconv.Itoa(len(c.args))
+}
+
+// bindAll returns a list of placeholders in brackets.
+func (c *conditions) bindAll(values []string) string {
+	var placeholders []string
+	for _, value := range values {
+		placeholders = append(placeholders, c.bind(value))
+	}
+	return "(" + strings.Join(placeholders, ", ") + ")"
 }
 
 func (c *conditions) add(term string) { c.terms = append(c.terms, term) }

@@ -29,7 +29,6 @@ const sqliteOptions = "_pragma=" + usualBusyTimeout + "&_pragma=synchronous(FULL
 
 const usualBusyTimeout = "busy_timeout(30000)"
 
-// The views avoid the -> operator: a SQLite older than 3.38 couldn't open a file whose schema has it.
 var sqliteSpelling = spelling{
 	key:           "TEXT",
 	time:          "TEXT",
@@ -38,14 +37,13 @@ var sqliteSpelling = spelling{
 	sessionDigest: `hypkit_sha256(session_id)`,
 	atLeast:       ">=",
 	below:         "<",
-	field: func(object, name string) string {
-		return fmt.Sprintf("CASE WHEN json_valid(%[1]s) THEN json_extract(%[1]s, '$.%[2]s') END", object, name)
-	},
-	isCount: func(text string) string {
-		return fmt.Sprintf("%[1]s NOT GLOB '*[^0-9]*' AND length(%[1]s) BETWEEN 1 AND 12", text)
-	},
-	usage: `json_extract(r.doc, '$.attributes.usage')`,
-	model: `json_extract(r.doc, '$.model')`,
+	date:          "TEXT",
+	least:         "min",
+	greatest:      "max",
+	rowID:         "rowid",
+	list:          "json_each($1)",
+	textList:      "json_each($1)",
+	replaceView:   func(name string) string { return "DROP VIEW IF EXISTS " + name + "; CREATE VIEW " + name + " AS" },
 }
 
 // registerSHA256 gives SQLite the function that a migration needs. Nothing in the schema refers to it.
@@ -56,7 +54,10 @@ var registerSHA256 = sync.OnceValue(func() error {
 		})
 })
 
-type sqliteDialect struct{}
+type sqliteDialect struct {
+	read, write *sql.DB
+	deleting    sync.Mutex // so that deletions don't take every connection, nor keep each other's log long
+}
 
 func connectSQLite(path string, mode Mode) (*Store, error) {
 	if err := registerSHA256(); err != nil {
@@ -78,7 +79,7 @@ func connectSQLite(path string, mode Mode) (*Store, error) {
 	if mode == ReadOnly {
 		name.RawQuery += "&_pragma=query_only(1)"
 	}
-	s := &Store{dialect: sqliteDialect{}, spell: sqliteSpelling, location: path}
+	s := &Store{spell: sqliteSpelling, location: path}
 	s.read, err = sql.Open("sqlite", name.String())
 	if err != nil {
 		return nil, err
@@ -90,6 +91,7 @@ func connectSQLite(path string, mode Mode) (*Store, error) {
 	s.read.SetMaxOpenConns(4)
 	s.read.SetMaxIdleConns(4)
 	s.write.SetMaxOpenConns(1) // writers queue here rather than poll for the lock
+	s.dialect = &sqliteDialect{read: s.read, write: s.write}
 	return s, nil
 }
 
@@ -114,7 +116,7 @@ func isBusy(err error) bool {
 	return ok && failure.Code()&0xff == sqlitecode.SQLITE_BUSY
 }
 
-func (sqliteDialect) hasSchema(ctx context.Context, db *sql.DB) (bool, error) {
+func (*sqliteDialect) hasSchema(ctx context.Context, db *sql.DB) (bool, error) {
 	var exists bool
 	err := db.QueryRowContext(ctx, `SELECT count(*) > 0 FROM sqlite_master WHERE name = 'schema_version'`).Scan(&exists)
 	return exists, err
@@ -122,7 +124,7 @@ func (sqliteDialect) hasSchema(ctx context.Context, db *sql.DB) (bool, error) {
 
 // prepareToWrite turns on the write-ahead log, which lets readers run beside the writer. Two
 // processes that do so at once can fail without regard to the busy timeout, so it retries.
-func (sqliteDialect) prepareToWrite(ctx context.Context, db *sql.DB) error {
+func (*sqliteDialect) prepareToWrite(ctx context.Context, db *sql.DB) error {
 	deadline := time.Now().Add(10 * time.Second)
 	for {
 		_, err := db.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
@@ -133,42 +135,35 @@ func (sqliteDialect) prepareToWrite(ctx context.Context, db *sql.DB) error {
 	}
 }
 
-func (sqliteDialect) beginMigration(context.Context, *sql.Tx) (spelling, error) {
+func (*sqliteDialect) beginMigration(context.Context, *sql.Tx) (spelling, error) {
 	return sqliteSpelling, nil
 }
 
-// awaitInserts has nothing to wait for, since SQLite runs one transaction that writes at a time.
-func (sqliteDialect) awaitInserts(context.Context, *sql.DB, string, string) error { return nil }
+func (*sqliteDialect) lock(context.Context, *sql.Tx, lockID) error { return nil }
 
-// erase rewrites the file and empties the write-ahead log. Overwriting deleted rows is not enough:
-// the log has older copies of their pages, and moving a row between pages can leave a copy behind.
-func (sqliteDialect) erase(ctx context.Context, db *sql.DB) error {
-	if _, err := db.ExecContext(ctx, `VACUUM`); err != nil {
-		return err
-	}
-	const attempts = 5
-	for range attempts {
-		emptied, err := emptyLog(ctx, db)
-		if err != nil || emptied {
-			return err
-		}
-		time.Sleep(time.Second) // batches get their turn
-	}
-	return errors.New("another program is still reading the database")
-}
+func (*sqliteDialect) shareLocks(context.Context, *sql.Tx, lockID, lockID) error { return nil }
 
-// emptyLog waits only briefly for readers to finish, since every writer waits meanwhile.
-func emptyLog(ctx context.Context, db *sql.DB) (emptied bool, err error) {
-	conn, err := db.Conn(ctx)
+func (*sqliteDialect) insert(
+	ctx context.Context, tx *sql.Tx, batch *Batch, records []record, received Time,
+) (added []record, err error) {
+	statement, err := tx.PrepareContext(ctx, insertRecords+`
+		VALUES (?, ?, ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, ''), ?, nullif(?, ''))
+		ON CONFLICT DO NOTHING`)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	defer conn.Close() //nolint:errcheck // only returns it to the pool
-	if _, err := conn.ExecContext(ctx, `PRAGMA busy_timeout(1000)`); err != nil {
-		return false, err
+	defer statement.Close() //nolint:errcheck // the commit reports any failure
+	// The driver starts a goroutine for each statement that can be cancelled. The transaction still can be.
+	ctx = context.WithoutCancel(ctx)
+	for _, r := range records {
+		n, err := affected(statement.ExecContext(ctx, batch.From.Org, batch.Dataset, batch.From.ID, string(received),
+			r.PartID, r.Client, r.Session, string(r.occurredAt), r.Doc, r.Original))
+		if err != nil {
+			return nil, err
+		}
+		if n > 0 {
+			added = append(added, r)
+		}
 	}
-	var blocked, pages, copied int
-	err = conn.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&blocked, &pages, &copied)
-	_, restoreErr := conn.ExecContext(context.WithoutCancel(ctx), `PRAGMA `+usualBusyTimeout)
-	return blocked == 0, errors.Join(err, restoreErr)
+	return added, nil
 }

@@ -43,13 +43,19 @@ type dialect interface {
 	// beginMigration keeps other processes from migrating until tx ends, and returns how this
 	// database spells the schema.
 	beginMigration(ctx context.Context, tx *sql.Tx) (spelling, error)
-	// insert adds the batch's rows in order, and counts them. It leaves out those whose part id is
-	// known or whose session was deleted.
-	insert(ctx context.Context, tx *sql.Tx, batch *Batch, received Time) (int64, error)
-	// awaitInserts returns once every insert that has begun for the org or gateway has ended.
-	awaitInserts(ctx context.Context, db *sql.DB, org, gateway string) error
-	// erase removes what is left of deleted rows from the database's files.
-	erase(ctx context.Context, db *sql.DB) error
+	// insert adds the records in order, and returns those whose part id was not known.
+	insert(ctx context.Context, tx *sql.Tx, batch *Batch, records []record, received Time) ([]record, error)
+	lock(ctx context.Context, tx *sql.Tx, id lockID) error
+	shareLocks(ctx context.Context, tx *sql.Tx, first, second lockID) error
+	eraser
+}
+
+// eraser removes what is left of deleted rows from the database's files. See sqliteerase.go.
+type eraser interface {
+	scrubbing(ctx context.Context, transaction func() error) error
+	scrubAfterInterruption(ctx context.Context) error
+	scrubAll(ctx context.Context, tx *sql.Tx) error
+	emptyLog(ctx context.Context) error
 }
 
 // Mode says what Open may change.
@@ -62,8 +68,11 @@ const (
 	ReadOnly             // change nothing, now or later; fail with ErrNoDatabase or ErrOldSchema
 )
 
+// Progress hears how many of the stored rows an upgrade has read. It is first called with 0 and 0.
+type Progress func(done, of int64)
+
 // Open opens a postgres:// URL or a SQLite file. No error repeats a URL, which may hold a password.
-func Open(ctx context.Context, location string, mode Mode) (*Store, error) {
+func Open(ctx context.Context, location string, mode Mode, progress Progress) (*Store, error) {
 	connect := connectPostgres
 	if IsFile(location) {
 		connect = connectSQLite
@@ -72,13 +81,13 @@ func Open(ctx context.Context, location string, mode Mode) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.prepare(ctx, mode); err != nil {
+	if err := s.prepare(ctx, mode, progress); err != nil {
 		return nil, errors.Join(fmt.Errorf("can't open %s: %w", s, err), s.Close())
 	}
 	return s, nil
 }
 
-func (s *Store) prepare(ctx context.Context, mode Mode) error {
+func (s *Store) prepare(ctx context.Context, mode Mode, progress Progress) error {
 	version, err := s.schemaVersion(ctx)
 	switch {
 	case err != nil:
@@ -88,14 +97,17 @@ func (s *Store) prepare(ctx context.Context, mode Mode) error {
 	case version < len(migrations) && mode == ReadOnly:
 		return ErrOldSchema
 	case mode == ReadOnly:
-		return nil
+		return s.write.Close() // through which every change goes
 	}
 	s.created = version == 0
+	if s.created || progress == nil {
+		progress = func(_, _ int64) {}
+	}
 	if err := s.dialect.prepareToWrite(ctx, s.write); err != nil {
 		return err
 	}
 	if version < len(migrations) {
-		if err := s.migrate(ctx); err != nil {
+		if err := s.migrate(ctx, progress); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"time"
 )
@@ -19,6 +20,11 @@ func TimeOf(t time.Time) Time {
 }
 
 func now() Time { return TimeOf(time.Now()) }
+
+func (t Time) or(other Time) Time { return cmp.Or(t, other) }
+
+// orNull is for a column in which NULL stands for none.
+func (t Time) orNull() sql.NullString { return sql.NullString{String: string(t), Valid: t != ""} }
 
 // Day returns the UTC date of a time that is not empty.
 func (t Time) Day() string { return string(t[:len(time.DateOnly)]) }

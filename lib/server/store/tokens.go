@@ -44,7 +44,7 @@ func (s *Store) Mint(ctx context.Context, org string) (secret, id string, err er
 
 // Tokens lists the tokens of org, or of every org if it is empty.
 func (s *Store) Tokens(ctx context.Context, org string) ([]Token, error) {
-	return list(ctx, s, selectTokens+` WHERE $1 IN ('', org) ORDER BY org, created_at, id`, (*Token).fields, org)
+	return list(ctx, s.read, selectTokens+` WHERE $1 IN ('', org) ORDER BY org, created_at, id`, (*Token).fields, org)
 }
 
 // Token returns the token with this id, in whatever state, or ErrNotFound.

@@ -1,6 +1,6 @@
 // Package central speaks the wire of the org's server.
 //
-//	client := central.New(machine, transport, capabilities)
+//	client := central.New(machine, transport, capabilities, receipts)
 //	answer, err := client.FetchConfig(ctx, etag) // GET /v1/config
 //	err = client.Send(ctx, id, batch)            // POST /v1/ingest/proxy; only 202 counts
 //
@@ -36,6 +36,8 @@ type Client struct {
 	name      string // of the machine, or ""
 	transport *sink.Transport
 	machine   *enrol.Machine // nil during a join, which stores nothing
+	receipts  *Receipts      // likewise
+	resent    sync.Map       // the ids of batches that a restore lost, each with the receipt that showed it
 
 	identityMu sync.Mutex
 	identity   enrol.Identity
@@ -48,9 +50,9 @@ type Client struct {
 }
 
 // New returns a client for an enrolled machine. It makes no request.
-func New(machine *enrol.Machine, transport *sink.Transport, capabilities *health.Capabilities) *Client {
+func New(machine *enrol.Machine, transport *sink.Transport, capabilities *health.Capabilities, receipts *Receipts) *Client {
 	return &Client{
-		url: machine.URL, name: machine.Name, transport: transport, machine: machine,
+		url: machine.URL, name: machine.Name, transport: transport, machine: machine, receipts: receipts,
 		capabilities: capabilities, registered: map[string]bool{},
 	}
 }
@@ -60,6 +62,9 @@ type request struct {
 	header       http.Header
 	body         []byte
 }
+
+// credentials say who makes a request. Either may be "".
+type credentials struct{ jwt, receipt string }
 
 func jsonRequest(method, path string, document any) request {
 	body, _ := json.Marshal(document) // of strings, lists and maps alone
@@ -75,7 +80,7 @@ type answer struct {
 }
 
 // do makes one request. It uses the transport itself, which follows no redirect.
-func (c *Client) do(ctx context.Context, r request, bearer string) (*answer, error) {
+func (c *Client) do(ctx context.Context, r request, shown credentials) (*answer, error) {
 	const longestAnswer, longestVersion = 4 << 20, 32
 	outgoing, err := http.NewRequestWithContext(ctx, r.method, c.url+r.path, bytes.NewReader(r.body))
 	if err != nil {
@@ -89,8 +94,11 @@ func (c *Client) do(ctx context.Context, r request, bearer string) (*answer, err
 	if c.name != "" {
 		outgoing.Header.Set("X-Hyp-Machine-Name", url.PathEscape(c.name))
 	}
-	if bearer != "" {
-		outgoing.Header.Set("Authorization", "Bearer "+bearer)
+	if shown.jwt != "" {
+		outgoing.Header.Set("Authorization", "Bearer "+shown.jwt)
+	}
+	if shown.receipt != "" {
+		outgoing.Header.Set("X-Hyp-Receipt", shown.receipt)
 	}
 	response, err := c.transport.RoundTrip(outgoing)
 	if err != nil {
@@ -133,6 +141,9 @@ func (a *answer) err() error {
 		return fault.WithHint(err, "Redirects are not followed. If the server has moved, leave and join its new URL.")
 	case a.status == http.StatusUnauthorized:
 		return fault.WithHint(fault.New(fault.BadCredential, "%s", text), "Ask your org for a valid token, and join with it.")
+	case a.status == http.StatusForbidden && a.errorKind() == "gateway_revoked":
+		err := fault.New(fault.BadCredential, "the org's admin has revoked this machine")
+		return fault.WithHint(err, "It can join again only with a token that was minted since.")
 	case a.status == http.StatusForbidden:
 		return fault.WithHint(err, "The server, or a firewall in front of it, forbids this. Ask your org's admin.")
 	}

@@ -19,9 +19,6 @@ func Join(
 ) (*Client, enrol.Identity, error) {
 	c := &Client{url: record.URL, name: record.Name, transport: transport}
 	err := c.bootstrap(ctx, token, current.JWT())
-	if current != nil && isRefused(err) { // a server may turn down the old credential before it looks at the token
-		err = c.bootstrap(ctx, token, "")
-	}
 	if err != nil || current == nil {
 		return c, c.identity, err
 	}
@@ -40,24 +37,36 @@ func Join(
 
 func isRefused(err error) bool { return fault.KindOf(err) == fault.BadCredential }
 
+// bootstrap trades a token for an identity. bearer is the machine's present one, or "". It lets
+// hyp-central keep the gateway, or refuse one that was revoked.
 func (c *Client) bootstrap(ctx context.Context, token, bearer string) error {
 	r := jsonRequest(http.MethodPost, "/v1/identity/bootstrap", map[string]string{"bootstrap_token": token})
-	return c.obtain(ctx, r, bearer, token)
+	a, err := c.do(ctx, r, credentials{jwt: bearer})
+	// Another server may turn down the old credential before it looks at the token.
+	if err == nil && bearer != "" && a.status == http.StatusUnauthorized {
+		a, err = c.do(ctx, r, credentials{})
+	}
+	if err != nil {
+		return err
+	}
+	return c.adopt(ctx, a, token)
 }
 
 func (c *Client) refresh(ctx context.Context) error {
-	return c.obtain(ctx, request{method: http.MethodPost, path: "/v1/identity/refresh"}, c.identity.JWT(), "")
+	r := request{method: http.MethodPost, path: "/v1/identity/refresh"}
+	a, err := c.do(ctx, r, credentials{jwt: c.identity.JWT()})
+	if err != nil {
+		return err
+	}
+	if a.status == http.StatusUnauthorized || a.status == http.StatusForbidden {
+		return fault.New(fault.BadCredential, "the credential is no longer valid: %w", a.err())
+	}
+	return c.adopt(ctx, a, "")
 }
 
-// obtain asks for an identity, and stores it on an enrolled machine. token is "" for a refresh.
-func (c *Client) obtain(ctx context.Context, r request, bearer, token string) error {
-	a, err := c.do(ctx, r, bearer)
-	switch {
-	case err != nil:
-		return err
-	case token == "" && (a.status == http.StatusUnauthorized || a.status == http.StatusForbidden):
-		return fault.New(fault.BadCredential, "the credential is no longer valid: %w", a.err())
-	case a.status != http.StatusOK:
+// adopt takes the identity in an answer, and stores it on an enrolled machine. token is "" for a refresh.
+func (c *Client) adopt(ctx context.Context, a *answer, token string) error {
+	if a.status != http.StatusOK {
 		return a.failure()
 	}
 	renewed, err := c.identity.Renewed(a.body, c.url, token)
@@ -98,7 +107,7 @@ func (c *Client) bearer(ctx context.Context, refused string) (jwt string, err er
 	}
 	err = c.refresh(ctx)
 	if isRefused(err) && c.machine != nil && c.machine.BootstrapToken != "" {
-		err = c.bootstrap(ctx, c.machine.BootstrapToken, "")
+		err = c.bootstrap(ctx, c.machine.BootstrapToken, refused)
 	}
 	return c.identity.JWT(), err
 }
@@ -131,9 +140,13 @@ func (c *Client) authorized(ctx, carrying context.Context, r request) (a *answer
 		if err != nil {
 			return nil, err
 		}
-		a, err = c.do(carrying, r, jwt)
-		if err != nil || a.status != http.StatusUnauthorized {
-			return a, err
+		receipt := c.receipts.read().Last
+		a, err = c.do(carrying, r, credentials{jwt, receipt})
+		if err != nil {
+			return nil, err
+		}
+		if a.status != http.StatusUnauthorized {
+			return a, c.receipts.take(ctx, receipt, a.header)
 		}
 	}
 	return nil, a.err()

@@ -84,6 +84,9 @@ func (c *Client) post(ctx context.Context, id string, batch *seam.Batch, encodin
 		method: http.MethodPost, path: "/v1/ingest/" + url.PathEscape(batch.Dataset().Route()), body: batch.Body(),
 		header: http.Header{"Content-Type": {"application/x-ndjson"}, "X-Hyp-Batch-Id": {id}},
 	}
+	if receipt, isResent := c.resent.Load(id); isResent {
+		r.header.Set("X-Hyp-Resent", fmt.Sprint(receipt))
+	}
 	if encoding != "" {
 		r.header.Set("Content-Encoding", encoding)
 		r.header.Set("X-Hyp-Uncompressed-Length", strconv.Itoa(len(r.body)))

@@ -1,8 +1,10 @@
-package server
+package row
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -40,32 +42,32 @@ func FuzzRows(f *testing.F) {
 	for _, seed := range []string{
 		`{"part_id":"a\u0000","client_name":"\\\u0000\\u0000","session_id":"\ud83d\ude00\ud83d"}`,
 		`{"a":["\udc00\ud800\udc00",-1.5e3,null],"message_created_at":"2026-11-02T09:00:00Z"}`,
+		`{"role":"user","content_text":"a\u0000","git_remote":"git@a:b/c","attributes":{"redacted":{"\ud800":1}}}`,
 		`{"a":"\"` + strings.Repeat("[", maxDepth) + `"}`, `{"a":"\u00`, " {}\r",
 	} {
 		f.Add(seed)
 	}
 	dataset, _ := catalog.Lookup(catalog.Messages)
 	f.Fuzz(func(t *testing.T, body string) {
-		queryable(body) // a dataset's definition goes through it unchecked
+		Queryable(body) // a dataset's definition goes through it unchecked
 		line, _, _ := strings.Cut(body, "\n")
 		want, depth := tokens(line)
 		isJSON := json.Valid([]byte(line)) && utf8.ValidString(line)
 		valid := isJSON && depth <= maxDepth && len(want) > 0 && want[0] == json.Delim('{')
-		rows, err := parseRows(line, dataset)
-		if valid != (len(rows) == 1) {
-			t.Fatalf("valid is %v, but got %d rows and %v", valid, len(rows), err)
+		row, ok := NewParser(dataset).Parse(line)
+		if ok != valid && depth != maxDepth { // where it depends on whether the innermost is empty
+			t.Fatalf("valid is %v, but got %v", valid, ok)
 		}
-		for _, row := range rows {
-			if got, _ := tokens(row.Doc); !reflect.DeepEqual(got, want) {
-				t.Fatalf("the value changed to %s", row.Doc)
-			}
-			if escapes := strings.ReplaceAll(row.Doc, `\\`, "//"); strings.Contains(escapes, `\u0000`) {
-				t.Fatalf("PostgreSQL can't query %s", row.Doc)
-			}
-			for _, column := range []string{row.PartID, row.Client, row.Session, row.Doc, row.Original} {
-				if !utf8.ValidString(column) || strings.Contains(column, "\x00") {
-					t.Fatalf("PostgreSQL can't store %q", column)
-				}
+		if got, _ := tokens(row.Doc); ok && !reflect.DeepEqual(got, want) {
+			t.Fatalf("the value changed to %s", row.Doc)
+		}
+		if escapes := strings.ReplaceAll(row.Doc, `\\`, "//"); strings.Contains(escapes, `\u0000`) {
+			t.Fatalf("PostgreSQL can't query %s", row.Doc)
+		}
+		columns := []string{row.PartID, row.Client, row.Session, row.Doc, row.Original, row.Model, row.Repo, row.Title.Text}
+		for _, column := range slices.AppendSeq(columns, maps.Keys(row.Masks)) {
+			if !utf8.ValidString(column) || strings.Contains(column, "\x00") {
+				t.Fatalf("PostgreSQL can't store %q", column)
 			}
 		}
 	})
