@@ -64,6 +64,8 @@ type Start struct {
 	// should not be counted again. Handing over a message twice is harmless, if it keeps its id.
 	Again  bool
 	Others []File // all the histories of this format that the run has listed
+	// Beside is ReadSmallFile for a file that many histories share, such as an index. A run reads it once.
+	Beside func(path string) []byte
 }
 
 // Take receives a log and leaves it empty. Once it has returned false, Read should soon return, with a
@@ -86,9 +88,9 @@ type Stop struct {
 	Unplaced     int64 // sessions that are not recorded: with no directory, a group's, or deleted
 }
 
-// idleAfter is how long a history must be unchanged before its unfinished response is taken as finished.
-const idleAfter = 10 * time.Minute
+// IdleAfter is how long a history must be unchanged before its unfinished response is taken as finished.
+const IdleAfter = 10 * time.Minute
 
 // IsIdle reports whether what was last changed then is finished. So is what is dated far ahead, which
 // would otherwise wait until that time.
-func IsIdle(modified, now time.Time) bool { return now.Sub(modified).Abs() >= idleAfter }
+func IsIdle(modified, now time.Time) bool { return now.Sub(modified).Abs() >= IdleAfter }

@@ -120,15 +120,46 @@ func ReadSmallFile(path string) []byte {
 	return statefile.Text(data)
 }
 
-// OutputText returns the text of a tool's result, which may be a string or an object that holds one.
+// OutputText returns the text of a tool's result, out of the list or object that its client wraps it in.
+// Any other JSON stays as it is.
 func OutputText(output jsonscan.Value) string {
 	if output.IsString() || output.IsNull() {
 		return output.Text()
 	}
+	if IsListOfBlocks(output) {
+		return JoinTexts(output)
+	}
 	for _, key := range []string{"output", "content", "text"} {
-		if text := output.Get(key).Text(); text != "" {
-			return text
+		if inner := output.Get(key); inner.IsString() || IsListOfBlocks(inner) {
+			return OutputText(inner)
 		}
 	}
 	return string(jsonscan.AppendAsJavaScript(nil, output, jsonscan.AsGiven))
+}
+
+// IsListOfBlocks reports whether a value is a list of texts and images, as models' APIs have them.
+func IsListOfBlocks(value jsonscan.Value) (isList bool) {
+	for item := range value.Elements() {
+		switch strings.TrimPrefix(strings.TrimPrefix(item.Get("type").Text(), "input_"), "output_") {
+		case "text", "image", "audio", "encrypted_content":
+			isList = true
+		default:
+			return false
+		}
+	}
+	return isList
+}
+
+// ListedAfter returns the items of the indented list that follows a heading in a prompt.
+func ListedAfter(prompt, heading string) (items []string) {
+	_, rest, _ := strings.Cut(prompt, heading)
+	_, rest, _ = strings.Cut(rest, "\n")
+	for line := range strings.Lines(rest) {
+		item, isItem := strings.CutPrefix(line, "  - ")
+		if !isItem {
+			break
+		}
+		items = append(items, strings.Clone(strings.Trim(item, "`\r\n")))
+	}
+	return items
 }

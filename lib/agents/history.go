@@ -24,7 +24,9 @@ type thread struct {
 	Session string `json:"session"`
 	Agent   string `json:"agent,omitempty"`
 	Count   int32  `json:"count"`
-	Last    string `json:"last,omitempty"` // the id of the last message that has rows
+	Last    string `json:"last,omitempty"`  // the id of the last message that has rows
+	Title   string `json:"title,omitempty"` // the id that its last title came with
+	Titles  int    `json:"titles,omitempty"`
 }
 
 type openCall struct {
@@ -43,11 +45,13 @@ func (h *History) Follow(message *Message) {
 	if message.Replayed {
 		return
 	}
-	if message.Hashed && len(message.Blocks) > 0 {
-		h.separateRepeat(message)
-	}
+	h.separateRepeat(message)
 	t := h.threadOf(message)
 	message.Index = t.Count
+	if message.Aside {
+		t.followTitle(message)
+		return
+	}
 	message.Previous = t.Last
 	t.Count++
 	if len(message.Blocks) > 0 {
@@ -56,6 +60,25 @@ func (h *History) Follow(message *Message) {
 	for i := range message.Blocks {
 		h.nameResult(&message.Blocks[i])
 	}
+}
+
+// followTitle drops a title that only repeats the last. Each other is a millisecond later than the one before.
+func (t *thread) followTitle(message *Message) {
+	if len(message.Blocks) == 0 || message.Blocks[0].Type != TitleBlock {
+		return
+	}
+	if message.ID == t.Title {
+		message.Blocks = nil
+		return
+	}
+	t.Title = message.ID
+	if t.Titles > 0 {
+		message.ID += "-" + strconv.Itoa(t.Titles)
+	}
+	if message.Started != 0 {
+		message.Time = message.Started + int64(t.Titles)*1000
+	}
+	t.Titles++
 }
 
 func (h *History) threadOf(message *Message) *thread {
@@ -89,8 +112,10 @@ func (h *History) nameResult(block *Block) {
 
 // separateRepeat keeps a second "continue", which has the hash of the first. The first keeps HypAware's
 // id, and each later one gets a hash of that id and its number. A call's id already tells it apart.
+// The same goes for an id that its client repeats.
 func (h *History) separateRepeat(message *Message) {
-	if message.Blocks[0].CallID != "" {
+	isHashedText := message.Hashed && len(message.Blocks) > 0 && message.Blocks[0].CallID == ""
+	if !isHashedText && message.FormerID == "" {
 		return
 	}
 	key := xxh3.HashString(message.ID)

@@ -21,7 +21,8 @@ import (
 type File struct {
 	Path     string
 	Modified time.Time
-	Stamp    uint64 // changes when the file does; never 0
+	Changed  time.Time // on this machine. A file that was restored keeps its Modified, and not this
+	Stamp    uint64    // changes when the file does; never 0
 }
 
 // List returns the histories under a root in no order, and what could not be read. A root that doesn't
@@ -99,7 +100,7 @@ func (w *walker) read(dir string) (files []File, folders []string) {
 		case err != nil && isHistory:
 			w.report(dir+name, err)
 		case kind == unix.S_IFREG && isHistory:
-			files = append(files, File{dir + name, time.Unix(stat.Mtim.Unix()), stampOf(&stat)})
+			files = append(files, File{dir + name, time.Unix(stat.Mtim.Unix()), time.Unix(stat.Ctim.Unix()), stampOf(&stat)})
 		case kind == unix.S_IFDIR:
 			isFirst := w.noteLink(&stat)
 			if isFirst {
@@ -128,6 +129,7 @@ func stampLog(files []File, log string) {
 	database.Stamp = xxh3.Hash(fmt.Append(nil, database.Stamp, info.Size(), info.ModTime().UnixNano())) | 1
 	if info.ModTime().After(database.Modified) {
 		database.Modified = info.ModTime()
+		database.Changed = info.ModTime()
 	}
 }
 

@@ -2,6 +2,9 @@ package agents
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
+	"strings"
 
 	"hypkit/lib/format/jsonscan"
 )
@@ -68,6 +71,31 @@ func (l *Log) Add(message *Message) {
 	l.Messages = append(l.Messages, *message)
 }
 
+// AddUsage appends a row for a request that gave no message, if it took any tokens.
+func (l *Log) AddUsage(context Context, id string, micros int64, usage Usage) {
+	if id == "" {
+		id = ShortHash(fmt.Append(nil, context.Scope(), context.Agent, micros, usage))
+	}
+	if !usage.IsZero() {
+		blocks := []Block{{Type: UsageBlock}}
+		l.Add(&Message{Context: context, ID: id, Aside: true, Role: "assistant", Time: micros, Blocks: blocks, Usage: usage})
+	}
+}
+
+// AddTitle appends a row for the client's own title of a session. History drops it if it is no news.
+//
+// A title sums up what was said before it, so it is dated at the session's start. A cutoff or a --since that
+// keeps the start back then keeps the title back too.
+func (l *Log) AddTitle(context Context, title string) {
+	title = strings.TrimSpace(title)
+	if title == "" || len(title) > MaxJudgedBytes || context.Session == "" {
+		return
+	}
+	context.Model = ""
+	id := "session-title:" + ShortHash([]byte(context.Scope()+":"+title))
+	l.Add(&Message{Context: context, ID: id, Aside: true, Role: "system", Blocks: []Block{TextOf(TitleBlock, title)}})
+}
+
 // Latest returns the last message that matches, or nil. It looks only so far back as one response
 // plausibly reaches, so that a long wait stays linear.
 func (l *Log) Latest(matches func(*Message) bool) *Message {
@@ -99,6 +127,13 @@ func (l *Log) WorkedIn(session string, place Place, micros int64) {
 	l.tell(Fact{Kind: WorkedIn, Session: session, Place: place, Time: micros})
 }
 
+// AddedAll is WorkedIn for a JSON list of the directories that the user added.
+func (l *Log) AddedAll(session string, dirs jsonscan.Value, micros int64) {
+	for dir := range dirs.Elements() {
+		l.WorkedIn(session, Place{Cwd: dir.Text()}, micros)
+	}
+}
+
 // Link tells that two sessions are one family, as a fork or a subagent is with its parent.
 func (l *Log) Link(session, other string) { l.relate(Linked, session, other) }
 
@@ -123,6 +158,13 @@ func (l *Log) relate(kind FactKind, session, name string) {
 // Called tells of a tool call, or of what counts as one, that is in no message.
 func (l *Log) Called(session, cwd, tool string, arguments jsonscan.Value) {
 	l.tell(Fact{Kind: Called, Session: session, Place: Place{Cwd: cwd}, Name: tool, Arguments: bytes.Clone(arguments)})
+}
+
+// Attached is Called for a file that was attached, selected or shown. path is a JSON string, or absent.
+func (l *Log) Attached(session, cwd string, path jsonscan.Value) {
+	if path.IsString() {
+		l.Called(session, cwd, "attachment", slices.Concat([]byte(`{"file_path":`), path, []byte("}")))
+	}
 }
 
 // Shown tells of a tool's result that is in no message.

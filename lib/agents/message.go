@@ -62,9 +62,12 @@ func FlagOf(value jsonscan.Value) Flag {
 // Message gives one row for each of its blocks.
 type Message struct {
 	Context
-	ID               string
-	Hashed           bool   // ID is a hash of the content, so a message that is said again has the same one
-	Replayed         bool   // it is a copy of another session's, so it counts for policy and gives no row
+	ID       string
+	Hashed   bool // ID is a hash of the content, so a message that is said again has the same one
+	Replayed bool // it is a copy of another session's, so it counts for policy and gives no row
+	Aside    bool // it is no part of the conversation, as a title or a count of tokens isn't
+	// FormerID is the client's own id, if it repeats that between sessions. ID then has the session's in front.
+	FormerID         string
 	Index            int32  // in its thread, from 0. History sets this and Previous
 	Previous         string // the id of the thread's last message that has rows
 	Role             string
@@ -82,6 +85,16 @@ type Message struct {
 	CompactMetadata                                     []byte
 }
 
+// TakeUsage removes a message's usage and returns it. One that had nothing else then gives no row.
+func (m *Message) TakeUsage() Usage {
+	usage := m.Usage
+	m.Usage = Usage{}
+	if len(m.Blocks) == 1 && m.Blocks[0].Type == UsageBlock {
+		m.Blocks = nil
+	}
+	return usage
+}
+
 // The types of block that have rules of their own.
 const (
 	TextBlock       = "text"
@@ -89,6 +102,7 @@ const (
 	CallBlock       = "tool_use"
 	ServerCallBlock = "server_tool_use"
 	ResultBlock     = "tool_result"
+	TitleBlock      = "session_metadata"
 	UsageBlock      = "usage" // it stands for a request that gave no other block
 )
 

@@ -56,7 +56,7 @@ func (source) Owner(path string) string { return clientOf(path, firstEntrypoint(
 
 func (source) Read(from agents.Start, take agents.Take) (agents.Stop, error) {
 	var log lines.Log
-	return lines.Read(from, newReader(from.Path, &log), &log, take)
+	return lines.Read(from, newReader(from, &log), &log, take)
 }
 
 // clientOf returns whose a line is, given its file and its entrypoint.
@@ -70,9 +70,6 @@ func clientOf(path, entrypoint string) string {
 // desktopEntrypointOfParent returns the entrypoint of a subagent's session if that is Desktop's, and
 // otherwise "". The subagent's own file may name another, or none.
 func desktopEntrypointOfParent(path, session string) string {
-	if !strings.HasPrefix(filepath.Base(path), "agent-") {
-		return ""
-	}
 	parent, _, isNested := strings.Cut(path, "/subagents/")
 	if !isNested {
 		parent = filepath.Join(filepath.Dir(path), filepath.Base(session))

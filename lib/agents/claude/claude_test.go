@@ -58,6 +58,7 @@ func TestAForksHistoryIsItsParents(t *testing.T) {
 	var want sessions.Notes
 	want.Saw("s", sessions.Place{Cwd: "/work"})
 	want.Saw("t", sessions.Place{Cwd: "/work"})
+	want.BelongsTo("t", "claude")
 	want.Message("t", []byte("a"))
 	m.Equal(m.Notes, want)
 }

@@ -11,11 +11,14 @@ import (
 type line struct {
 	kind, subtype, session, cwd, branch, version, entrypoint, userType, permission, agent, sidechain jsonscan.Value
 	uuid, parent, logicalParent, sourceTool, request, prompt, timestamp, forkedFrom, mcpServer       jsonscan.Value
-	isCompactSummary, compactMetadata, attachment                                                    jsonscan.Value
+	isCompactSummary, compactMetadata, attachment, attachmentType                                    jsonscan.Value
+	plan, title, totals, parentSession, notice                                                       jsonscan.Value
 
-	role, responseID, model, usage, content jsonscan.Value // of the message
-	parts                                   []part         // of content, if that is a list
-	queued                                  bool           // content is a prompt that was typed during a turn
+	givenRole, responseID, model, usage, content jsonscan.Value // of the message
+	parts                                        []part         // of content, if that is a list
+	queued                                       bool           // content is a prompt that was typed during a turn
+	role                                         string         // "" unless the line is a message
+	progress                                     []part         // of a subagent's message that the line repeats
 }
 
 type part struct {
@@ -23,24 +26,40 @@ type part struct {
 }
 
 func (l *line) parse(record []byte) bool {
-	*l = line{parts: l.parts[:0]}
+	*l = line{parts: l.parts[:0], progress: l.progress[:0]}
 	s := lines.Object(record)
 	if s == nil {
 		return false
 	}
 	for key := range s.Members() {
-		if string(key) == "message" {
-			l.parseMessage(s)
-		} else if field := l.field(key); field != nil {
+		if field := l.field(key); field != nil {
 			*field = s.Value()
+		} else if string(key) == "message" {
+			l.parseMessage(s)
+		} else if string(key) == "data" {
+			l.parseProgress(s)
 		}
 	}
-	if l.attachment.Get("type").Is("queued_command") {
+	l.attachmentType = l.attachment.Get("type")
+	if l.attachmentType.Is("queued_command") {
 		mode := l.attachment.Get("commandMode")
 		l.queued = mode.IsNull() || mode.Is("prompt")
 		l.parseContent(jsonscan.New(l.attachment.Get("prompt")))
 	}
+	l.role = l.roleOfMessage()
 	return s.Done()
+}
+
+// parseProgress finds the content of a line within the line, however deeply that is wrapped.
+func (l *line) parseProgress(s *jsonscan.Scanner) {
+	for key := range s.Members() {
+		switch string(key) {
+		case "message":
+			l.parseProgress(s)
+		case "content":
+			l.progress = parseParts(l.progress, s)
+		}
+	}
 }
 
 func (l *line) field(key []byte) *jsonscan.Value {
@@ -97,6 +116,16 @@ func (l *line) occasionalField(key []byte) *jsonscan.Value {
 		return &l.compactMetadata
 	case "attachment":
 		return &l.attachment
+	case "planContent":
+		return &l.plan
+	case "aiTitle", "customTitle":
+		return &l.title
+	case "modelUsage":
+		return &l.totals
+	case "parentSessionId":
+		return &l.parentSession
+	case "content":
+		return &l.notice
 	}
 	return nil
 }
@@ -105,7 +134,7 @@ func (l *line) parseMessage(s *jsonscan.Scanner) {
 	for key := range s.Members() {
 		switch string(key) {
 		case "role":
-			l.role = s.Value()
+			l.givenRole = s.Value()
 		case "id":
 			l.responseID = s.Value()
 		case "model":
@@ -120,12 +149,16 @@ func (l *line) parseMessage(s *jsonscan.Scanner) {
 
 func (l *line) parseContent(s *jsonscan.Scanner) {
 	start := s.Offset()
-	l.parts = l.parts[:0]
-	for range s.Elements() {
-		l.parts = append(l.parts, part{})
-		l.parts[len(l.parts)-1].parse(s)
-	}
+	l.parts = parseParts(l.parts[:0], s)
 	l.content = s.Since(start)
+}
+
+func parseParts(parts []part, s *jsonscan.Scanner) []part {
+	for range s.Elements() {
+		parts = append(parts, part{})
+		parts[len(parts)-1].parse(s)
+	}
+	return parts
 }
 
 func (p *part) parse(s *jsonscan.Scanner) {
@@ -163,27 +196,36 @@ func (p *part) parse(s *jsonscan.Scanner) {
 	}
 }
 
-func (l *line) roleName() string {
+// roleOfMessage goes by the line's type too: other kinds of line hold copies of what was sent to the model.
+func (l *line) roleOfMessage() string {
+	rightKind := l.queued || l.kind.IsNull() || l.kind.Is("user") || l.kind.Is("assistant") || l.kind.Is("system")
+	hasContent := l.content.IsString() || l.content.IsArray()
+	hasSession := l.session.IsString() && len(l.session) > len(`""`) && len(l.session) <= agents.MaxJudgedBytes
 	switch {
-	case l.queued || l.role.Is("user"):
+	case !rightKind || !hasContent || !hasSession:
+		return ""
+	case l.queued || l.givenRole.Is("user"):
 		return "user"
-	case len(l.role) > len(`""`) && l.role.IsString():
-		return agents.Name(l.role, "assistant")
+	case len(l.givenRole) > len(`""`) && l.givenRole.IsString():
+		return agents.Name(l.givenRole, "assistant")
 	case l.kind.Is("user") || l.kind.Is("assistant"):
 		return l.kind.Text()
 	}
 	return ""
 }
 
-// isMessage goes by the line's type too: other kinds of line hold copies of what was sent to the model.
-func (l *line) isMessage() bool {
-	rightKind := l.queued || l.kind.IsNull() || l.kind.Is("user") || l.kind.Is("assistant") || l.kind.Is("system")
-	hasContent := l.content.IsString() || l.content.IsArray()
-	hasSession := l.session.IsString() && len(l.session) > len(`""`) && len(l.session) <= agents.MaxJudgedBytes
-	return rightKind && hasContent && hasSession && l.roleName() != ""
-}
+func (l *line) isMessage() bool { return l.role != "" }
 
-func (l *line) isResponse() bool { return l.isMessage() && l.roleName() == "assistant" }
+func (l *line) isResponse() bool { return l.role == "assistant" }
+
+// origin returns the session from which a fork copied the line, or "".
+func (l *line) origin() string { return agents.Name(l.forkedFrom.Get("sessionId"), "") }
+
+// continuesCopy reports whether the line is within the copy with which a fork subagent begins: that of the
+// response which started it. wasCopying is the answer for the line before.
+func (l *line) continuesCopy(wasCopying bool) bool {
+	return l.kind.Is("fork-context-ref") || wasCopying && l.role != "user"
+}
 
 func (l *line) givesNoRow() bool {
 	switch string(l.kind) {

@@ -53,3 +53,12 @@ func threadOf(path string) string {
 	}
 	return strings.TrimPrefix(name, "rollout-")
 }
+
+// homeOf returns Codex's own directory, given a rollout in it.
+func homeOf(path string) string {
+	at := max(strings.LastIndex(path, "/sessions/"), strings.LastIndex(path, "/archived_sessions/"))
+	if at < 0 {
+		return filepath.Dir(path)
+	}
+	return path[:at]
+}

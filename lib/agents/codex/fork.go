@@ -10,6 +10,7 @@ import (
 
 	"hypkit/lib/agents"
 	"hypkit/lib/agents/lines"
+	"hypkit/lib/base/catalog"
 	"hypkit/lib/format/jsonscan"
 )
 
@@ -58,8 +59,9 @@ func turnID(value jsonscan.Value) string {
 	return id
 }
 
-// noteTurn decides whether the turn that begins is the parent's.
+// noteTurn decides whether the turn that begins is a copy: of the parent's, or of another client's.
 func (r *reader) noteTurn(value jsonscan.Value, micros int64) {
+	r.noteImport(value.Text())
 	fork := &r.state.Fork
 	if fork.Parent == "" {
 		return
@@ -75,6 +77,15 @@ func (r *reader) noteTurn(value jsonscan.Value, micros int64) {
 	}
 	fork.Copying = true
 	fork.InTurn = true
+}
+
+func (r *reader) noteImport(turn string) {
+	s := &r.state
+	wasInImport := s.InImport
+	s.InImport = strings.HasPrefix(turn, importedTurn)
+	if s.InImport && !wasInImport && !r.tellOriginal() {
+		r.log.BelongsTo(s.Session, catalog.Claude) // the usual source
+	}
 }
 
 func (r *reader) isParentsTurn(turn string, micros int64) bool {

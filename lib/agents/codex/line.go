@@ -2,9 +2,7 @@ package codex
 
 import (
 	"bytes"
-	"encoding/json"
 
-	"hypkit/lib/agents"
 	"hypkit/lib/agents/lines"
 	"hypkit/lib/format/jsonscan"
 )
@@ -17,6 +15,8 @@ const (
 	turnLine
 	eventLine
 	itemLine
+	usageLine
+	compactionLine
 	otherLine // known, and of no use
 )
 
@@ -29,7 +29,7 @@ type line struct {
 	payload             jsonscan.Value // or all of a bare line
 
 	itemType, id, role, content, summary, name, arguments, input, action, callID, output jsonscan.Value
-	cwd, model, sandbox, turn, info                                                      jsonscan.Value
+	cwd, model, sandbox, turn, info, item                                                jsonscan.Value
 }
 
 func (l *line) parse(record []byte) bool {
@@ -98,6 +98,8 @@ func (l *line) parseField(key []byte, s *jsonscan.Scanner) {
 		l.turn = s.Value()
 	case "info":
 		l.info = s.Value()
+	case "item":
+		l.item = s.Value()
 	}
 }
 
@@ -119,12 +121,22 @@ func (l *line) classify(lineType jsonscan.Value) {
 	case lineType.Is("event_msg"):
 		l.kind = eventLine
 	case lineType.Is("compacted"):
-		l.kind = otherLine
+		l.kind = compactionLine
+	case lineType.Is("token_usage_record"):
+		l.kind = usageLine
 	}
 }
 
 func (l *line) isKnownItem() bool {
-	return l.itemType.Is("message") || l.isOutput() || l.isFromModel()
+	switch string(l.itemType) {
+	case `"message"`, `"agent_message"`, `"tool_search_output"`:
+		return true
+	}
+	return l.isOutput() || l.isFromModel()
+}
+
+func (l *line) isCount() bool {
+	return l.kind == usageLine || l.kind == eventLine && l.itemType.Is("token_count")
 }
 
 func (l *line) isOutput() bool {
@@ -133,74 +145,9 @@ func (l *line) isOutput() bool {
 
 func (l *line) isFromModel() bool {
 	switch string(l.itemType) {
-	case `"reasoning"`, `"function_call"`, `"custom_tool_call"`, `"web_search_call"`, `"local_shell_call"`:
+	case `"reasoning"`, `"function_call"`, `"custom_tool_call"`, `"web_search_call"`, `"local_shell_call"`,
+		`"tool_search_call"`, `"image_generation_call"`:
 		return true
 	}
 	return l.itemType.Is("message") && l.role.Is("assistant")
-}
-
-// message returns an item's role and blocks. With no blocks it gives no message.
-func (l *line) message() (role string, blocks []agents.Block) {
-	call := l.callID.Text()
-	if call == "" {
-		call = l.id.Text()
-	}
-	switch string(l.itemType) {
-	case `"message"`:
-		return l.textMessage()
-	case `"reasoning"`:
-		text := agents.JoinTexts(l.summary)
-		if text == "" {
-			text = agents.JoinTexts(l.content)
-		}
-		if text == "" {
-			return "", nil
-		}
-		return "assistant", []agents.Block{agents.TextOf(agents.ThinkingBlock, text)}
-	case `"web_search_call"`:
-		block := agents.CallOf(call, "web_search", l.action)
-		block.Type = agents.ServerCallBlock
-		return "assistant", []agents.Block{block}
-	case `"local_shell_call"`:
-		return "assistant", []agents.Block{agents.CallOf(call, "local_shell", l.action)}
-	case `"function_call"`, `"custom_tool_call"`:
-		return "assistant", []agents.Block{agents.CallOf(call, l.name.Text(), l.callArguments())}
-	}
-	block := agents.TextOf(agents.ResultBlock, agents.OutputText(l.output))
-	block.CallID = call
-	return "tool", []agents.Block{block}
-}
-
-func (l *line) textMessage() (role string, blocks []agents.Block) {
-	if bytes.HasPrefix(l.metadata.Get("delivered_assistant_message"), []byte(`"codex:code-mode-delivery:v1:`)) {
-		return "", nil // a copy of what a tool call has said
-	}
-	role = agents.Name(l.role, "assistant")
-	if role == "" {
-		role = "user"
-	}
-	if text := l.content.Text(); text != "" {
-		blocks = append(blocks, agents.TextOf(agents.TextBlock, text))
-	}
-	for entry := range l.content.Elements() {
-		if text := entry.Get("text").Text(); text != "" {
-			blocks = append(blocks, agents.TextOf(agents.TextBlock, text))
-		}
-	}
-	return role, blocks
-}
-
-// callArguments returns a call's input, parsed if it is a string of JSON.
-func (l *line) callArguments() jsonscan.Value {
-	arguments := l.arguments
-	if arguments.IsNull() {
-		arguments = l.input
-	}
-	inner := []byte(arguments.Text())
-	s := jsonscan.New(inner)
-	value := s.Value()
-	if s.Done() && json.Valid(inner) {
-		return value
-	}
-	return arguments
 }

@@ -3,7 +3,7 @@ package codex
 import (
 	"encoding/json"
 	"html"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,11 +14,15 @@ import (
 
 type reader struct {
 	from   agents.Start
+	home   string // Codex's own directory
 	log    *lines.Log
 	state  state
 	line   line
 	parent *parent // read when first needed
 
+	hasLookedBeside bool // in this run, at what Codex's other files say of the thread
+
+	room          []byte // for hashing
 	attributes    string
 	attributesFor attributesKey
 }
@@ -30,14 +34,17 @@ type state struct {
 	Wrapped       bool         `json:"wrapped,omitempty"` // of the third generation, whose lines have a payload
 	Source        string       `json:"source,omitempty"`
 	ModelProvider string       `json:"model_provider,omitempty"`
-	Total         agents.Usage `json:"total,omitzero"` // the running total in the last count that was used
+	Tokens        tokens       `json:"tokens,omitzero"`
+	IsFork        bool         `json:"is_fork,omitempty"`
+	InTurn        bool         `json:"in_turn,omitempty"`   // one has begun, whose end will be told
+	InImport      bool         `json:"in_import,omitempty"` // the turn is a copy of another client's
 	Fork          fork         `json:"fork,omitzero"`
 }
 
 func newReader(from agents.Start, log *lines.Log) *reader {
 	thread := threadOf(from.Path)
 	context := agents.Context{Client: id, Provider: "openai", Session: thread, Conversation: thread}
-	return &reader{from: from, log: log, state: state{Context: context}}
+	return &reader{from: from, home: homeOf(from.Path), log: log, state: state{Context: context}}
 }
 
 func (r *reader) State() any { return r.state }
@@ -72,27 +79,43 @@ func (r *reader) Parse(record []byte) lines.Kind {
 // answered reports whether something that is not the model's has followed the held response.
 func (r *reader) answered() bool {
 	held := r.log.Messages
-	return len(held) > 0 && held[len(held)-1].Role != "assistant"
+	return len(held) > 0 && held[len(held)-1].Role != "assistant" && !held[len(held)-1].Aside
 }
 
 func (r *reader) Apply() {
 	l := &r.line
 	micros := agents.TimeOf(l.timestamp)
 	r.state.Wrapped = r.state.Wrapped || l.wrapped && l.kind != unknownLine
+	if r.log.Response == maybeSummary && !l.isCount() {
+		r.log.Response = ""
+	}
 	switch l.kind {
 	case headerLine:
 		r.applyHeader(micros)
+		r.tellRoots(l.payload, micros)
 	case turnLine:
 		r.noteTurn(l.turn, micros)
-		r.applySettings(l.cwd, l.model, l.sandbox, micros)
+		r.applySettings(l.payload, l.cwd, l.model, l.sandbox, micros)
 	case eventLine:
 		r.applyEvent(micros)
 	case itemLine:
 		r.applyItem(micros)
+	case usageLine:
+		r.applyUsageRecord(micros)
+	case compactionLine:
+		r.applyCompaction()
 	default:
 		r.sawElsewhere(l.cwd.Text(), micros)
 	}
+	if !r.hasLookedBeside && r.state.Cwd != "" {
+		r.hasLookedBeside = true
+		r.tellOriginal()
+		r.log.AddTitle(r.state.Context, r.indexedTitle())
+	}
 }
+
+// isReplaying reports whether the lines are copies of a parent's, or of another client's.
+func (r *reader) isReplaying() bool { return r.state.Fork.Copying || r.state.InImport }
 
 func (r *reader) applyHeader(micros int64) {
 	l := &r.line
@@ -113,7 +136,8 @@ func (r *reader) applyHeader(micros int64) {
 	s.UserType = agents.Name(header.Get("thread_source"), "")
 	s.Source = agents.Name(header.Get("source"), "")
 	s.ModelProvider = agents.Name(header.Get("model_provider"), "")
-	if s.UserType == "subagent" {
+	agents.Update(&s.ParentThread, spawnerIn(header))
+	if s.UserType == "subagent" || s.UserType == "guardian_review" || header.Get("source").Get("subagent") != nil {
 		s.Sidechain = agents.True
 	} else if s.UserType != "" {
 		s.Sidechain = agents.False
@@ -126,6 +150,7 @@ func (r *reader) applyHeader(micros int64) {
 	}
 	r.linkRelatives(header)
 	s.Fork.At = micros
+	s.IsFork = !header.Get("history_base").IsNull() || !header.Get("forked_from_id").IsNull()
 	if header.Get("history_base").IsNull() { // else the fork points to its parent, and copies nothing
 		s.Fork.Parent = agents.Name(header.Get("forked_from_id"), "")
 	}
@@ -145,19 +170,8 @@ func (r *reader) applyLaterHeader(micros int64) {
 	r.beginCopy(thread)
 }
 
-func (r *reader) linkRelatives(header jsonscan.Value) {
-	spawn := header.Get("source").Get("subagent").Get("thread_spawn")
-	for _, relative := range []jsonscan.Value{
-		header.Get("id"), header.Get("session_id"), header.Get("parent_thread_id"), header.Get("forked_from_id"),
-		header.Get("history_base").Get("thread_id"), spawn.Get("parent_thread_id"),
-	} {
-		if id := agents.Name(relative, ""); id != "" && id != r.state.Session {
-			r.log.Link(r.state.Session, id)
-		}
-	}
-}
-
-func (r *reader) applySettings(cwd, model, sandbox jsonscan.Value, micros int64) {
+func (r *reader) applySettings(all, cwd, model, sandbox jsonscan.Value, micros int64) {
+	r.tellRoots(all, micros)
 	if r.state.Fork.Copying {
 		r.sawElsewhere(cwd.Text(), micros)
 		return
@@ -206,53 +220,44 @@ func (r *reader) sawElsewhere(cwd string, micros int64) {
 
 func (r *reader) applyEvent(micros int64) {
 	l := &r.line
+	s := &r.state
+	r.sawElsewhere(pathOf(l.cwd.Text()), micros) // where a command ran
 	switch string(l.itemType) {
 	case `"task_started"`, `"turn_started"`:
+		s.InTurn = true
 		r.noteTurn(l.turn, micros)
 	case `"task_complete"`, `"turn_complete"`, `"turn_aborted"`:
+		s.InTurn = false
 		r.log.Response = ""
 	case `"thread_settings_applied"`:
 		settings := l.payload.Get("thread_settings")
-		r.applySettings(settings.Get("cwd"), settings.Get("model"), nil, micros)
+		r.applySettings(settings, settings.Get("cwd"), settings.Get("model"), nil, micros)
 	case `"token_count"`:
-		r.applyCount()
-	}
-}
-
-var usageKeys = agents.UsageKeys{
-	agents.InputTokens: "input_tokens", agents.CacheReadTokens: "cached_input_tokens", agents.OutputTokens: "output_tokens",
-	agents.ReasoningTokens: "reasoning_output_tokens", agents.TotalTokens: "total_tokens",
-}
-
-// applyCount puts a count on the response's last text or call, unless it only repeats the one before.
-func (r *reader) applyCount() {
-	usage := usageKeys.Read(r.line.info.Get("last_token_usage"))
-	total := usageKeys.Read(r.line.info.Get("total_token_usage"))
-	if usage.Given == 0 || total.Given != 0 && total == r.state.Total {
-		return
-	}
-	if r.log.Response == "" && !r.state.Fork.Copying {
-		return // some versions count a response before they write it, and then again after
-	}
-	r.state.Total = total
-	r.log.Response = ""
-	last := r.log.Latest(func(m *agents.Message) bool { return m.Role == "assistant" && m.Type != "reasoning" })
-	if last != nil && last.Usage.Given == 0 {
-		last.Usage = usage.LessCached()
+		r.applyCount(micros)
+	case `"item_completed"`:
+		r.tellCompleted(l.item, micros)
+	case `"user_message"`:
+		for path := range l.payload.Get("local_images").Elements() {
+			r.log.Attached(s.Session, s.Cwd, path)
+		}
+	case `"thread_name_updated"`:
+		if !r.isReplaying() && r.indexedTitle() == "" {
+			r.log.AddTitle(s.Context, l.payload.Get("thread_name").Text())
+		}
 	}
 }
 
 func (r *reader) applyItem(micros int64) {
 	l := &r.line
-	replayed := r.noteItem(micros)
+	replayed := r.noteItem(micros) || r.state.InImport
 	role, blocks := l.message()
-	if role == "user" && len(blocks) > 0 {
+	if role == "user" {
 		r.readEnvironment(blocks, replayed, micros)
 	}
-	if l.isFromModel() && len(blocks) > 0 {
-		r.readWorkdir(blocks[0].Arguments, micros)
+	if l.isFromModel() && !replayed {
+		r.log.Response = uncounted
 	}
-	if len(blocks) == 0 || replayed && !l.id.IsString() {
+	if len(blocks) == 0 {
 		return
 	}
 	message := agents.Message{
@@ -260,22 +265,29 @@ func (r *reader) applyItem(micros int64) {
 		Role: role, Time: micros, Type: agents.Name(l.itemType, "message"), Blocks: blocks,
 	}
 	message.Attributes = r.attributesOf(message.ID != "")
-	if role == "assistant" && !replayed {
-		r.log.Response = "unfinished"
+	if l.metadata.Get("compaction_output").IsTrue() || strings.HasPrefix(blocks[0].Text, summaryOpening) {
+		message.IsCompactSummary = agents.True
 	}
+	r.setID(&message)
 	r.log.Add(&message)
 }
 
-// readWorkdir notes where a call runs its command. Codex has no cd: it names the directory in each call.
-func (r *reader) readWorkdir(arguments jsonscan.Value, micros int64) {
-	for _, key := range []string{"workdir", "working_directory"} {
-		dir := arguments.Get(key).Text()
-		if dir != "" && agents.Directory(dir) == "" {
-			dir = filepath.Join(r.state.Cwd, dir)
-		}
-		if dir != r.state.Cwd {
-			r.sawElsewhere(dir, micros)
-		}
+const summaryOpening = "Another language model started to solve this problem"
+
+// repeatedID matches the ids that recur between sessions: those of every review, and Ollama's.
+var repeatedID = regexp.MustCompile(`^(review_rollout_\w+|(msg|rs|fc)_(resp_)?\d{3,6}(_\d+)?)$`)
+
+// setID gives a message an id that no other session has, and that is HypAware's if it can be.
+func (r *reader) setID(message *agents.Message) {
+	const longestRepeated = 32
+	switch {
+	case message.ID == "" && r.line.isOutput():
+		hashed := *message
+		hashed.Blocks = []agents.Block{r.line.resultAsHashed()}
+		r.room = message.HashID(r.room, hashed.AppendBlocks)
+	case len(message.ID) <= longestRepeated && repeatedID.MatchString(message.ID):
+		message.FormerID = message.ID
+		message.ID = message.Conversation + ":" + message.ID
 	}
 }
 

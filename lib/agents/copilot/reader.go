@@ -11,15 +11,18 @@ import (
 )
 
 type reader struct {
-	log   *lines.Log
-	state state
+	log     *lines.Log
+	state   state
+	awaited map[string]bool // the agents whose last request has had no response yet
 
 	kind, id, timestamp, agent, data jsonscan.Value
 }
 
 type state struct {
 	agents.Context
-	Usage agents.Usage `json:"usage,omitzero"` // of the response whose message comes next
+	Totals     agents.Tally `json:"totals,omitempty"`      // at the last shutdown
+	Counted    agents.Tally `json:"counted,omitempty"`     // on rows since then
+	HasRecords bool         `json:"has_records,omitempty"` // of usage, since then
 }
 
 func newReader(path string, log *lines.Log) *reader {
@@ -28,7 +31,7 @@ func newReader(path string, log *lines.Log) *reader {
 		session = filepath.Base(filepath.Dir(path))
 	}
 	context := agents.Context{Client: id, Provider: "github", Session: session}
-	return &reader{log: log, state: state{Context: context}}
+	return &reader{log: log, state: state{Context: context}, awaited: map[string]bool{}}
 }
 
 func (r *reader) State() any { return r.state }
@@ -38,7 +41,7 @@ func (r *reader) Restore(state json.RawMessage) error { return json.Unmarshal(st
 func (r *reader) Session() string { return r.state.Session }
 
 func (r *reader) Parse(record []byte) lines.Kind {
-	*r = reader{log: r.log, state: r.state}
+	*r = reader{log: r.log, state: r.state, awaited: r.awaited}
 	s := lines.Object(record)
 	if s == nil {
 		return lines.Corrupt
@@ -68,11 +71,6 @@ func (r *reader) Parse(record []byte) lines.Kind {
 	return lines.Unknown
 }
 
-var usageKeys = agents.UsageKeys{
-	agents.InputTokens: "inputTokens", agents.OutputTokens: "outputTokens", agents.ReasoningTokens: "reasoningTokens",
-	agents.CacheReadTokens: "cacheReadTokens", agents.CacheWriteTokens: "cacheWriteTokens",
-}
-
 func (r *reader) Apply() {
 	s := &r.state
 	micros := agents.TimeOf(r.timestamp)
@@ -82,6 +80,7 @@ func (r *reader) Apply() {
 		agents.Update(&s.Version, r.data.Get("copilotVersion"))
 		agents.Update(&s.Entrypoint, r.data.Get("producer"))
 		s.Started = agents.TimeOf(r.data.Get("startTime"))
+		r.log.HandedContext(s.Session, agents.Name(r.data.Get("detachedFromSpawningParentSessionId"), ""))
 		fallthrough
 	case `"session.resume"`:
 		agents.Update(&s.Model, r.data.Get("selectedModel"))
@@ -90,13 +89,29 @@ func (r *reader) Apply() {
 		r.moveTo(r.data.Get("context"), micros)
 		r.moveTo(r.data, micros)
 	case `"session.model_change"`:
-		agents.Update(&s.Model, r.data.Get("newModel"))
+		if r.agent.IsNull() {
+			agents.Update(&s.Model, r.data.Get("newModel"))
+		}
+	case `"session.title_changed"`:
+		r.log.AddTitle(s.Context, r.data.Get("title").Text())
 	case `"session.usage_record"`:
-		s.Usage = usageKeys.Read(r.data.Get("usage")).LessCached()
+		r.applyUsageRecord(micros)
+	case `"session.compaction_complete"`:
+		r.addCompaction(micros)
+	case `"session.shutdown"`:
+		r.applyTotals(micros)
+	case `"system.message"`:
+		for _, dir := range agents.ListedAfter(r.data.Get("content").Text(), "Additional directories available") {
+			r.log.WorkedIn(s.Session, agents.Place{Cwd: dir}, micros)
+		}
 	case `"user.message"`:
-		r.add("user", micros, textBlocks(nil, agents.TextBlock, r.data.Get("content")))
+		r.addPrompt(micros)
 	case `"assistant.message"`:
 		r.addResponse(micros)
+	case `"assistant.turn_end"`:
+		r.stopWaiting()
+	case `"tool.user_requested"`:
+		r.log.Called(s.Session, s.Cwd, r.data.Get("toolName").Text(), r.data.Get("arguments"))
 	case `"tool.execution_complete"`:
 		r.addResult(micros)
 	}
@@ -130,14 +145,28 @@ func textBlocks(blocks []agents.Block, kind string, value jsonscan.Value) []agen
 	return blocks
 }
 
+func (r *reader) addPrompt(micros int64) {
+	for attachment := range r.data.Get("attachments").Elements() {
+		r.log.Attached(r.state.Session, r.state.Cwd, attachment.Get("path"))
+		r.log.Attached(r.state.Session, r.state.Cwd, attachment.Get("filePath")) // of a selection
+	}
+	message := r.message("user", micros, textBlocks(nil, agents.TextBlock, r.data.Get("content")))
+	r.add(&message)
+}
+
 func (r *reader) addResponse(micros int64) {
-	agents.Update(&r.state.Model, r.data.Get("model"))
+	if r.agent.IsNull() {
+		agents.Update(&r.state.Model, r.data.Get("model"))
+	}
 	blocks := textBlocks(nil, agents.ThinkingBlock, r.data.Get("reasoningText"))
 	blocks = textBlocks(blocks, agents.TextBlock, r.data.Get("content"))
 	for call := range r.data.Get("toolRequests").Elements() {
 		blocks = append(blocks, agents.CallOf(call.Get("toolCallId").Text(), call.Get("name").Text(), call.Get("arguments")))
 	}
-	r.add("assistant", micros, blocks)
+	message := r.message("assistant", micros, blocks)
+	agents.Update(&message.Model, r.data.Get("model"))
+	message.Usage = r.usageOfResponse(message.Context)
+	r.add(&message)
 }
 
 func (r *reader) addResult(micros int64) {
@@ -147,23 +176,30 @@ func (r *reader) addResult(micros int64) {
 	if block.Text == "" {
 		block.Text = r.data.Get("error").Get("message").Text()
 	}
-	r.add("tool", micros, []agents.Block{block})
+	message := r.message("tool", micros, []agents.Block{block})
+	r.add(&message)
 }
 
-func (r *reader) add(role string, micros int64, blocks []agents.Block) {
-	if len(blocks) == 0 {
-		return
+// context returns the session's context, as the event's agent has it.
+func (r *reader) context() agents.Context {
+	context := r.state.Context
+	context.Agent = agents.Name(r.agent, "")
+	if context.Agent != "" {
+		context.Sidechain = agents.True
 	}
-	s := &r.state
-	message := agents.Message{Context: s.Context, ID: agents.Name(r.id, ""), Role: role, Time: micros, Type: r.kind.Text()}
-	message.Blocks = blocks
-	message.Agent = agents.Name(r.agent, "")
-	if role == "assistant" {
-		message.Usage = s.Usage
-		s.Usage = agents.Usage{}
-		if message.Usage.Given == 0 {
-			message.Usage = usageKeys.Read(r.data)
-		}
+	return context
+}
+
+func (r *reader) message(role string, micros int64, blocks []agents.Block) agents.Message {
+	return agents.Message{
+		Context: r.context(), ID: agents.Name(r.id, ""), Role: role, Time: micros, Type: r.kind.Text(), Blocks: blocks,
 	}
-	r.log.Add(&message)
+}
+
+func (r *reader) add(message *agents.Message) {
+	if len(message.Blocks) > 0 {
+		r.log.Add(message)
+	} else {
+		r.log.AddUsage(message.Context, message.ID, message.Time, message.Usage)
+	}
 }

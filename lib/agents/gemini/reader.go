@@ -20,11 +20,15 @@ type reader struct {
 	state  state
 	record jsonscan.Value
 	placed bool
+	// While the log's Response is compressing, its messages from copiesFrom on may be copies.
+	copiesFrom   int
+	beforeCopies string // the state's Response
 }
 
 type state struct {
 	agents.Context
 	Response string `json:"response,omitempty"` // the id of the model's last message
+	Counted  bool   `json:"counted,omitempty"`  // a copy of that message had its tokens
 }
 
 func newReader(path string, log *lines.Log) *reader {
@@ -49,7 +53,7 @@ func (r *reader) Parse(record []byte) lines.Kind {
 	}
 	switch string(r.record.Get("type")) {
 	case `"gemini"`:
-		if !r.record.Get("id").Is(r.state.Response) {
+		if !r.record.Get("id").Is(r.state.Response) && !r.mayBeCopy(r.record) {
 			return lines.NewResponse
 		}
 		return lines.Known
@@ -81,13 +85,28 @@ func (r *reader) Apply() {
 		r.log.Link(s.Session, id)
 	}
 	r.place(0)
-	for dir := range header.Get("directories").Elements() { // those that the user added to the workspace
-		if cwd := agents.Directory(dir.Text()); cwd != "" && s.Session != "" {
-			r.log.WorkedIn(s.Session, agents.Place{Cwd: cwd}, 0)
-		}
+	r.log.AddedAll(s.Session, header.Get("directories"), 0)
+	r.log.AddTitle(s.Context, header.Get("summary").Text())
+	patch := r.record.Get("$patch")
+	for update := range patch.Get("updates").Elements() {
+		r.tellWorkspace(agents.JoinTexts(update.Get("content")), 0)
 	}
-	for message := range r.record.Get("$set").Get("messages").Elements() {
+	history := r.record.Get("$set").Get("messages")
+	for message := range history.Elements() {
 		r.applyMessage(message)
+	}
+	if history != nil || patch.Get("removeIds") != nil {
+		r.dropCopies()
+	}
+}
+
+// tellWorkspace tells of the directories in a session's opening message, which has those of --include-directories.
+func (r *reader) tellWorkspace(text string, micros int64) {
+	if !strings.HasPrefix(text, "<session_context>") {
+		return
+	}
+	for _, dir := range agents.ListedAfter(text, "Workspace Directories:") {
+		r.log.WorkedIn(r.state.Session, agents.Place{Cwd: dir}, micros)
 	}
 }
 
@@ -150,19 +169,60 @@ func (r *reader) applyMessage(record jsonscan.Value) {
 	if kind == "user" && len(message.ID) == 32 { // made from a constant, and the same in every session
 		message.ID = s.Session + ":" + message.ID
 	}
-	if kind == "gemini" {
-		s.Response = message.ID
-		r.log.Response = "unfinished"
-		message.Role = "assistant"
-		message.Model = agents.Name(record.Get("model"), "")
-		message.Usage = usageKeys.Read(record.Get("tokens")).LessCached()
-	}
 	message.Blocks = blocksOf(record.Get("thoughts"), content, record.Get("toolCalls"))
-	r.put(&message)
+	if kind == "gemini" {
+		r.putResponse(&message, record)
+	} else {
+		r.putPrompt(&message)
+	}
 	for call := range record.Get("toolCalls").Elements() {
 		r.putResults(&message, call.Get("result"), call)
 	}
 	r.putResults(&message, content, nil)
+}
+
+func (r *reader) putPrompt(message *agents.Message) {
+	text := ""
+	if len(message.Blocks) > 0 {
+		text = message.Blocks[0].Text
+	}
+	r.tellWorkspace(text, message.Time)
+	isSummary := strings.Contains(text, "<state_snapshot>") && strings.HasSuffix(strings.TrimSpace(text), "</state_snapshot>")
+	if isSummary {
+		message.IsCompactSummary = agents.True
+	}
+	r.put(message)
+	if isSummary {
+		r.beginCopies()
+	}
+}
+
+func (r *reader) putResponse(message *agents.Message, record jsonscan.Value) {
+	s := &r.state
+	if r.mayBeCopy(record) {
+		r.beginCopies()
+	} else {
+		r.log.Response = unfinished
+	}
+	message.Role = "assistant"
+	message.Model = agents.Name(record.Get("model"), "")
+	held := r.log.Latest(func(m *agents.Message) bool { return m.ID == message.ID && m.Usage.Given != 0 })
+	if message.ID != s.Response || !s.Counted || held != nil { // else a copy that was recorded has the tokens
+		message.Usage = usageOf(record.Get("tokens"))
+		s.Counted = message.Usage.Given != 0
+	}
+	s.Response = message.ID
+	if len(message.Blocks) == 0 && !message.Usage.IsZero() {
+		message.Blocks = []agents.Block{{Type: agents.UsageBlock, PartID: message.ID + "#usage"}} // a later copy may need #0
+	}
+	r.put(message)
+}
+
+func usageOf(tokens jsonscan.Value) agents.Usage {
+	usage := usageKeys.Read(tokens).LessCached().PlusReasoning()
+	forTools, _ := tokens.Get("tool").Int()
+	usage.Counts[agents.InputTokens] += forTools
+	return usage
 }
 
 // put logs a message, in place of an earlier copy.

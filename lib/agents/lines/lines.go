@@ -5,6 +5,7 @@
 package lines
 
 import (
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"strings"
@@ -64,6 +65,7 @@ func (l *Log) MadeIn(session string, place agents.Place, micros int64) {
 	l.WorkedIn(session, place, micros)
 	for i := len(l.Messages) - 1; i >= 0 && l.Messages[i].Cwd == "" && l.Messages[i].Session == session; i-- {
 		l.Messages[i].Place = place
+		l.Messages[i].Started = cmp.Or(l.Messages[i].Started, micros)
 	}
 }
 

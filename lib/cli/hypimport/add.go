@@ -17,18 +17,17 @@ import (
 	"hypkit/lib/cli"
 	"hypkit/lib/format/timetext"
 	"hypkit/lib/job/transcript"
-	"hypkit/lib/privacy/added"
 )
 
 const addHelp = `Starts recording the clients, and imports their history at once. It saves where
-their files are, since cron lacks your shell's CLAUDE_CONFIG_DIR, CODEX_HOME,
-GEMINI_CLI_HOME and COPILOT_HOME.
+their files are, since cron lacks your shell's variables, such as CODEX_HOME.
 
 If it finds history on a machine that has a destination, it first opens the
 review window, and nothing is sent until that ends.
 
---since is fixed as a date now. Adding a client again keeps its directory and
-date unless you give others, and an earlier date imports the rest.`
+A first --from reads only there, and a later one adds a place. --since is fixed
+as a date now, and an earlier one later imports the rest. --all passes over the
+clients that you have removed.`
 
 type addOptions struct {
 	all, noReview bool
@@ -88,12 +87,15 @@ func (o *addOptions) run(ctx context.Context, env *cli.Env, words []string) erro
 	saved, result, err := importer.Add(ctx, additions)
 	ids := []string{}
 	for _, client := range saved {
-		ids = append(ids, client.ID)
+		if !client.PassedOver {
+			ids = append(ids, client.ID)
+		}
 	}
 	printErr := env.Result(document{ids, result}, func(w *cli.Text) {
 		describeAdded(w, saved, env.DryRun)
 		describe(w, result, err)
 	})
+	advise(env, saved)
 	warn(env, result)
 	if err == nil && !env.DryRun && result.ReviewUntil == nil {
 		env.Note("`hyp-status projects` shows what was recorded. `hyp-policy schedule on` keeps importing and sending.")
@@ -101,17 +103,33 @@ func (o *addOptions) run(ctx context.Context, env *cli.Env, words []string) erro
 	return errors.Join(err, printErr)
 }
 
-func describeAdded(w *cli.Text, saved []added.Client, dryRun bool) {
+func describeAdded(w *cli.Text, saved []transcript.Added, dryRun bool) {
 	verb := "Added"
 	if dryRun {
 		verb = "Would add"
 	}
 	for _, client := range saved {
+		if client.PassedOver {
+			w.Line("Passed over %s, which was removed. `hyp-import add %[1]s` adds it again.", client.ID)
+			continue
+		}
 		since := ""
 		if !client.Since.IsZero() {
 			since = ", since " + cli.Time(client.Since)
 		}
 		w.Line("%s %s, from %s%s.", verb, client.ID, strings.Join(shownRoots(client.Roots), " and "), since)
+	}
+}
+
+// advise says what an owner may not expect of the clients that were added.
+func advise(env *cli.Env, saved []transcript.Added) {
+	for _, client := range saved {
+		if known, _ := clients.Lookup(client.ID); known.Notice != "" && !client.PassedOver {
+			env.Note("%s", known.Notice)
+		}
+		if client.LaterSince {
+			env.Note("Older rows of %s that were recorded before still leave. `hyp-policy scope` can keep them local.", client.ID)
+		}
 	}
 }
 
@@ -145,7 +163,7 @@ func (o *addOptions) additions(words []string) ([]transcript.Addition, error) {
 		if err != nil {
 			return nil, err
 		}
-		addition := transcript.Addition{ID: client.ID, Since: since, NoReview: o.noReview}
+		addition := transcript.Addition{ID: client.ID, Since: since, NoReview: o.noReview, UnlessRemoved: o.all}
 		addition.Roots, addition.RootsChosen, err = o.roots(client)
 		if err != nil {
 			return nil, err

@@ -21,8 +21,8 @@ import (
 )
 
 const help = `Reads what is new in the transcripts of the clients that you have added, and
-records it in the cache, from where hyp-export sends it. The clients are claude,
-claude-desktop, codex, gemini and copilot. Transcripts are only ever read.
+records it in the cache, from where hyp-export sends it. Transcripts are only
+ever read. hyp-import list names the clients.
 
 A response that may be unfinished waits until a later one begins or its file has
 been idle for ten minutes. A session with a line under an ignore directory is

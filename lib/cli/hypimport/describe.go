@@ -32,7 +32,7 @@ func leftOut(client *transcript.ClientResult) string {
 	}{
 		{client.Duplicates, "row", "seen before"},
 		{client.Ignored, "row", "left out for an ignore directory"},
-		{client.Waiting, "row", "waiting for a response to finish"},
+		{client.Waiting, "row", "waiting"},
 		{client.Unplaced, "session", "left out for lack of a directory"},
 		{client.DamagedLines, "corrupt or oversized line", "skipped"},
 	} {
@@ -59,8 +59,12 @@ func warn(env *cli.Env, result *transcript.Result) {
 		env.Note("This machine has a destination, so the review window would open first.")
 	}
 	if result.ReviewUntil != nil {
-		env.Note("This machine has a destination, so nothing is sent until the review window ends at %s. "+
+		say, cause := env.Note, "This machine has a destination"
+		if result.FoundOldHistory { // which a scheduled run must say too
+			say, cause = env.Alert, "Old sessions have appeared, as from a backup"
+		}
+		say("%s, so nothing is sent until the review window ends at %s. "+
 			"See what would leave with `hyp-status projects`, choose with `hyp-policy scope`, "+
-			"and end the window early with `hyp-export --release`.", cli.Time(*result.ReviewUntil))
+			"and end the window early with `hyp-export --release`.", cause, cli.Time(*result.ReviewUntil))
 	}
 }

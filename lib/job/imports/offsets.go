@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"hypkit/lib/base/statefile"
@@ -37,19 +38,60 @@ var (
 type Summary struct {
 	Reports map[string]Report `json:"reports"` // by client
 	// Taken says, by format and root, whose lines were recorded from each tree, and from when.
-	Taken map[string]map[string]time.Time `json:"taken"`
+	Taken   map[string]map[string]time.Time `json:"taken"`
+	Version int                             `json:"read_under"` // the added.Version of the entries that are not to be read Again
+	Cached  Cached                          `json:"cached"`
+	// FormerIDsUntil is when this machine stopped recording rows under an agents.Message.FormerID, if it ever did.
+	FormerIDsUntil time.Time `json:"former_ids_until,omitzero"`
 }
 
-// Entry is what is known of one transcript file. All but Waiting are hashes.
+// Cached says which rows the cache of messages held, so that the loss of a segment can be told.
+type Cached struct {
+	Ranges [][2]uint64 `json:"ranges"` // the first and last numbers of each run of segments, in order
+	Pruned int64       `json:"pruned"` // segment.PrunedSize
+}
+
+// Equal reports whether nothing has changed.
+func (c Cached) Equal(other Cached) bool {
+	return c.Pruned == other.Pruned && slices.Equal(c.Ranges, other.Ranges)
+}
+
+// Covers reports whether each of the earlier ranges is still within one.
+func (c Cached) Covers(earlier Cached) bool {
+	for _, old := range earlier.Ranges {
+		if !slices.ContainsFunc(c.Ranges, func(now [2]uint64) bool { return now[0] <= old[0] && old[1] <= now[1] }) {
+			return false
+		}
+	}
+	return true
+}
+
+// Entry is what is known of one transcript file. The numbers are hashes.
 type Entry struct {
 	Tree, Path, Name uint64
 	Stamp            uint64 // agents.File.Stamp when it was read to its end, else 0
 	Waiting          bool   // lines of it wait for the file to be idle
+	Again            bool   // it is to be read from its start
 
 	bookmark []byte // if it has changed since the offsets were saved
 	at       int64
 	size     uint32
 	checksum uint32
+}
+
+const (
+	waitingBit = 1 << iota
+	againBit
+)
+
+func (e *Entry) flags() (bits byte) {
+	if e.Waiting {
+		bits |= waitingBit
+	}
+	if e.Again {
+		bits |= againBit
+	}
+	return bits
 }
 
 // SetBookmark records where reading stopped, in a form that is the source's own.
@@ -127,7 +169,8 @@ func (o *Offsets) read(withTable bool) error {
 		row := table[i*entryBytes:]
 		o.Entries[i] = Entry{
 			Tree: order.Uint64(row), Path: order.Uint64(row[8:]), Name: order.Uint64(row[16:]), Stamp: order.Uint64(row[24:]),
-			size: order.Uint32(row[32:]), checksum: order.Uint32(row[36:]), Waiting: row[40] != 0, at: at,
+			size: order.Uint32(row[32:]), checksum: order.Uint32(row[36:]), at: at,
+			Waiting: row[40]&waitingBit != 0, Again: row[40]&againBit != 0,
 		}
 		at += int64(o.Entries[i].size)
 	}
@@ -147,6 +190,23 @@ func (o *Offsets) readSection(description []byte) ([]byte, error) {
 		return nil, errChecksum
 	}
 	return section, nil
+}
+
+// ByPath returns the index of each entry, by its Path.
+func (o *Offsets) ByPath() map[uint64]int {
+	byPath := make(map[uint64]int, len(o.Entries))
+	for i := range o.Entries {
+		byPath[o.Entries[i].Path] = i
+	}
+	return byPath
+}
+
+// Rewind has every file read again from its start.
+func (o *Offsets) Rewind() {
+	for i := range o.Entries {
+		o.Entries[i].Stamp = 0
+		o.Entries[i].Again = true
+	}
 }
 
 // Bookmark returns what SetBookmark was given. It returns nil if that is damaged, and the transcript is then
@@ -210,10 +270,7 @@ func (o *Offsets) encodeFront() ([]byte, error) {
 		}
 		table = order.AppendUint32(table, entry.size)
 		table = order.AppendUint32(table, entry.checksum)
-		table = append(table, 0)
-		if entry.Waiting {
-			table[len(table)-1] = 1
-		}
+		table = append(table, entry.flags())
 	}
 	front := []byte(offsetsMagic)
 	for _, section := range [][]byte{summary, table} {

@@ -8,7 +8,10 @@
 package imports
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -33,6 +36,7 @@ type Report struct {
 	// Unreadable names the first few files and directories that the last run could not read.
 	Unreadable    []agents.FileProblem `json:"unreadable,omitempty"`
 	NotUnderstood int64                `json:"bytes_not_understood"` // since the last run that understood a line
+	HadFolder     bool                 `json:"had_folder,omitempty"` // one of its roots has existed
 
 	// Totals over all runs.
 	Rows         int64    `json:"rows"`
@@ -55,6 +59,9 @@ func Load(state statefile.Dir) ([]Status, error) {
 		return nil, err
 	}
 	summary, err := loadSummary(state)
+	if err == nil {
+		err = unsavedFailure(state)
+	}
 	statuses := make([]Status, len(list))
 	for i, client := range list {
 		statuses[i] = Status{Client: client, Report: summary.Reports[client.ID]}
@@ -63,6 +70,26 @@ func Load(state statefile.Dir) ([]Status, error) {
 		}
 	}
 	return statuses, nil
+}
+
+func failurePath(state statefile.Dir) string { return state.HypkitPath("import", "failed") }
+
+// NoteUnsaved records a failure that the offsets couldn't take, or with nil that there is none. The file's
+// being there is the record, since a full disk leaves it empty.
+func NoteUnsaved(state statefile.Dir, failure error) {
+	if failure == nil {
+		_ = os.Remove(failurePath(state))
+		return
+	}
+	_ = os.WriteFile(failurePath(state), []byte(fault.Headline(failure)), 0o600)
+}
+
+func unsavedFailure(state statefile.Dir) error {
+	cause, err := os.ReadFile(failurePath(state))
+	if err != nil {
+		return nil
+	}
+	return errors.New(cmp.Or(string(cause), "it could write nothing, so the disk may be full"))
 }
 
 // Problems returns the reasons why the client's history may not be getting in, each as a clause for
@@ -75,9 +102,9 @@ func (s Status) Problems() []string {
 	for _, file := range s.Unreadable {
 		problems = append(problems, fmt.Sprintf("the last import of %s could not read %s: %s", s.ID, file.Path, file.Cause))
 	}
-	if !slices.ContainsFunc(s.Roots, statefile.Exists) && clients.Found(s.ID) {
-		problems = append(problems, fmt.Sprintf("its transcripts are here, but it is read from %s, which doesn't exist; "+
-			"add it again with --from", strings.Join(s.Roots, " and ")))
+	if !slices.ContainsFunc(s.Roots, statefile.Exists) && (s.HadFolder || s.Rows > 0 || clients.Found(s.ID)) {
+		problems = append(problems, fmt.Sprintf("it is read from %s, which doesn't exist; if its transcripts have moved, "+
+			"run `hyp-import add %s --from DIR`", strings.Join(s.Roots, " and "), s.ID))
 	}
 	if s.NotUnderstood >= MaxNotUnderstood {
 		problems = append(problems, fmt.Sprintf(

@@ -80,11 +80,10 @@ func (f *facts) isIgnored(session string) bool {
 	return ignored
 }
 
-// contradict reports whether rows were made that would not be, given what is known now. newest has the
-// time of each session's newest row.
-func (f *facts) contradict(newest map[string]int64) bool {
-	for session, micros := range newest {
-		if from, ignored := f.ignored[session]; ignored && micros > from {
+// contradict reports whether rows were made that would not be, given what is known now.
+func (f *facts) contradict(newest map[string]newestRow) bool {
+	for session, row := range newest {
+		if from, ignored := f.ignored[session]; ignored && row.micros > from {
 			return true
 		}
 	}

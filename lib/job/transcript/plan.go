@@ -7,21 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
 	"hypkit/lib/agents"
-	"hypkit/lib/agents/clients"
 	"hypkit/lib/job/imports"
 	"hypkit/lib/privacy/added"
 )
 
-// tree is a directory of transcripts, and whose lines are recorded from it.
+// tree is a directory of histories, as a run found it.
 type tree struct {
-	source   agents.Source
-	key      string // names it in the offsets
-	root     string
-	hash     uint64
-	taken    map[string]time.Time // by client: from when
+	*imports.Tree
 	problems []agents.FileProblem
 }
 
@@ -32,6 +25,9 @@ type history struct {
 	created int64
 	entry   int // in the offsets, or -1 if the path is new
 	resume  int // the entry that may say where to start, or -1
+	// unsaved is the bookmark for the next round, once some lines have had to wait for policy. The saved one
+	// stays before them.
+	unsaved []byte
 }
 
 // plan is the files that a run must read.
@@ -46,29 +42,26 @@ type plan struct {
 }
 
 func makePlan(list []added.Client, offsets *imports.Offsets) *plan {
-	p := &plan{began: time.Now(), offsets: offsets, trees: treesOf(list), files: map[string][]agents.File{}}
-	for _, tree := range p.trees {
-		p.checkTaken(tree)
+	p := &plan{began: time.Now(), offsets: offsets, files: map[string][]agents.File{}}
+	for _, listed := range imports.TreesOf(list) {
+		p.trees = append(p.trees, &tree{Tree: listed})
+		p.checkTaken(listed)
 	}
-	byPath := make(map[uint64]int, len(offsets.Entries))
-	for i := range offsets.Entries {
-		byPath[offsets.Entries[i].Path] = i
-	}
+	byPath := offsets.ByPath()
 	p.listed = make([]bool, len(offsets.Entries))
 	for _, tree := range p.trees {
-		files, problems := agents.List(tree.source, tree.root)
-		p.files[tree.source.Format()] = append(p.files[tree.source.Format()], files...)
+		files, problems := agents.List(tree.Source, tree.Root)
+		p.files[tree.Source.Format()] = append(p.files[tree.Source.Format()], files...)
 		tree.problems = problems
 		slices.SortFunc(tree.problems, func(a, b agents.FileProblem) int { return strings.Compare(a.Path, b.Path) })
 		for _, file := range files {
-			i, known := byPath[tree.pathHash(file.Path)]
+			i, known := byPath[tree.PathHash(file.Path)]
 			if !known {
 				p.changed = append(p.changed, &history{File: file, tree: tree, entry: -1, resume: -1})
 				continue
 			}
 			p.listed[i] = true
-			entry := &offsets.Entries[i]
-			if entry.Stamp != file.Stamp || entry.Waiting && agents.IsIdle(file.Modified, p.began) {
+			if !offsets.Entries[i].DueSince(file).IsZero() {
 				p.changed = append(p.changed, &history{File: file, tree: tree, entry: i, resume: i})
 			}
 		}
@@ -78,62 +71,18 @@ func makePlan(list []added.Client, offsets *imports.Offsets) *plan {
 	return p
 }
 
-func treesOf(list []added.Client) []*tree {
-	var trees []*tree
-	for _, client := range list {
-		known, isKnown := clients.Lookup(client.ID)
-		if !isKnown {
-			continue
-		}
-		for _, root := range client.Roots {
-			key := known.Source.Format() + ":" + root
-			i := slices.IndexFunc(trees, func(t *tree) bool { return t.key == key })
-			if i < 0 {
-				i = len(trees)
-				trees = append(trees, &tree{
-					source: known.Source, key: key, root: root, hash: xxh3.HashString(key), taken: map[string]time.Time{},
-				})
-			}
-			trees[i].taken[client.ID] = client.Since
-		}
-	}
-	return trees
-}
-
-func (t *tree) pathHash(path string) uint64 { return xxh3.HashString(path) ^ t.hash }
-
-// nameHash is the same for a file that was moved or compressed, if its source allows for that.
-func (t *tree) nameHash(path string) uint64 {
-	movable, canMove := t.source.(agents.Movable)
-	if !canMove {
-		return t.pathHash(path)
-	}
-	return xxh3.HashString(t.source.Format() + ":" + movable.LastingName(path))
-}
-
-// clientOf returns whose a file is, or "" if that client's lines are not taken. named is what its source says.
-func (t *tree) clientOf(named string) string {
-	if named == "" {
-		return slices.Min(slices.Collect(maps.Keys(t.taken)))
-	}
-	if _, taken := t.taken[named]; !taken {
-		return ""
-	}
-	return named
-}
-
 // checkTaken forgets a tree's offsets if lines that earlier runs passed over are now wanted.
-func (p *plan) checkTaken(tree *tree) {
-	before := p.offsets.Taken[tree.key]
-	if maps.EqualFunc(before, tree.taken, time.Time.Equal) {
+func (p *plan) checkTaken(tree *imports.Tree) {
+	before := p.offsets.Taken[tree.Key]
+	if maps.EqualFunc(before, tree.Taken, time.Time.Equal) {
 		return
 	}
 	p.takenChanged = true
-	p.offsets.Taken[tree.key] = tree.taken
-	for client, since := range tree.taken {
+	p.offsets.Taken[tree.Key] = tree.Taken
+	for client, since := range tree.Taken {
 		sinceBefore, wasTaken := before[client]
 		if !wasTaken || since.Before(sinceBefore) {
-			p.offsets.Entries = slices.DeleteFunc(p.offsets.Entries, func(e imports.Entry) bool { return e.Tree == tree.hash })
+			p.offsets.Entries = slices.DeleteFunc(p.offsets.Entries, func(e imports.Entry) bool { return e.Tree == tree.Hash })
 			return
 		}
 	}
@@ -153,13 +102,13 @@ func (p *plan) findMoved() {
 				byName[p.offsets.Entries[i].Name] = i
 			}
 		}
-		i, known := byName[history.tree.nameHash(history.Path)]
+		i, known := byName[history.tree.NameHash(history.Path)]
 		if !known {
 			continue
 		}
 		// The lines before that offset must have been read for the same clients and dates.
 		from := p.treeOf(&p.offsets.Entries[i])
-		if from != nil && maps.EqualFunc(from.taken, history.tree.taken, time.Time.Equal) {
+		if from != nil && maps.EqualFunc(from.Taken, history.tree.Taken, time.Time.Equal) {
 			history.resume = i
 		}
 	}
@@ -168,7 +117,7 @@ func (p *plan) findMoved() {
 // treeOf returns an entry's tree, or nil if no added client has it.
 func (p *plan) treeOf(entry *imports.Entry) *tree {
 	for _, tree := range p.trees {
-		if tree.hash == entry.Tree {
+		if tree.Hash == entry.Tree {
 			return tree
 		}
 	}
@@ -207,7 +156,7 @@ func (p *plan) remember(history *history, stop agents.Stop) {
 	if history.entry < 0 {
 		history.entry = len(p.offsets.Entries)
 		tree := history.tree
-		entry := imports.Entry{Tree: tree.hash, Path: tree.pathHash(history.Path), Name: tree.nameHash(history.Path)}
+		entry := imports.Entry{Tree: tree.Hash, Path: tree.PathHash(history.Path), Name: tree.NameHash(history.Path)}
 		p.offsets.Entries = append(p.offsets.Entries, entry)
 	}
 	history.resume = history.entry
@@ -217,5 +166,6 @@ func (p *plan) remember(history *history, stop agents.Stop) {
 		entry.Stamp = history.Stamp
 	}
 	entry.Waiting = stop.Waiting
+	entry.Again = false
 	entry.SetBookmark(stop.Bookmark)
 }

@@ -11,6 +11,7 @@ type outcome struct {
 	agents.Stop
 	counts     map[string]*Counts // by client
 	damagedFor string             // the client to name it to, if it had damaged lines
+	blockedBy  string             // a file that policy can't open, for which some lines wait
 	err        error
 }
 
@@ -20,6 +21,8 @@ type recorder struct {
 	task     *task
 	out      *outcome
 	pathHash string
+	retells  bool            // policy is told of the lines that are recorded, too
+	blocked  map[string]bool // the sessions that wait
 
 	lastSession string // and lastPlace: the last that policy was told of
 	lastPlace   agents.Place
@@ -28,17 +31,24 @@ type recorder struct {
 func (w *worker) readFile(ctx context.Context, t *task) *outcome {
 	out := &outcome{counts: map[string]*Counts{}}
 	r := &recorder{worker: w, task: t, out: out, pathHash: agents.ShortHash([]byte(t.Path))}
-	source := t.tree.source
-	from := agents.Start{Path: t.Path, Others: w.round.plan.files[source.Format()]}
-	if t.resume >= 0 {
-		from.Bookmark = w.round.offsets.Bookmark(&w.round.offsets.Entries[t.resume])
-	}
-	out.Stop, out.err = source.Read(from, func(log *agents.Log) bool {
+	r.retells = w.round.isBehind(t.tree.Tree)
+	r.blocked = map[string]bool{}
+	out.Stop, out.err = t.tree.Source.Read(w.round.startOf(t.history), func(log *agents.Log) bool {
 		r.take(log)
 		return w.err == nil && ctx.Err() == nil && !w.round.isFull()
 	})
 	r.countFile()
 	return out
+}
+
+func (r *run) startOf(h *history) agents.Start {
+	from := agents.Start{Path: h.Path, Bookmark: h.unsaved, Others: r.plan.files[h.tree.Source.Format()], Beside: r.readBeside}
+	if h.unsaved == nil && h.resume >= 0 {
+		entry := &r.offsets.Entries[h.resume]
+		from.Bookmark = r.offsets.Bookmark(entry)
+		from.Again = entry.Again
+	}
+	return from
 }
 
 // take goes through a log in the order in which it was written, and empties it.
@@ -61,17 +71,22 @@ func (r *recorder) takeMessage(message *agents.Message, waits bool) {
 	r.round.room.Add(-max(rows, 1))
 	message.Place = r.locate(message.Place)
 	r.notePlace(message.Session, message.Place, message.Time)
+	r.noteWorkDirs(message)
+	message.Time = r.timeOf(message)
+	isRecorded := false
 	switch {
 	case !r.isWanted(message):
-		r.noteLeftOut(message)
-	case waits:
+	case waits || r.blocked[message.Session]:
 		r.countsOf(message.Client).Waiting += rows
-		r.noteLeftOut(message)
 	case r.round.facts.isIgnored(message.Session):
 		r.countsOf(message.Client).Ignored += rows
-		r.noteLeftOut(message)
+	case r.hasFormerRows(message):
+		r.countsOf(message.Client).Duplicates += rows
 	default:
-		r.record(message)
+		isRecorded = r.record(message)
+	}
+	if !isRecorded || r.retells {
+		r.noteMessage(message)
 	}
 }
 
@@ -80,8 +95,8 @@ func (r *recorder) isWanted(message *agents.Message) bool {
 	if message.Replayed || len(message.Blocks) == 0 || message.Cwd == "" {
 		return false
 	}
-	since, taken := r.task.tree.taken[message.Client]
-	return taken && (since.IsZero() || r.timeOf(message) >= since.UnixMicro())
+	since, taken := r.task.tree.Taken[message.Client]
+	return taken && (since.IsZero() || message.Time >= since.UnixMicro())
 }
 
 // timeOf dates a message by its line, else by the start of its conversation, else by the clock.
@@ -95,9 +110,8 @@ func (r *recorder) timeOf(message *agents.Message) int64 {
 	return r.round.plan.began.UnixMicro()
 }
 
-// record adds a row for each block that the round has not had.
-func (r *recorder) record(message *agents.Message) {
-	message.Time = r.timeOf(message)
+// record adds a row for each block that the round has not had, and reports whether that was all of them.
+func (r *recorder) record(message *agents.Message) bool {
 	r.row.setMessage(message)
 	made := 0
 	for i := range message.Blocks {
@@ -111,19 +125,20 @@ func (r *recorder) record(message *agents.Message) {
 	counts := r.countsOf(message.Client)
 	counts.Rows += int64(made)
 	counts.Duplicates += int64(len(message.Blocks) - made)
-	if made > 0 {
-		r.newest[message.Session] = max(r.newest[message.Session], message.Time)
+	if made > 0 && message.Time >= r.newest[message.Session].micros {
+		r.newest[message.Session] = newestRow{message.Time, message.Client, placeForPolicy(message.Place)}
 	}
-	if made < len(message.Blocks) {
-		r.noteLeftOut(message)
-	}
+	return made == len(message.Blocks)
 }
 
 // countFile adds the counts that no one row gives.
 func (r *recorder) countFile() {
 	stop := &r.out.Stop
-	client := r.task.tree.clientOf(stop.Client)
+	client := r.task.tree.ClientOf(stop.Client)
 	if client == "" || stop.Bookmark == nil {
+		return
+	}
+	if r.out.blockedBy != "" { // it is read again, and counted then
 		return
 	}
 	counts := r.countsOf(client)

@@ -13,7 +13,6 @@ import (
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/cache"
 	"hypkit/lib/cache/segment"
-	"hypkit/lib/privacy/added"
 	"hypkit/lib/privacy/sessions"
 )
 
@@ -37,6 +36,7 @@ type round struct {
 	mu       sync.Mutex
 	owners   map[xxh3.Uint128]int32 // by part id: the task that made the row
 	allNotes sessions.Notes         // of all workers, once they have ended
+	newest   map[string]newestRow   // likewise, by session
 	stale    bool                   // rows were made that later lines contradict
 }
 
@@ -57,7 +57,7 @@ func (r *run) readRound(ctx context.Context, histories []*history) ([]*history, 
 		return nil, err
 	}
 	defer batch.Close()
-	round := &round{run: r, batch: batch, owners: map[xxh3.Uint128]int32{}}
+	round := &round{run: r, batch: batch, owners: map[xxh3.Uint128]int32{}, newest: map[string]newestRow{}}
 	round.filesBefore = len(r.plan.changed) - len(histories)
 	fitting := min(len(histories), defaultRoundSize/fileWeight)
 	if err := round.read(ctx, histories[:fitting]); err != nil {
@@ -94,8 +94,13 @@ func (r *round) read(ctx context.Context, histories []*history) error {
 	r.owners = nil // the commit needs the memory
 	for _, w := range workers {
 		r.allNotes.Merge(&w.notes)
-		r.stale = r.stale || r.facts.contradict(w.newest)
+		for session, row := range w.newest {
+			if row.micros >= r.newest[session].micros {
+				r.newest[session] = row
+			}
+		}
 	}
+	r.stale = r.facts.contradict(r.newest)
 	return r.facts.err
 }
 
@@ -165,17 +170,7 @@ func (r *round) end(t *task) {
 
 // commit stores the notes and the rows, and adds the round's counts to the result.
 func (r *round) commit(ctx context.Context) error {
-	counts := map[string]*Counts{}
-	for _, client := range r.clients {
-		counts[client.ID] = &Counts{}
-	}
-	for _, t := range r.tasks {
-		if t.outcome != nil {
-			for id, count := range t.outcome.counts {
-				counts[id].add(count)
-			}
-		}
-	}
+	counts := r.counts()
 	committed, err := r.batch.Commit(ctx, segment.CommitOptions{
 		DropPruned: true,
 		OnDuplicate: func(row segment.Duplicate) {
@@ -185,42 +180,50 @@ func (r *round) commit(ctx context.Context) error {
 			count.Duplicates++
 		},
 		Guard: func(publish func() error) error {
-			if err := r.openReview(ctx, counts); err != nil {
+			if err := r.checkReview(ctx, counts); err != nil {
+				return err
+			}
+			if err := r.openReview(ctx); err != nil {
 				return err
 			}
 			return r.policy.Commit(ctx, &r.allNotes, publish)
 		},
 	})
+	if err == nil && r.DryRun { // in which no Guard is called
+		err = r.checkReview(ctx, counts)
+	}
 	if err != nil {
 		return err
 	}
 	for id, count := range counts {
 		r.result.Client(id).add(count)
 	}
-	r.result.NeedsReview = r.result.NeedsReview || r.needsReview(counts)
 	r.result.Rows += committed.Rows
 	r.result.Warnings = append(r.result.Warnings, committed.Warnings...)
 	return nil
 }
 
-// needsReview reports whether the counts are of a newly added client's history, which could leave.
-func (r *run) needsReview(counts map[string]*Counts) bool {
-	return r.policy.HasDestination() && slices.ContainsFunc(r.clients, func(client added.Client) bool {
-		return client.AwaitsReview && counts[client.ID].Rows+counts[client.ID].Waiting > 0
-	})
+// counts sums the tasks' counts, by client.
+func (r *round) counts() map[string]*Counts {
+	counts := map[string]*Counts{}
+	for _, client := range r.list.Clients {
+		counts[client.ID] = &Counts{}
+	}
+	for _, t := range r.tasks {
+		if t.outcome != nil {
+			for id, count := range t.outcome.counts {
+				counts[id].add(count)
+			}
+		}
+	}
+	return counts
 }
 
-// openReview opens the review window before such history enters the cache.
-func (r *run) openReview(ctx context.Context, counts map[string]*Counts) error {
-	if r.result.ReviewUntil != nil || !r.needsReview(counts) {
-		return nil
+func (r *run) warnOfWait(blockedBy string) {
+	warning := "Some sessions wait to be imported, since `" + blockedBy + "` can't be opened and may keep them out."
+	if blockedBy != "" && !slices.Contains(r.result.Warnings, warning) {
+		r.result.Warnings = append(r.result.Warnings, warning)
 	}
-	until, err := r.policy.OpenReviewWindow(ctx)
-	if err != nil {
-		return err
-	}
-	r.result.ReviewUntil = &until
-	return nil
 }
 
 // remember moves the offsets on, and returns the histories that have more to read.
@@ -231,7 +234,10 @@ func (r *round) remember() (left []*history) {
 			left = append(left, t.history)
 			continue
 		}
-		if outcome.Bookmark != nil {
+		if outcome.blockedBy != "" || t.unsaved != nil {
+			t.unsaved = outcome.Bookmark
+			r.warnOfWait(outcome.blockedBy)
+		} else if outcome.Bookmark != nil {
 			r.plan.remember(t.history, outcome.Stop)
 		}
 		if client := r.result.Client(outcome.damagedFor); client != nil {

@@ -6,10 +6,12 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"hypkit/lib/agents"
 	"hypkit/lib/base/fault"
+	"hypkit/lib/base/statefile"
 	"hypkit/lib/job/imports"
 	"hypkit/lib/privacy/added"
 )
@@ -20,17 +22,23 @@ const maxNamedFiles = 10
 // run is one import, under the lock.
 type run struct {
 	*Importer
-	clients []added.Client
-	offsets *imports.Offsets
-	before  map[string]imports.Report // as the run found them
-	plan    *plan
-	policy  Policy
-	facts   *facts
-	result  *Result
+	list       *added.List
+	unreviewed []string // the clients that are being added with --no-review
+	offsets    *imports.Offsets
+	before     map[string]imports.Report // as the run found them
+	plan       *plan
+	policy     Policy
+	facts      *facts
+	result     *Result
+
+	hasNews    bool                        // for the offsets, beside the entries and the reports
+	beside     sync.Map                    // by path: the files that sources have asked for
+	formerRows func() (*formerRows, error) // reads them once
 }
 
-func (im *Importer) run(ctx context.Context, clients []added.Client) (*Result, error) {
-	r := &run{Importer: im, clients: clients, result: im.newResult(clients)}
+func (im *Importer) run(ctx context.Context, list *added.List, unreviewed []string) (*Result, error) {
+	r := &run{Importer: im, list: list, unreviewed: unreviewed, result: im.newResult(list.Clients)}
+	r.formerRows = sync.OnceValues(func() (*formerRows, error) { return r.readFormerRows(ctx) })
 	offsets, err := imports.OpenOffsets(im.State)
 	if err != nil {
 		return r.result, err
@@ -38,7 +46,9 @@ func (im *Importer) run(ctx context.Context, clients []added.Client) (*Result, e
 	defer offsets.Close()
 	r.offsets = offsets
 	r.before = maps.Clone(offsets.Reports)
-	r.plan = makePlan(clients, offsets)
+	r.checkVersion()
+	r.checkSegments()
+	r.plan = makePlan(list.Clients, offsets)
 	for _, tree := range r.plan.trees {
 		r.noteUnreadable(tree, tree.problems...)
 	}
@@ -46,7 +56,13 @@ func (im *Importer) run(ctx context.Context, clients []added.Client) (*Result, e
 	if ctx.Err() != nil {
 		return r.result, context.Cause(ctx)
 	}
-	err = errors.Join(err, r.finish(err))
+	unsaved := r.finish(err)
+	if !r.DryRun {
+		imports.NoteUnsaved(r.State, unsaved)
+	}
+	if err == nil {
+		err = unsaved
+	}
 	return r.result, errors.Join(err, r.result.unreadableError())
 }
 
@@ -71,6 +87,7 @@ func (r *run) readAll(ctx context.Context) error {
 			r.plan.forgetVanished()
 		}
 		r.updateReports(nil)
+		r.noteSegments()
 		if err := r.saveOffsets(); err != nil {
 			return err
 		}
@@ -78,41 +95,55 @@ func (r *run) readAll(ctx context.Context) error {
 	return nil
 }
 
+// readBeside is agents.Start.Beside.
+func (r *run) readBeside(path string) []byte {
+	data, known := r.beside.Load(path)
+	if !known {
+		data, _ = r.beside.LoadOrStore(path, agents.ReadSmallFile(path))
+	}
+	return data.([]byte)
+}
+
 func (r *run) noteUnreadable(tree *tree, problems ...agents.FileProblem) {
-	for id := range tree.taken {
+	for id := range tree.Taken {
 		client := r.result.Client(id)
 		client.Unreadable = append(client.Unreadable, problems...)
 	}
 }
 
-// finish saves how the run went, if that is news, and ends the wait for review of what has been read.
+// finish saves how the run went, if that is news, and ends the waits of the clients that have been read.
 func (r *run) finish(failure error) error {
 	if fault.ExitOf(failure) == fault.ExitBusy {
 		return nil
 	}
 	saved := maps.Clone(r.offsets.Reports)
 	r.updateReports(failure)
-	if r.plan.takenChanged || !reflect.DeepEqual(saved, r.offsets.Reports) {
+	if r.hasNews || r.plan.takenChanged || !reflect.DeepEqual(saved, r.offsets.Reports) {
 		if err := r.saveOffsets(); err != nil {
 			return err
 		}
 	}
 	changed := false
-	for i := range r.clients {
-		client := &r.clients[i]
+	for i := range r.list.Clients {
+		client := &r.list.Clients[i]
 		allRead := failure == nil && (len(r.result.Client(client.ID).Unreadable) == 0 || r.result.ReviewUntil != nil)
 		if client.AwaitsReview && allRead {
 			client.AwaitsReview = false
+			changed = true
+		}
+		if client.IsBehind() && failure == nil {
+			client.ReadUnder = added.Version
 			changed = true
 		}
 	}
 	if !changed {
 		return nil
 	}
-	return r.saveClients(r.clients)
+	return r.saveClients(r.list)
 }
 
 func (r *run) saveOffsets() error {
+	r.hasNews = false
 	r.plan.takenChanged = false
 	if r.DryRun {
 		return nil
@@ -122,8 +153,9 @@ func (r *run) saveOffsets() error {
 
 // updateReports makes each client's report what it was before the run, plus the run so far.
 func (r *run) updateReports(failure error) {
-	for _, client := range r.result.Clients {
+	for i, client := range r.result.Clients {
 		report := r.before[client.ID]
+		report.HadFolder = report.HadFolder || slices.ContainsFunc(r.list.Clients[i].Roots, statefile.Exists)
 		report.Error = ""
 		if failure != nil {
 			report.Error = fault.Headline(failure)

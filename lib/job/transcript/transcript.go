@@ -23,6 +23,7 @@ import (
 	"hypkit/lib/agents"
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/statefile"
+	"hypkit/lib/cache"
 	"hypkit/lib/privacy/added"
 	"hypkit/lib/privacy/sessions"
 )
@@ -32,7 +33,9 @@ type Policy interface {
 	Ignores(cwd string) bool
 	IgnoresSession(session string) (bool, error)
 	Repository(cwd string) (root, origin string)
+	Blocked(cwd string) string
 	HasDestination() bool
+	AnyNewMayLeave(ctx context.Context, origins []cache.Origin) (bool, error)
 	IsOrgManaged(client string) bool
 	OpenReviewWindow(ctx context.Context) (time.Time, error)
 	Commit(ctx context.Context, notes *sessions.Notes, publish func() error) error
@@ -57,8 +60,10 @@ type Result struct {
 	Rows        int64           `json:"rows"`
 	ReviewUntil *time.Time      `json:"review_until"` // if this run opened the review window
 	NeedsReview bool            `json:"needs_review"` // it opened the window, or would have but for a dry run
-	DryRun      bool            `json:"dry_run"`
-	Warnings    []string        `json:"-"` // trouble that cost no row
+	// FoundOldHistory says that the cause is not an add, but sessions that came back, as from a backup.
+	FoundOldHistory bool     `json:"found_old_history"`
+	DryRun          bool     `json:"dry_run"`
+	Warnings        []string `json:"-"` // trouble that cost no row
 }
 
 // ClientResult says what a run did for one client.
@@ -75,7 +80,7 @@ type Counts struct {
 	Rows         int64 `json:"rows"`
 	Duplicates   int64 `json:"duplicates"`        // rows that were recorded before
 	Ignored      int64 `json:"ignored"`           // rows of sessions with a line under an ignore directory
-	Waiting      int64 `json:"waiting"`           // rows that are not final yet
+	Waiting      int64 `json:"waiting"`           // rows that are not final, or can't be judged, yet
 	DamagedLines int64 `json:"damaged_lines"`     // corrupt, or past the row limit
 	Unplaced     int64 `json:"unplaced_sessions"` // whose directory can't be told
 
@@ -102,11 +107,11 @@ func (im *Importer) Run(ctx context.Context) (*Result, error) {
 	if len(clients) == 0 {
 		return im.newResult(nil), err
 	}
-	return im.withClients(ctx, func(clients []added.Client) (*Result, error) { return im.run(ctx, clients) })
+	return im.withClients(ctx, func(list *added.List) (*Result, error) { return im.run(ctx, list, nil) })
 }
 
 // withClients calls do with the added clients, while no other command can change them.
-func (im *Importer) withClients(ctx context.Context, do func([]added.Client) (*Result, error)) (*Result, error) {
+func (im *Importer) withClients(ctx context.Context, do func(*added.List) (*Result, error)) (*Result, error) {
 	if !im.DryRun {
 		unlock, err := im.State.Lock(ctx, statefile.ImportLock)
 		if err != nil {
@@ -114,11 +119,11 @@ func (im *Importer) withClients(ctx context.Context, do func([]added.Client) (*R
 		}
 		defer unlock()
 	}
-	clients, err := added.Load(im.State)
+	list, err := added.LoadList(im.State)
 	if err != nil {
 		return im.newResult(nil), err
 	}
-	return do(clients)
+	return do(&list)
 }
 
 func (im *Importer) newResult(clients []added.Client) *Result {

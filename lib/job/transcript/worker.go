@@ -17,7 +17,7 @@ type worker struct {
 	groupBytes   int
 	groupLimit   int // with many workers it is lower, so that their memory together stays the same
 	notes        sessions.Notes
-	newest       map[string]int64      // by session: the time of its newest row
+	newest       map[string]newestRow  // by session
 	repositories map[string]repository // by directory
 	err          error                 // a failure to write, which ends the round
 }
@@ -26,7 +26,7 @@ func newWorker(r *round) *worker {
 	return &worker{
 		round: r, row: newRow(), group: r.batch.NewRows(),
 		groupLimit: 2 * rowfile.GroupBytes / max(cache.Workers(), 2),
-		newest:     map[string]int64{}, repositories: map[string]repository{},
+		newest:     map[string]newestRow{}, repositories: map[string]repository{},
 	}
 }
 

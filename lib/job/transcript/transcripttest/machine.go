@@ -52,6 +52,7 @@ type Machine struct {
 	Importer    transcript.Importer
 	Home        string
 	stopAt      int
+	BlockedDir  string // whose .hypignore can't be opened
 	Destination bool
 	Reviews     int
 	Notes       sessions.Notes // all that policy was told
@@ -84,6 +85,15 @@ func (m policy) Ignores(cwd string) bool                { return cwd == "/ignore
 func (m policy) IgnoresSession(id string) (bool, error) { return id == "ignored-before", nil }
 func (m policy) HasDestination() bool                   { return m.Destination }
 func (m policy) IsOrgManaged(string) bool               { return false }
+
+func (m policy) Blocked(cwd string) string {
+	if cwd == m.BlockedDir {
+		return cwd + "/.hypignore"
+	}
+	return ""
+}
+
+func (m policy) AnyNewMayLeave(context.Context, []cache.Origin) (bool, error) { return false, nil }
 
 func (m policy) Repository(cwd string) (root, origin string) {
 	if cwd == "/repo" {

@@ -1,0 +1,146 @@
+package claude
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"hypkit/lib/agents"
+	"hypkit/lib/base/catalog"
+	"hypkit/lib/format/jsonscan"
+)
+
+// This file tells policy what a line says of its session, beyond its cwd and its message.
+
+func (r *reader) tellFacts(micros int64) {
+	l := &r.line
+	session := r.state.Session.ID
+	r.log.Link(session, l.origin())
+	r.log.Link(session, agents.Name(l.parentSession, ""))
+	r.tellClients()
+	r.tellAttachment(micros)
+	r.tellProgress()
+	r.tellAddedDirectory(micros)
+	if l.plan != nil {
+		r.log.HandedPlan(session, lastTranscriptIn(l.content.Text()+agents.JoinTexts(l.content)))
+	}
+}
+
+// lastTranscriptIn returns the session of the last transcript that a text names, or "".
+func lastTranscriptIn(text string) string {
+	path := text[:max(strings.LastIndex(text, ".jsonl"), 0)]
+	return agents.UUIDIn(path[strings.LastIndexAny(path, `/\`)+1:])
+}
+
+// drivers are the clients that run Claude Code as their model. They lend it their own tools, as a server
+// that is named after them.
+var drivers = []string{"opencode", "openclaw"}
+
+// tellClients tells of the other clients that have a part in the session.
+func (r *reader) tellClients() {
+	l := &r.line
+	session := &r.state.Session
+	if l.entrypoint.IsString() && !l.entrypoint.Is(session.Entrypoint) && !r.isSubagent {
+		r.belongsTo(clientOf(r.path, session.Entrypoint))
+		r.belongsTo(clientOf(r.path, l.entrypoint.Text()))
+	}
+	for i := range l.parts {
+		r.tellDriver(l.parts[i].name)
+	}
+	if l.attachmentType.Is("deferred_tools_delta") {
+		for tool := range l.attachment.Get("addedNames").Elements() {
+			r.tellDriver(tool)
+		}
+	}
+	for _, driver := range drivers {
+		if l.mcpServer.Is(driver) && strings.HasPrefix(session.Entrypoint, "sdk-") {
+			r.belongsTo(driver)
+		}
+	}
+}
+
+// tellDriver tells of the client that a tool was lent by. People also add a server of such a name
+// themselves, to delegate the other way, and its tools repeat that name.
+func (r *reader) tellDriver(tool jsonscan.Value) {
+	rest, isServed := bytes.CutPrefix(tool, []byte(`"mcp__`))
+	if !isServed {
+		return
+	}
+	server, name, _ := strings.Cut(string(rest), "__")
+	for _, driver := range drivers {
+		if server == driver && !strings.HasPrefix(name, driver+"_") {
+			r.belongsTo(driver)
+		}
+	}
+}
+
+func (r *reader) belongsTo(client string) { r.log.BelongsTo(r.state.Session.ID, client) }
+
+// tellAttachment tells of the directories that the user added, and of a file that is shown to the model.
+func (r *reader) tellAttachment(micros int64) {
+	l := &r.line
+	session := &r.state.Session
+	if l.attachment == nil || l.attachmentType.Is("opened_file_in_ide") { // which is only named
+		return
+	}
+	for key, value := range l.attachment.Members() {
+		switch string(key) {
+		case "filename", "path":
+			r.log.Attached(session.ID, session.Cwd, value)
+		case "snapshot":
+			r.log.AddedAll(session.ID, value.Get("additionalWorkingDirectories"), micros)
+		}
+	}
+}
+
+// tellProgress tells of a subagent's call or result, which its parent's transcript repeats.
+func (r *reader) tellProgress() {
+	session := &r.state.Session
+	for i := range r.line.progress {
+		switch part := &r.line.progress[i]; {
+		case part.input != nil:
+			r.log.Called(session.ID, session.Cwd, part.name.Text(), part.input)
+		case part.content != nil:
+			r.log.Shown(session.ID, session.Cwd, part.block().Text)
+		}
+	}
+}
+
+var addedDirectory = regexp.MustCompile(`^<local-command-stdout>Added (?:\x1b\[1m)?(.+?)(?:\x1b\[22m)? as a working dir`)
+
+// tellAddedDirectory reads the answer to /add-dir, which is all that older versions write of it.
+func (r *reader) tellAddedDirectory(micros int64) {
+	for _, text := range []jsonscan.Value{r.line.content, r.line.notice} {
+		if !bytes.HasPrefix(text, []byte(`"<local-command-stdout>Added `)) {
+			continue
+		}
+		if match := addedDirectory.FindStringSubmatch(text.Text()); match != nil {
+			r.log.WorkedIn(r.state.Session.ID, agents.Place{Cwd: match[1]}, micros)
+		}
+	}
+}
+
+// tellSurroundings tells what the file's place says of a session: whose subagent it is, and which of the
+// user's folders Desktop has shared with the virtual machine in which it runs.
+func (r *reader) tellSurroundings(session string) {
+	if parent, _, isNested := strings.Cut(r.path, "/subagents/"); isNested && agents.UUIDIn(filepath.Base(parent)) != "" {
+		r.log.Link(session, filepath.Base(parent))
+	}
+	if clientOf(r.path, "") != catalog.Desktop {
+		return
+	}
+	home, _, _ := strings.Cut(r.path, "/.claude/projects/")
+	entries, _ := os.ReadDir(filepath.Dir(home)) // it was listed a moment ago
+	for _, entry := range entries {
+		name, isSettings := strings.CutSuffix(entry.Name(), ".json")
+		if !isSettings || !strings.HasPrefix(name, "local_") {
+			continue
+		}
+		settings := jsonscan.Value(bytes.TrimSpace(r.from.Beside(filepath.Join(filepath.Dir(home), entry.Name()))))
+		if name == filepath.Base(home) || bytes.Contains(settings, []byte(`"`+session+`"`)) {
+			r.log.AddedAll(session, settings.Get("userSelectedFolders"), 0)
+		}
+	}
+}
