@@ -1,6 +1,7 @@
 package test
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -33,6 +34,7 @@ const repoName = "git.test/acme/repo"
 type modelRow struct {
 	id, client, cwd, session, remote string
 	dataset                          string
+	names, reads                     string // a directory, and a session, whose file its tool call names
 	date                             int
 	poison                           bool // the org's server may refuse it
 
@@ -63,17 +65,36 @@ type model struct {
 	stored, managed, sessions, dotfiles map[string]bool
 	dirs                                map[string]string
 	orgRepos, ownRepos                  []string
+	isRenamed                           bool // /c is /d
 
-	seen        modelPolicy // by the last writing command
-	ended       []endedPolicy
-	orgSince    int                 // rows up to this are history for the org
-	sessionDirs map[string][]string // as far as a writing command has seen
+	seen     modelPolicy // by the last writing command
+	ended    []endedPolicy
+	orgSince int                      // rows up to this are history for the org
+	known    map[string]*modelSession // as far as a writing command has seen
+}
+
+type modelSession struct {
+	rows       []*modelRow
+	sawC       bool // while /c was there, so that it goes along to /d
+	isRecalled bool
+}
+
+// sessionOf takes rows with no session for one, if they are alike.
+func (m *model) sessionOf(row *modelRow) *modelSession {
+	return m.session(cmp.Or(row.session, row.client+row.cwd+row.remote))
+}
+
+func (m *model) session(id string) *modelSession {
+	if m.known[id] == nil {
+		m.known[id] = &modelSession{}
+	}
+	return m.known[id]
 }
 
 func newModel() *model {
 	return &model{
 		stored: map[string]bool{}, managed: map[string]bool{}, sessions: map[string]bool{}, dotfiles: map[string]bool{},
-		dirs: map[string]string{}, orgSince: longAgo - 1, sessionDirs: map[string][]string{},
+		dirs: map[string]string{}, orgSince: longAgo - 1, known: map[string]*modelSession{},
 	}
 }
 
@@ -103,12 +124,30 @@ func (p *modelPolicy) marks(cwd string) bool {
 	return withholding(classOf(p.dirs, cwd))
 }
 
+// covers reports whether a policy withholds a row: by any row of its session, or of one that it draws on.
 func (m *model) covers(p *modelPolicy, row *modelRow) bool {
+	sessions := []*modelSession{m.sessionOf(row)}
+	for i := 0; i < len(sessions); i++ {
+		if sessions[i].isRecalled || sessions[i].sawC && m.isRenamed && p.marks("/d") {
+			return true
+		}
+		for _, other := range sessions[i].rows {
+			if p.coversAlone(other) {
+				return true
+			}
+			if source := m.session(other.reads); other.reads != "" && !slices.Contains(sessions, source) {
+				sessions = append(sessions, source)
+			}
+		}
+	}
+	return p.coversAlone(row)
+}
+
+func (p *modelPolicy) coversAlone(row *modelRow) bool {
 	isOutside := func(list []string) bool {
 		return list != nil && !slices.ContainsFunc(list, func(entry string) bool { return under(row.remote, entry) })
 	}
-	return p.clients[row.client] || p.sessions[row.session] ||
-		p.marks(row.cwd) || slices.ContainsFunc(m.sessionDirs[row.session], p.marks) ||
+	return p.clients[row.client] || p.sessions[row.session] || p.marks(row.cwd) || row.names != "" && p.marks(row.names) ||
 		slices.ContainsFunc(p.repoLists, isOutside) && classOf(p.dirs, row.cwd) != "sync"
 }
 
@@ -149,9 +188,9 @@ func (m *model) look() {
 
 func (m *model) see(row *modelRow) {
 	row.firstSeen = min(row.firstSeen, m.clock)
-	if row.session != "" {
-		m.sessionDirs[row.session] = append(m.sessionDirs[row.session], row.cwd)
-	}
+	session := m.sessionOf(row)
+	session.rows = append(session.rows, row)
+	session.sawC = session.sawC || row.cwd == "/c" && !m.isRenamed
 }
 
 // setDir follows the Directories paragraph. hasDotfile says whether there is one on disk now.
@@ -168,6 +207,7 @@ func (m *model) setDir(dir, class string, hasDotfile bool) {
 
 // rename marks a directory's new name as its old one is.
 func (m *model) rename(from, to string) {
+	m.isRenamed = true
 	m.dotfiles[to] = m.dotfiles[to] || m.dotfiles[from]
 	if withholding(m.dirs[from]) && !withholding(m.dirs[to]) {
 		m.dirs[to] = m.dirs[from]

@@ -25,6 +25,7 @@ func (w *world) watch(allowed func(*modelRow) bool, answer answerer) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		for _, row := range w.rowsOf(p.lines()) {
+			w.offered[row.session] = true
 			if !allowed(row) {
 				w.leak = fmt.Errorf("leaked to the org: %+v", *row)
 			}
@@ -45,6 +46,7 @@ func (w *world) keep(p *post) {
 	if !w.server.has(p.id) {
 		for _, row := range w.rowsOf(p.lines()) {
 			row.arrivals[toOrg]++
+			w.delivered[row.session] = true
 		}
 	}
 	w.server.store(p)
@@ -68,9 +70,9 @@ func (w *world) tick(t *rapid.T, answer answerer, flags ...string) (fault.Exit, 
 	w.excuseThinnedBatches()
 	owed := map[*modelRow]bool{}
 	for _, row := range w.rows {
-		owed[row] = !w.reviewing && w.owes(row, toLake)
+		owed[row] = w.isDue(row, toLake)
 	}
-	w.watch(func(row *modelRow) bool { return w.enrolled && !w.reviewing && w.owes(row, toOrg) }, answer)
+	w.watch(func(row *modelRow) bool { return w.enrolled && w.isDue(row, toOrg) }, answer)
 	code, _, said := inProcess(w.state, "", append([]string{"hyp-export"}, flags...)...)
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -83,6 +85,21 @@ func (w *world) tick(t *rapid.T, answer answerer, flags ...string) (fault.Exit, 
 	}
 	w.checkArrivals(t, toLake, func(row *modelRow) bool { return owed[row] })
 	return code, said
+}
+
+// isDue says whether the tick that is running must send the row.
+func (w *world) isDue(row *modelRow, destination int) bool {
+	return !w.reviewing && w.owes(row, destination) && (!w.hasMinAge || row.date == longAgo)
+}
+
+// patientTick has a minimum age that only the rows of long ago have reached.
+func (w *world) patientTick(t *rapid.T) {
+	w.hasMinAge = true
+	defer func() { w.hasMinAge = false }()
+	w.tick(t, func(_ http.ResponseWriter, p *post) bool {
+		w.keep(p)
+		return false
+	}, "--retry", "--min-age", "1d")
 }
 
 // newLakeLines reads the objects that are not in seen, and adds them to it.
@@ -124,7 +141,7 @@ func (w *world) cleanTick(t *rapid.T) {
 	if code != want {
 		t.Fatalf("a clean tick ended with exit %d: %s", code, said)
 	}
-	w.checkArrivals(t, toOrg, func(row *modelRow) bool { return w.enrolled && !w.reviewing && w.owes(row, toOrg) })
+	w.checkArrivals(t, toOrg, func(row *modelRow) bool { return w.enrolled && w.isDue(row, toOrg) })
 }
 
 // deferredFailure fails a test from a server's goroutine.

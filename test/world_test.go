@@ -43,6 +43,7 @@ func TestModel(t *testing.T) {
 	defer server.Close()
 	scratch, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
+	t.Setenv("HOME", scratch+"/home")
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t, server, scratch+"/home")
 		t.Repeat(map[string]func(*rapid.T){
@@ -50,6 +51,7 @@ func TestModel(t *testing.T) {
 			"client": w.setClient, "hand edit": w.editByHand, "dir": w.setDir, "dir again": w.setDir, "session": w.setSession,
 			"disk": w.changeDisk, "config": w.setConfig, "leave or join": w.leaveOrJoin, "upkeep": w.upkeep,
 			"export": w.cleanTick, "faulty export": w.faultyTick, "replay": w.replay,
+			"export with a minimum age": w.patientTick, "recall": w.recall,
 		})
 		w.endReview(t)
 		w.cleanTick(t)
@@ -73,7 +75,9 @@ type world struct {
 	enrolled, reviewing bool
 	orgManages          map[string]bool // as the server says, whether or not the machine has asked
 	orgList             []string
-	doubtful            [][]*modelRow // batches that were stored and not acknowledged
+	hasMinAge           bool            // in the tick that is running
+	offered, delivered  map[string]bool // sessions: ever, and as far as the present org's cursor knows
+	doubtful            [][]*modelRow   // batches that were stored and not acknowledged
 
 	mu   sync.Mutex
 	leak error
@@ -84,6 +88,7 @@ func newWorld(t *rapid.T, server *fakeServer, home string) *world {
 		model: newModel(), home: home, state: home + "/state", lake: home + "/lake", server: server,
 		times: map[int]time.Time{}, byID: map[string]*modelRow{}, fields: map[*modelRow]fakehome.Row{},
 		objects: map[string]bool{}, orgManages: map[string]bool{},
+		offered: map[string]bool{}, delivered: map[string]bool{},
 	}
 	check(t, os.RemoveAll(home))
 	server.reset()
@@ -125,6 +130,12 @@ func (w *world) drawRow(t *rapid.T, cwd string, datasets ...string) *modelRow {
 		).Draw(t, "date"),
 		poison: rapid.IntRange(0, 9).Draw(t, "poison") == 9,
 	}
+	switch rapid.IntRange(0, 5).Draw(t, "call") {
+	case 4:
+		row.names = rapid.SampledFrom([]string{"/elsewhere", "/a/x", "/a/b", "/repo"}).Draw(t, "names")
+	case 5:
+		row.reads = rapid.SampledFrom(modelSessions).Draw(t, "reads")
+	}
 	if cwd == "/repo" || cwd == "/worktree" {
 		row.remote = repoName
 	}
@@ -141,6 +152,12 @@ func (w *world) fieldsOf(row *modelRow) fakehome.Row {
 	fields := fakehome.Row{"client_name": row.client, "cwd": w.home + row.cwd, "git_remote": "https://" + row.remote}
 	if row.session != "" {
 		fields["session_id"] = row.session
+	}
+	if row.names != "" {
+		fields["tool_args"] = map[string]any{"command": "cat ~" + row.names + "/file"}
+	}
+	if row.reads != "" {
+		fields["tool_args"] = map[string]any{"path": "/transcripts/" + row.reads + ".jsonl"}
 	}
 	at := map[int]time.Time{longAgo: time.Unix(1e9, 0), farOff: time.Unix(4e9, 0)}[row.date]
 	if at.IsZero() {
@@ -263,6 +280,7 @@ func (w *world) upkeep(t *rapid.T) {
 		w.table = nil
 	case "lose cursors":
 		check(t, os.RemoveAll(w.state+"/hypkit/cursors"))
+		clear(w.delivered)
 		for _, row := range w.rows {
 			row.mayRepeat = [2]bool{true, true}
 		}
@@ -306,11 +324,30 @@ func (w *world) editByHand(t *rapid.T) {
 
 func (w *world) setSession(t *rapid.T) {
 	session := rapid.SampledFrom(modelSessions).Draw(t, "session")
-	if len(w.sessionDirs[session]) == 0 {
-		t.Skip("unknown")
+	if len(w.session(session).rows) == 0 || w.session(session).isRecalled {
+		t.Skip("unknown, or local for good")
 	}
 	localOnly := !w.sessions[session]
 	w.policy(t, func() { w.sessions[session] = localOnly }, "session", session, stateOf[localOnly])
+}
+
+// recall checks that the server hears of a session that it has, and of none that never left.
+func (w *world) recall(t *rapid.T) {
+	id := rapid.SampledFrom(modelSessions).Draw(t, "session")
+	if len(w.session(id).rows) == 0 || rapid.Bool().Draw(t, "spared") {
+		t.Skip("unknown, or spared so that the session goes on")
+	}
+	var before int
+	w.server.locked(func() { before = len(w.server.requests) })
+	w.look()
+	_, _, said := inProcess(w.state, "", "hyp-policy", "recall", id, "--yes")
+	w.session(id).isRecalled = true
+	w.look()
+	var wasTold bool
+	w.server.locked(func() { wasTold = slices.Contains(w.server.requests[before:], "POST /v1/sessions/purge") })
+	if wasTold && !w.offered[id] || !wasTold && w.enrolled && w.delivered[id] {
+		t.Fatalf("the server was told of %s: %v. %s", id, wasTold, said)
+	}
 }
 
 func (w *world) setDir(t *rapid.T) {
@@ -396,6 +433,9 @@ func (w *world) join(t *rapid.T, org string, review bool) {
 	w.refresh()
 	if w.org != "" {
 		w.orgSince = w.clock - 1
+	}
+	if w.org != org {
+		clear(w.delivered)
 	}
 	w.org = org
 }

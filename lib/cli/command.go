@@ -84,7 +84,7 @@ func Run(ctx context.Context, root *Command, args []string, stdin io.Reader, std
 
 // execute runs the last command in path, once its flags are parsed.
 func execute(ctx context.Context, env *Env, path []*Command, flags *flag.FlagSet, args []string) error {
-	if err := fillFromEnvironment(flags, settingsOf(path)); err != nil {
+	if err := fillFromEnvironment(env, flags, settingsOf(path)); err != nil {
 		return usageError(flags, err)
 	}
 	if env.version {

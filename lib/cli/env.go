@@ -29,6 +29,7 @@ type Env struct {
 
 	program, state string
 	version        bool
+	hasStateFlag   bool
 
 	mu           sync.Mutex
 	stderr       io.Writer
@@ -53,6 +54,17 @@ func (e *Env) State() (statefile.Dir, error) {
 	}
 	dir, err := filepath.Abs(ExpandHome(dir))
 	return statefile.Dir(dir), err
+}
+
+// StateToShow is State for a command that only reports. It refuses a --state that names no directory, of
+// which it would report that nothing has ever left.
+func (e *Env) StateToShow() (statefile.Dir, error) {
+	dir, err := e.State()
+	if info, statErr := os.Stat(string(dir)); err == nil && e.hasStateFlag && (statErr != nil || !info.IsDir()) {
+		err = fault.New(fault.Usage, "--state names the state directory, and there is no directory %s", dir)
+		return "", fault.WithHint(err, "To list the sessions that are in one state, use `hyp-status sessions --only STATE`.")
+	}
+	return dir, err
 }
 
 // ExpandHome replaces a leading ~, which quotes and crontabs leave in place.

@@ -68,9 +68,10 @@ func takesValue(command *ffcli.Command, name string) bool {
 }
 
 // fillFromEnvironment shows ff the settings alone, since it would fill any flag, consent included.
-func fillFromEnvironment(flags *flag.FlagSet, settings []string) error {
+func fillFromEnvironment(env *Env, flags *flag.FlagSet, settings []string) error {
 	given := map[string]bool{}
 	flags.Visit(func(f *flag.Flag) { given[f.Name] = true })
+	env.hasStateFlag = given["state"]
 	if given["state"] && flags.Lookup("state").Value.String() == "" {
 		return errors.New("--state is empty")
 	}

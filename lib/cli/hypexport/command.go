@@ -31,7 +31,7 @@ func Command() *cli.Command {
 	var o options
 	return &cli.Command{
 		Name:    "hyp-export",
-		Args:    "[--to NAME] [--dry-run | --print | --release] [--retry]",
+		Args:    "[--to NAME] [--dry-run | --print | --release] [--min-age AGE]",
 		Summary: "send each destination its pending rows",
 		Help:    help,
 		Examples: []cli.Example{
@@ -44,10 +44,11 @@ func Command() *cli.Command {
 			flags.BoolVar(&o.print, "print", false, "write the pending rows to stdout as they would leave")
 			flags.BoolVar(&o.release, "release", false, "show the plan, ask, and end the review window")
 			flags.BoolVar(&o.Retry, "retry", false, "try set-aside rows now, not daily")
+			show.AgeFlag(flags, &o.MinAge, "min-age", "leave pending the rows that are younger than `AGE`")
 			flags.DurationVar(&o.MaxTime, "max-time", 10*time.Minute, "stop after `DURATION`; the next run goes on")
 			flags.StringVar(&o.CAFile, "ca-file", "", show.CAFileUsage)
 		},
-		Settings:   []string{"to", "print", "retry", "max-time", "ca-file"},
+		Settings:   []string{"to", "print", "retry", "min-age", "max-time", "ca-file"},
 		Run:        o.run,
 		GarbageMiB: 4,
 	}
@@ -62,6 +63,7 @@ func (o *options) run(ctx context.Context, env *cli.Env, _ []string) (err error)
 	if err != nil {
 		return err
 	}
+	o.MayBeIdle = env.Quiet
 	o.Notify = show.Notify(env)
 	o.Progress = func(destination string, rows, of int64) { env.Progress("%s: %d of %d rows", destination, rows, of) }
 	switch {

@@ -44,13 +44,16 @@ func writeTick(w *cli.Text, report *export.Report) {
 		}
 		show.Detail(w, part.Totals, nil, part.WithheldBy)
 		writeLeftOut(w, part)
-		if part.Pending > 0 {
-			w.Line("  %s still pending.", cli.Count(part.Pending, "row"))
+		if part.Pending > part.TooNew {
+			w.Line("  %s still pending.", cli.Count(part.Pending-part.TooNew, "row"))
 		}
 	}
 }
 
 func writeLeftOut(w *cli.Text, part export.Part) {
+	if part.TooNew > 0 {
+		w.Line("  %s left for later, being younger than --min-age.", cli.Count(part.TooNew, "row"))
+	}
 	if part.Passed > 0 {
 		w.Line("  %s skipped, since HypAware's exporter has sent or withheld them.", cli.Count(part.Passed, "row"))
 	}

@@ -36,8 +36,8 @@ func writeBehind(w *cli.Text, behind *account.Behind, command string) {
 	default:
 		text += " " + command + " is the way to send history."
 	}
-	if behind.NeverToBlob > 0 {
-		text += fmt.Sprintf(" %s can never reach a blob destination, which takes no replay.",
+	if behind.NeverToBlob > 0 && behind.HasStores {
+		text += fmt.Sprintf(" %s can never reach a directory or S3 destination, which takes no replay.",
 			cli.Count(behind.NeverToBlob, "row"))
 	}
 	w.Wrap("", text)

@@ -7,9 +7,11 @@ import (
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/fault"
-	"hypkit/lib/base/sorted"
+	"hypkit/lib/cache"
 	"hypkit/lib/cli"
 	"hypkit/lib/job/account"
+	"hypkit/lib/privacy/enrol"
+	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/snapshot"
 )
 
@@ -90,12 +92,11 @@ func listClients(env *cli.Env, known snapshot.Clients) error {
 		clients = append(clients, c)
 		rows = append(rows, []any{id, c.describe()})
 	}
-	unused := sorted.Without(catalog.Sources, known.Present)
 	return env.Result(map[string]any{"clients": clients}, func(w *cli.Text) {
 		if len(clients) > 0 {
 			w.Table(rows)
 		}
-		w.Wrap("", "Not configured or cached here, and synced if they appear: "+cli.List(unused)+".")
+		w.Line("Any other client syncs once something records it. `hyp-import list` shows those found here.")
 	})
 }
 
@@ -131,6 +132,7 @@ func setClient(ctx context.Context, env *cli.Env, word, state string) error {
 	err = env.Result(c, c.write)
 	if localOnly {
 		env.Notes(limitsOfOptOut(after, id))
+		noteRecall(env, after, count(ctx, env, after, nil)[0], isCoveredBy(policy.Client, id))
 	}
 	return err
 }
@@ -144,13 +146,19 @@ func setClientIn(e *snapshot.Editor, id string, localOnly bool) error {
 	return nil
 }
 
-// limitsOfOptOut says what an opt-out covers beyond its name, and what it can't.
+// limitsOfOptOut says what an opt-out covers beyond its name, and what it can't. Both arise only from
+// the way in which HypAware names the rows that it captures.
 func limitsOfOptOut(snap *snapshot.Snapshot, id string) []string {
-	notes := []string{"Rows already sent stay where they are. An opt-out goes by the client that a row names: " +
-		"OpenClaw turns delegated to claude or codex sync as theirs, " +
-		"and a Claude Desktop row with no entrypoint syncs as claude's."}
-	if id == catalog.Claude && !slices.Contains(snap.Policy.Clients, catalog.Desktop) {
-		notes = append(notes, "Claude Desktop's live rows are named claude, so they now stay local too.")
+	hasHypAware := len(snap.Machine.Captured) > 0 || snap.Machine.By == enrol.ByHypAware ||
+		slices.ContainsFunc(snap.Listing.Partitions, func(p *cache.Partition) bool { return !p.Own })
+	switch {
+	case !hasHypAware:
+	case id == "openclaw":
+		return []string{"In HypAware's cache, turns that OpenClaw delegates to claude or codex still sync as theirs."}
+	case id == catalog.Desktop:
+		return []string{"In HypAware's cache, a Claude Desktop row with no entrypoint still syncs as claude's."}
+	case id == catalog.Claude && !slices.Contains(snap.Policy.Clients, catalog.Desktop):
+		return []string{"HypAware names Claude Desktop's live rows claude, so they now stay local too."}
 	}
-	return notes
+	return nil
 }

@@ -17,7 +17,7 @@ import (
 func destCommand() *cli.Command {
 	return &cli.Command{
 		Name:    "dest",
-		Summary: "list, add or remove blob destinations",
+		Summary: "list, add or remove directory and S3 destinations",
 		Help: `A blob destination gets the same rows as the org's server, under the same
 policy, as files under <dataset>/date=YYYY-MM-DD/. S3 credentials come from the
 usual AWS variables and profiles at export, and are never stored.`,
@@ -117,7 +117,7 @@ func removeDestination(ctx context.Context, env *cli.Env, args []string) error {
 		stores := slices.Clone(e.Machine.Stores)
 		i := slices.IndexFunc(stores, func(d enrol.Destination) bool { return strings.EqualFold(d.Name, args[0]) })
 		if i < 0 {
-			err := fault.New(fault.UnknownID, "there is no blob destination %q", args[0])
+			err := fault.New(fault.UnknownID, "there is no directory or S3 destination %q", args[0])
 			return fault.WithHint(err, "`hyp-policy dest` lists them, and `hyp-policy leave` removes the org's server.")
 		}
 		store = stores[i]

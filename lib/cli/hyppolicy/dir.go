@@ -20,8 +20,9 @@ func dirCommand() *cli.Command {
 		Args:    "[PATH [local-only|ignore|sync|unset]]",
 		Summary: "list, explain or set a directory",
 		Help: `A mark covers every session that has worked at or under PATH, or in a git
-worktree of it, for org-managed clients too. local-only keeps those sessions on
-this machine, and ignore also stops them from being recorded. sync removes the
+worktree of it, or whose tools named or showed a file there. That holds for
+org-managed clients too. local-only keeps those sessions on this machine, and
+ignore also stops those that work there from being recorded. sync removes the
 mark, or makes an exception under a parent's. The deepest mark wins, but no
 exception overrules a .hypignore file.
 
@@ -60,7 +61,7 @@ func runDir(ctx context.Context, env *cli.Env, args []string) error {
 	if err != nil {
 		return err
 	}
-	report := describeDir(ctx, env, snap, dir)
+	report := describeDir(snap, count(ctx, env, snap, nil), dir)
 	return env.Result(report, report.write)
 }
 
@@ -105,13 +106,16 @@ func setDir(ctx context.Context, env *cli.Env, dir, word string) error {
 	if err != nil {
 		return err
 	}
-	report := describeDir(ctx, env, after, dir)
+	accounts := count(ctx, env, after, nil)
+	report := describeDir(after, accounts, dir)
 	report.Exception = isException
 	report.wasFreed = !class.Withholds()
-	if class != "" && report.Rows == 0 && after.NewResolver().Look(dir).Real == "" {
+	if class != "" && report.Rows+report.Withheld == 0 && after.NewResolver().Look(dir).Real == "" {
 		env.Note("Warning: %s doesn't exist as a directory, and covers no row. The mark stands; check the spelling.", dir)
 	}
-	return env.Result(report, report.write)
+	err = env.Result(report, report.write)
+	noteRecall(env, after, accounts[0], isCoveredBy(policy.Directory, dir))
+	return err
 }
 
 func listDirs(ctx context.Context, env *cli.Env) error {

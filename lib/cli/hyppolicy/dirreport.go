@@ -1,7 +1,6 @@
 package hyppolicy
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -24,7 +23,7 @@ type dirReport struct {
 	Dotfile bool   `json:"by_dotfile"`
 	Rows    int64  `json:"rows"` // cached, at or under it
 	Sent    int64  `json:"rows_sent"`
-	// Withheld and Sessions count what stays because it, or any of its session, was made here.
+	// Withheld and Sessions count what stays because its session worked here, or touched a path here.
 	Withheld   int64    `json:"withheld"`
 	Sessions   int      `json:"sessions"`
 	Exceptions []string `json:"exceptions"`          // below it
@@ -36,8 +35,7 @@ type dirReport struct {
 	behindElsewhere int64 // replayable rows that its sessions made in other directories
 }
 
-func describeDir(ctx context.Context, env *cli.Env, snap *snapshot.Snapshot, dir string) *dirReport {
-	accounts := count(ctx, env, snap, nil)
+func describeDir(snap *snapshot.Snapshot, accounts []*account.Account, dir string) *dirReport {
 	settings := snap.Policy
 	governor := accounts[0].Disk.Govern(dir)
 	r := &dirReport{Dir: dir, Class: governor.Class.String(), By: governor.Dir, Dotfile: governor.IsDotfile}
@@ -70,7 +68,9 @@ func (r *dirReport) countRows(a *account.Account, isUnder func(cwd string) bool)
 			r.Sent += entry.Count()
 		}
 		matches, _ := entry.From.Covering(entry.Group)
-		withholds := func(m policy.Match) bool { return m.Reason == policy.Directory && (isHere || m.By == r.Dir) }
+		withholds := func(m policy.Match) bool {
+			return m.Reason == policy.Directory && (isHere || policy.IsUnder(m.By, r.Dir))
+		}
 		if !entry.HasLeft() && slices.ContainsFunc(matches, withholds) {
 			r.Withheld += entry.Count()
 			sessions[entry.Group.Session] = true
@@ -90,13 +90,13 @@ func (r *dirReport) countRows(a *account.Account, isUnder func(cwd string) bool)
 
 func (r *dirReport) write(w *cli.Text) {
 	w.Line("%s: %s", r.Dir, r.Class)
-	text := "It covers " + cli.Count(r.Rows, "cached row")
+	text := "It is the directory of " + cli.Count(r.Rows, "cached row")
 	if r.Sent > 0 {
 		text += fmt.Sprintf(", of which %s had already been sent", humanize.Comma(r.Sent))
 	}
 	text += "."
 	if r.Class != snapshot.Syncs {
-		text += fmt.Sprintf(" It withholds %s in %s.", cli.Count(r.Withheld, "row"), cli.Count(r.Sessions, "session"))
+		text += fmt.Sprintf(" With the sessions that touched it, it withholds %s in %s.", cli.Count(r.Withheld, "row"), cli.Count(r.Sessions, "session"))
 	}
 	w.Wrap("", text)
 	if why := r.why(); why != "" {
@@ -112,7 +112,8 @@ func (r *dirReport) write(w *cli.Text) {
 		writeBehind(w, r.Behind, replayCommand(r.Clients, "--dir "+shell.Quote(r.Dir)))
 	}
 	if r.behindElsewhere > 0 {
-		w.Wrap("", fmt.Sprintf("That command leaves out %s that the same sessions made elsewhere. --session sends those too.",
+		w.Wrap("", fmt.Sprintf(
+			"That command leaves out %s made in other directories. `hyp-replay --all --dry-run` names their sessions.",
 			cli.Count(r.behindElsewhere, "row")))
 	}
 }

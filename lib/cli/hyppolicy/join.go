@@ -34,7 +34,7 @@ lets you change that. The token comes from --token-file or stdin, and is not
 stored. Nothing is sent until the review window ends, at 23:59 today, or
 tomorrow if that is under four hours off.
 
-It is safe to run again: the machine keeps its gateway, and the window is left
+It is safe to run again: the machine keeps its identity, and the window is left
 as it is. With --dry-run it uses no network, so the token is not proved.`,
 		Examples: []cli.Example{
 			{Does: "Join, and paste the token when asked", Line: "hyp-policy join https://hyp.example.com"},
@@ -135,6 +135,7 @@ type joinReport struct {
 	Changed bool   `json:"changed"`
 	*split
 	ConfigReceived bool       `json:"config_received"`
+	AllowsRecall   bool       `json:"allows_recall"`
 	ReviewUntil    *time.Time `json:"review_until"`
 }
 
@@ -143,7 +144,7 @@ func reportJoin(ctx context.Context, env *cli.Env, snap *snapshot.Snapshot, reco
 	report := joinReport{
 		Org: record.Org, Name: record.Name, Gateway: identity.Gateway(), Changed: changed,
 		split: splitOf(snap, count(ctx, env, snap, nil)), ConfigReceived: snap.Machine.Answered,
-		ReviewUntil: snap.ReviewEnds(),
+		AllowsRecall: snap.Machine.AllowsRecall(), ReviewUntil: snap.ReviewEnds(),
 	}
 	org := record.URL
 	if record.Claim != "" {
@@ -156,6 +157,9 @@ func reportJoin(ctx context.Context, env *cli.Env, snap *snapshot.Snapshot, reco
 			w.Wrap("", fmt.Sprintf("Already enrolled with %s, as %s. Nothing was changed.", org, record.Name))
 		}
 		report.write(w)
+		if report.ConfigReceived {
+			w.Wrap("", show.Recall(report.AllowsRecall))
+		}
 		show.Review(w, report.ReviewUntil)
 	})
 	if changed {

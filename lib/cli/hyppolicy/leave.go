@@ -40,7 +40,7 @@ func runLeave(ctx context.Context, env *cli.Env, _ []string) error {
 		return join.ErrEnrolledByHypAware
 	}
 	if len(machine.Stores) > 0 {
-		env.Note("Blob destinations still get rows; `hyp-policy dest` lists them.")
+		env.Note("Directory and S3 destinations still get rows; `hyp-policy dest` lists them.")
 	}
 	return env.Result(map[string]bool{"left": wasEnrolled}, func(w *cli.Text) {
 		if wasEnrolled {

@@ -3,11 +3,15 @@ package hyppolicy
 import (
 	"context"
 	"errors"
+	"flag"
+	"slices"
 	"strings"
+	"time"
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cli"
+	"hypkit/lib/cli/show"
 	"hypkit/lib/job/schedule"
 )
 
@@ -15,12 +19,19 @@ const scheduleHelp = `"on" installs and starts a job that runs hyp-import and th
 five minutes or so: a systemd user timer, a launchd agent or a crontab line,
 whichever this machine has. The job records where the commands and the state
 are, and the proxy, CA and AWS settings of this shell, but never a secret. Run
-it again when one of those changes. "off" removes the job.`
+it again when one of those changes. "off" removes the job.
+
+The job leaves a row on the machine until it is an hour old, so that you can
+mark its session. --min-age sets another age, which is then kept.`
+
+// notGiven stands for an absent --min-age.
+const notGiven time.Duration = -1
 
 func scheduleCommand() *cli.Command {
+	minAge := notGiven
 	return &cli.Command{
 		Name:    "schedule",
-		Args:    "[on|off]",
+		Args:    "[on [--min-age AGE] | off]",
 		Summary: "show, install or remove the job that imports and exports",
 		Help:    scheduleHelp,
 		Examples: []cli.Example{
@@ -29,11 +40,19 @@ func scheduleCommand() *cli.Command {
 		},
 		MaxArgs:  1,
 		Complete: []string{"on off"},
-		Run:      runSchedule,
+		Flags: func(flags *flag.FlagSet) {
+			show.AgeFlag(flags, &minAge, "min-age", "have the job send only rows older than `AGE`; at first 1h")
+		},
+		Run: func(ctx context.Context, env *cli.Env, args []string) error {
+			return runSchedule(ctx, env, args, minAge)
+		},
 	}
 }
 
-func runSchedule(ctx context.Context, env *cli.Env, args []string) error {
+func runSchedule(ctx context.Context, env *cli.Env, args []string, minAge time.Duration) error {
+	if minAge != notGiven && !slices.Equal(args, []string{"on"}) {
+		return fault.New(fault.Usage, "--min-age goes with `schedule on`")
+	}
 	state, err := env.State()
 	if err != nil {
 		return err
@@ -43,7 +62,7 @@ func runSchedule(ctx context.Context, env *cli.Env, args []string) error {
 	}
 	switch args[0] {
 	case "on":
-		return turnScheduleOn(ctx, env, state)
+		return turnScheduleOn(ctx, env, state, minAge)
 	case "off":
 		return turnScheduleOff(ctx, env)
 	}
@@ -58,6 +77,7 @@ func showSchedule(ctx context.Context, env *cli.Env, state statefile.Dir) error 
 	err = env.Result(status, func(w *cli.Text) {
 		if status.Installed {
 			w.Line("The schedule is on, with %s: %s", status.Scheduler, status.Place)
+			w.Wrap("", show.MinAge(status.MinAge))
 		} else {
 			w.Line("The schedule is off.")
 		}
@@ -73,10 +93,13 @@ func showSchedule(ctx context.Context, env *cli.Env, state statefile.Dir) error 
 	return err
 }
 
-func turnScheduleOn(ctx context.Context, env *cli.Env, state statefile.Dir) error {
+func turnScheduleOn(ctx context.Context, env *cli.Env, state statefile.Dir, minAge time.Duration) error {
 	job, err := schedule.NewJob(state)
 	if err != nil {
 		return err
+	}
+	if minAge != notGiven {
+		job.MinAge = minAge
 	}
 	plan, err := schedule.PlanOn(ctx, job)
 	if err != nil {
@@ -94,7 +117,12 @@ func turnScheduleOn(ctx context.Context, env *cli.Env, state statefile.Dir) erro
 	if plan.Changed {
 		outcome = "The schedule is on: " + plan.Scheduler + " runs hyp-import and hyp-export every five minutes."
 	}
-	return applySchedule(ctx, env, scheduleReport{Plan: plan, Installed: true}, outcome)
+	outcome += " " + show.MinAge(schedule.AgeInWords(job.MinAge))
+	err = applySchedule(ctx, env, scheduleReport{Plan: plan, Installed: true}, outcome)
+	if err != nil || minAge == notGiven || env.DryRun {
+		return err
+	}
+	return schedule.KeepMinAge(ctx, state, minAge)
 }
 
 func turnScheduleOff(ctx context.Context, env *cli.Env) error {

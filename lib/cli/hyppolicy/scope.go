@@ -166,6 +166,9 @@ func runScope(ctx context.Context, env *cli.Env, choose bool) error {
 	accounts := count(ctx, env, after, nil)
 	report := scopeReport{splitOf(after, accounts), chosen.Plan, account.LeftBehind(after, accounts), env.DryRun}
 	err = env.Result(report, report.write)
+	if chosen.Keep.Len() > 0 {
+		noteRecall(env, after, accounts[0], account.Every)
+	}
 	for _, mark := range after.Policy.Marks {
 		if mark.Class == policy.Full && slices.Contains(chosen.Free.Dirs, mark.Dir) {
 			env.Note("%s is now marked sync, as an exception. That also lifts sync_repos there.", mark.Dir)

@@ -15,6 +15,7 @@ import (
 	"hypkit/lib/cli"
 	"hypkit/lib/job/account"
 	"hypkit/lib/job/filter"
+	"hypkit/lib/job/review"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/snapshot"
 )
@@ -25,8 +26,11 @@ func sessionCommand() *cli.Command {
 		Args:    "[ID [local-only|sync]]",
 		Summary: "list, show or set a session",
 		Help: `A local-only session goes to no destination, even if your org manages its client.
-Its forks and subagents stay with it. ID may be the start of an id, as
-hyp-status sessions lists them. Going back to sync sends only rows from then on.`,
+Its forks and subagents stay with it, and so do sessions that draw on it. ID may be
+the start of an id. Going back to sync sends only rows from then on.
+
+sync also frees a session that stays only because it may have seen other sessions,
+as one does that ran hyp-status sessions.`,
 		Examples: []cli.Example{
 			{Does: "List the sessions that you keep local", Line: "hyp-policy session"},
 			{Does: "Keep one session on this machine", Line: "hyp-policy session 6f1d0c52 local-only"},
@@ -37,8 +41,6 @@ hyp-status sessions lists them. Going back to sync sends only rows from then on.
 	}
 }
 
-const recalled = "recalled"
-
 type markedSession struct {
 	ID    string `json:"id"`
 	State string `json:"state"`
@@ -47,7 +49,7 @@ type markedSession struct {
 func sessionOf(settings policy.Settings, id string) markedSession {
 	switch {
 	case sorted.Has(settings.Recalled, id):
-		return markedSession{id, recalled}
+		return markedSession{id, review.Recalled}
 	case sorted.Has(settings.Sessions, id):
 		return markedSession{id, snapshot.LocalOnly}
 	}
@@ -77,7 +79,7 @@ func runSession(ctx context.Context, env *cli.Env, args []string) (err error) {
 	if len(args) == 0 {
 		return listSessions(env, snap.Policy.Settings)
 	}
-	id, _, err := findSession(ctx, env, snap, args[0])
+	id, err := findSession(ctx, env, snap, args[0])
 	if err != nil {
 		return err
 	}
@@ -89,24 +91,22 @@ func runSession(ctx context.Context, env *cli.Env, args []string) (err error) {
 	}
 	report := describeSession(ctx, env, snap, id)
 	err = env.Result(report, report.write)
-	if len(args) == 2 && localOnly && report.Sent > 0 {
-		env.Note("To have the org delete what was sent, run `hyp-policy recall %s`.", shell.Quote(id))
+	if localOnly {
+		noteRecall(env, snap, count(ctx, env, snap, nil)[0], isCoveredBy(policy.LocalSession, id))
 	}
 	return err
 }
 
 // findSession also takes a whole UUID of which there is no trace, since a session may be marked before
-// it is imported. isKnown is then false.
-func findSession(
-	ctx context.Context, env *cli.Env, snap *snapshot.Snapshot, prefix string,
-) (id string, isKnown bool, err error) {
+// it is imported.
+func findSession(ctx context.Context, env *cli.Env, snap *snapshot.Snapshot, prefix string) (string, error) {
 	const uuidLength = 36
-	id, err = filter.FindSession(ctx, snap, prefix)
+	id, err := filter.FindSession(ctx, snap, prefix)
 	if errors.Is(err, filter.ErrNoSession) && len(prefix) == uuidLength && uuid.Validate(prefix) == nil {
 		env.Note("Warning: no cached row is of that session. If it isn't new, check the id.")
-		return strings.ToLower(prefix), false, nil
+		return strings.ToLower(prefix), nil
 	}
-	return id, true, err
+	return id, err
 }
 
 func setSessionIn(e *snapshot.Editor, id string, localOnly bool) error {
@@ -155,7 +155,7 @@ func (r *sessionReport) writeForks(w *cli.Text) {
 		ids = append(ids, entry.Group.Session)
 	}
 	if forks := sorted.Without(ids, []string{r.ID}); len(forks) > 0 {
-		w.Wrap("", "Its forks and subagents each need a --session of their own: "+cli.List(forks)+".")
+		w.Wrap("", "Its relatives each need a --session of their own: "+cli.List(forks)+".")
 	}
 }
 

@@ -1,6 +1,7 @@
 package hypreplay
 
 import (
+	"cmp"
 	"time"
 
 	"hypkit/lib/cli"
@@ -11,6 +12,9 @@ import (
 const nothingFound = "No rows to replay. Only ai_gateway_messages can be replayed; no other dataset was searched."
 
 func writePreview(w *cli.Text, report *replay.Report) {
+	if report.Rows > 0 {
+		writeNeverSent(w, report)
+	}
 	for _, destination := range report.Destinations {
 		if destination.CanReplay && report.Rows > 0 {
 			w.Line("Would replay %s to %s", show.Amount(report.Totals), show.Target(destination.Destination))
@@ -35,4 +39,24 @@ func writePreview(w *cli.Text, report *replay.Report) {
 		w.Wrap("", "Skipped as local-only: "+cli.List(report.Skipped)+".")
 	}
 	show.Review(w, report.ReviewUntil)
+}
+
+// writeNeverSent comes first, since those rows are what the owner is really asked about.
+func writeNeverSent(w *cli.Text, report *replay.Report) {
+	const most = 20
+	sessions := report.NeverSentSessions
+	if len(sessions) == 0 {
+		w.Line("Every one of these rows has been sent before.")
+		return
+	}
+	w.Line("Never sent before: %s, in %s.", cli.Count(report.NeverSent, "row"), cli.Count(len(sessions), "session"))
+	rows := [][]any{{"ROWS", "SESSION", "DIRECTORY"}}
+	for _, session := range sessions[:min(len(sessions), most)] {
+		rows = append(rows, []any{session.Rows, cmp.Or(session.ID, "-"), show.Project(session.Dir)})
+	}
+	w.Table(rows)
+	if len(sessions) > most {
+		w.Line("  --json lists all %d.", len(sessions))
+	}
+	w.Line("  `hyp-status show SESSION` reads one.")
 }

@@ -60,7 +60,7 @@ func (o *options) run(ctx context.Context, env *cli.Env, _ []string) error {
 	if err != nil {
 		return err
 	}
-	state, err := env.State()
+	state, err := env.StateToShow()
 	if err != nil {
 		return err
 	}

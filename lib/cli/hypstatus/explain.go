@@ -66,7 +66,7 @@ func runExplain(ctx context.Context, env *cli.Env, args []string) error {
 	if len(args) == 0 || strings.TrimSpace(args[0]) == "" {
 		return fault.New(fault.Usage, "explain needs a session id or a part id")
 	}
-	state, err := env.State()
+	state, err := env.StateToShow()
 	if err != nil {
 		return err
 	}

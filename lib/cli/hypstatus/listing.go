@@ -48,7 +48,7 @@ type lister func(snap *snapshot.Snapshot, pick func(*cache.Row) bool) (*review.O
 func (f *listFlags) list(
 	ctx context.Context, env *cli.Env, mode snapshot.Mode, take lister,
 ) (overview *review.Overview, failed error) {
-	state, err := env.State()
+	state, err := env.StateToShow()
 	if err != nil {
 		return nil, err
 	}

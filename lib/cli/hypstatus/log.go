@@ -22,7 +22,7 @@ func logCommand() *cli.Command {
 }
 
 func runLog(_ context.Context, env *cli.Env, _ []string) error {
-	state, err := env.State()
+	state, err := env.StateToShow()
 	if err != nil {
 		return err
 	}

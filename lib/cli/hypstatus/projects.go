@@ -33,7 +33,7 @@ are for your org, or else your first destination, or else an org yet to be joine
 func runProjects(ctx context.Context, env *cli.Env, flags *listFlags) error {
 	take := func(snap *snapshot.Snapshot, pick func(*cache.Row) bool) (*review.Overview, error) {
 		accounts, err := account.Take(ctx, snap, pick)
-		return review.NewOverview(accounts[0]), err
+		return review.NewOverview(snap, accounts[0]), err
 	}
 	overview, failed := flags.list(ctx, env, snapshot.Counting, take)
 	if overview == nil {

@@ -3,13 +3,18 @@ package hypstatus
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
+	"hypkit/lib/agents/clients"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
 	"hypkit/lib/job/schedule"
 	"hypkit/lib/job/status"
 	"hypkit/lib/privacy/enrol"
+	"hypkit/lib/privacy/snapshot"
 )
 
 func writeStatus(w *cli.Text, r *status.Report) {
@@ -56,6 +61,9 @@ func writeEnrolment(w *cli.Text, e status.Enrolment) {
 	default:
 		w.Line("hyp-export is the exporter.")
 	}
+	if e.ConfigReceived {
+		w.Wrap("", show.Recall(e.AllowsRecall))
+	}
 }
 
 func writeSchedule(w *cli.Text, s schedule.Status) {
@@ -67,7 +75,7 @@ func writeSchedule(w *cli.Text, s schedule.Status) {
 	case !s.Imports:
 		w.Wrap("", "A schedule is installed ("+s.Scheduler+"), but it doesn't import. `hyp-policy schedule on` replaces it.")
 	default:
-		w.Line("A schedule is installed (%s).", s.Scheduler)
+		w.Wrap("", "A schedule is installed ("+s.Scheduler+"). "+show.MinAge(s.MinAge))
 	}
 }
 
@@ -76,6 +84,9 @@ func writeClients(w *cli.Text, r *status.Report) {
 	rows := [][]any{{"CLIENT", "STATE", "CACHED", "SENT", "PENDING", "WITHHELD", "RECORDED BY"}}
 	var inert []string
 	for _, c := range r.Clients {
+		if c.Cached == 0 && c.RecordedBy == "" && c.State == snapshot.OrgManaged && !clients.Found(c.Source) {
+			continue // the org names it, and it isn't used here
+		}
 		rows = append(rows, []any{c.Source, c.State, c.Cached, c.Sent, c.Pending, c.Withheld, cmp.Or(c.RecordedBy, "-")})
 		if c.Inert {
 			inert = append(inert, c.Source)
@@ -85,7 +96,7 @@ func writeClients(w *cli.Text, r *status.Report) {
 		rows = append(rows, []any{show.Source(""), "", c.Cached, c.Sent, c.Pending, c.Withheld, ""})
 	}
 	if len(rows) == 1 {
-		w.Line("No client is configured, and the cache is empty.")
+		w.Line("Nothing is recorded here yet.")
 		return
 	}
 	w.Table(rows)
@@ -103,8 +114,7 @@ func writeImport(w *cli.Text, c status.Client) {
 	}
 	text := fmt.Sprintf("Last import of %s: %s.", c.Source, timeOrNever(&c.Import.LastImport))
 	if c.Import.DamagedLines > 0 {
-		text += fmt.Sprintf(" Skipped %s, lately in %s.",
-			cli.Count(c.Import.DamagedLines, "damaged line"), cli.List(c.Import.DamagedFiles))
+		text += " Skipped " + cli.Count(c.Import.DamagedLines, "damaged line") + "; --json names the files."
 	}
 	if c.Import.Unplaced > 0 {
 		text += fmt.Sprintf(" Left out %s whose directory can't be told.", cli.Count(c.Import.Unplaced, "session"))
@@ -137,6 +147,10 @@ func writeDestination(w *cli.Text, d status.Destination) {
 	w.Line("\nDestination %s, %s", d.Name, d.URL)
 	w.Line("  %s pending, %d set aside. Last success: %s.",
 		cli.Count(d.Pending, "row"), d.SetAside, timeOrNever(d.LastSuccess))
+	if d.TooNew > 0 {
+		w.Wrap("  ", fmt.Sprintf("%s of those are too new to leave: the first until %s, the last until %s.",
+			humanize.Comma(d.TooNew), cli.Time(*d.FirstOfAge), cli.Time(*d.LastOfAge)))
+	}
 	if d.LastError != "" {
 		w.Wrap("  ", "Last error, at "+timeOrNever(d.LastErrorAt)+": "+d.LastError)
 	}
@@ -162,7 +176,11 @@ func notesOf(r *status.Report) (notes []string) {
 	noteIf(r.Unnumbered > 0, "%s with no sequence number can leave only by `hyp-replay`.", cli.Count(r.Unnumbered, "row"))
 	noteIf(len(r.NeverSent) > 0, "Derived or unknown datasets are never sent: %s.", cli.List(r.NeverSent))
 	for _, problem := range r.Problems {
-		notes = append(notes, "PROBLEM: "+problem)
+		if slices.Contains(r.NextSteps, problem) {
+			notes = append(notes, "Next: "+problem)
+		} else {
+			notes = append(notes, "PROBLEM: "+problem)
+		}
 	}
 	noteIf(len(r.Damage) > 0, "The counts above leave out what can't be read, and follow the last good policy.")
 	return notes

@@ -5,12 +5,13 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"path/filepath"
+	"fmt"
+	"slices"
+	"strings"
 
 	"hypkit/lib/cache"
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
-	"hypkit/lib/job/account"
 	"hypkit/lib/job/review"
 	"hypkit/lib/privacy/snapshot"
 )
@@ -18,24 +19,27 @@ import (
 type sessionsOptions struct {
 	listFlags
 	match *string // nil unless given
+	only  string
 }
 
 func sessionsCommand() *cli.Command {
 	var o sessionsOptions
 	return &cli.Command{
 		Name:    "sessions",
-		Args:    "[FILTER...] [--match TEXT]",
+		Args:    "[FILTER...] [--match TEXT] [--only STATE]",
 		Summary: "list the sessions, newest first",
 		Help: `A title is the client's own, or else the start of the first request. --match shows
 each session's best hit, in what you typed before any other. Both are masked. The
-state is pending if the next export would send any of the session. Filters choose
-rows, so the counts and dates are those of the rows that fit.`,
+state is pending if the next export would send any of the session, and else sent,
+stays, partial, unsent or recalled. One is recallable if rows of it have left that
+would now stay. Filters choose rows, so the counts are those of the rows that fit.`,
 		Examples: []cli.Example{
 			{Does: "Find the sessions that mention a word", Line: "hyp-status sessions --match salary"},
 			{Does: "List last week's sessions in one project", Line: "hyp-status sessions --dir ~/work/api --since 7d"},
 		},
 		Flags: func(flags *flag.FlagSet) {
 			o.define(flags)
+			flags.Func("only", "only sessions whose state is `STATE`, or that are recallable", o.setOnly)
 			defineOnce(flags, &o.match, "match", "only sessions whose text or tool arguments contain `TEXT`, in any case")
 		},
 		Run: o.run,
@@ -50,6 +54,7 @@ type sessionList struct {
 func (o *sessionsOptions) run(ctx context.Context, env *cli.Env, _ []string) error {
 	take := func(snap *snapshot.Snapshot, pick func(*cache.Row) bool) (*review.Overview, error) {
 		overview, err := review.Take(ctx, snap, pick)
+		overview.Sessions = slices.DeleteFunc(overview.Sessions, o.leavesOut)
 		if o.match == nil {
 			return overview, err
 		}
@@ -89,10 +94,10 @@ func writeSessions(w *cli.Text, style cli.Style, sessions []*review.Session) {
 	for _, s := range sessions {
 		project := "-"
 		if s.Dir != "" {
-			project = cli.Cut(cli.Escape(filepath.Base(show.Project(s.Dir))), style.Width/7)
+			project = show.CutStart(cli.Escape(lastTwo(show.Project(s.Dir))), style.Width/5)
 		}
 		id := cmp.Or(s.ShortID, "-")
-		rows = append(rows, []any{id, cli.Date(s.Last), s.Cached, stateOf(s.Counts), project, s.Name()})
+		rows = append(rows, []any{id, cli.Date(s.Last), s.Cached, s.State, project, s.Name()})
 		if s.Hit != "" {
 			hits[len(rows)-1] = []string{s.Hit}
 		}
@@ -100,17 +105,29 @@ func writeSessions(w *cli.Text, style cli.Style, sessions []*review.Session) {
 	cli.FittedTable{Rows: rows, Spare: []string{"ROWS", "PROJECT", "LAST"}, Cut: cli.Cut, Notes: hits}.Write(w, style)
 }
 
-// stateOf says in a word what matters most about some rows.
-func stateOf(counts account.Counts) string {
-	switch {
-	case counts.Pending > 0:
-		return "pending"
-	case counts.Sent == counts.Cached:
-		return "sent"
-	case counts.Withheld == counts.Cached:
-		return "stays"
-	case counts.Sent > 0:
-		return "partial"
+// recallable is what --only takes beside the states.
+const recallable = "recallable"
+
+func (o *sessionsOptions) setOnly(word string) error {
+	o.only = strings.ToLower(strings.TrimSpace(word))
+	if o.only == "withheld" { // as the counts call it
+		o.only = review.Stays
 	}
-	return "unsent"
+	if o.only != recallable && !slices.Contains(review.States, o.only) {
+		return fmt.Errorf("it is one of %s or %s", strings.Join(review.States, ", "), recallable)
+	}
+	return nil
+}
+
+func (o *sessionsOptions) leavesOut(session *review.Session) bool {
+	if o.only == recallable {
+		return !session.Recallable
+	}
+	return o.only != "" && session.State != o.only
+}
+
+// lastTwo returns the end of a path. One element alone, such as src, often says nothing.
+func lastTwo(path string) string {
+	elements := strings.Split(path, "/")
+	return strings.Join(elements[max(len(elements)-2, 0):], "/")
 }

@@ -49,7 +49,7 @@ func runShow(ctx context.Context, env *cli.Env, args []string, full bool) error 
 	if len(args) == 0 || strings.TrimSpace(args[0]) == "" {
 		return fault.WithHint(fault.New(fault.Usage, "show needs a session id"), "`hyp-status sessions` lists them.")
 	}
-	state, err := env.State()
+	state, err := env.StateToShow()
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func readConversation(ctx context.Context, snap *snapshot.Snapshot, prefix strin
 	for _, a := range accounts {
 		a.Entries = slices.DeleteFunc(a.Entries, func(entry account.Entry) bool { return entry.Group.Session != id })
 	}
-	c := &shownSession{Session: review.NewOverview(accounts[0]).Sessions[0], outcome: explain(id, accounts)}
+	c := &shownSession{Session: review.NewOverview(snap, accounts[0]).Sessions[0], outcome: explain(id, accounts)}
 	c.Destinations = c.outcome.Destinations
 	c.Parts, err = c.Read(ctx)
 	c.Title = dialogue.TitleOf(c.Parts)

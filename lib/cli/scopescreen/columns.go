@@ -12,12 +12,14 @@ import (
 )
 
 // figures lays out the columns at the right of a line. A narrow terminal loses the least needed.
-func figures(width int, last, rows, leaving string) string {
+func figures(width int, last, rows, sent, leaving string) string {
 	switch {
+	case width >= 100:
+		return fmt.Sprintf("  %-10s %9s %9s %9s", last, rows, sent, leaving)
 	case width >= 70:
-		return fmt.Sprintf("  %-10s %9s %9s", last, rows, leaving)
+		return fmt.Sprintf("  %-10s %9s %9s", last, sent, leaving)
 	case width >= 52:
-		return fmt.Sprintf("  %-10s %9s", last, leaving)
+		return fmt.Sprintf(" %9s %9s", sent, leaving)
 	}
 	return fmt.Sprintf(" %9s", leaving)
 }
@@ -35,7 +37,7 @@ func headingOf(kind review.Kind, width int) string {
 	if kind == review.OfClient {
 		title = "CLIENTS"
 	}
-	return spread(title, figures(width, "LAST", "ROWS", "TO LEAVE"), width)
+	return spread(title, figures(width, "LAST", "ROWS", "SENT", "TO LEAVE"), width)
 }
 
 // lineOf lays out an item.
@@ -45,7 +47,8 @@ func lineOf(item *review.Item, status review.Status, width int) string {
 	if item.Kind == review.OfSession {
 		start = "    " + start
 	}
-	end := figures(width, cli.Date(item.Last), humanize.Comma(status.Cached), humanize.Comma(status.Pending))
+	end := figures(width, cli.Date(item.Last), humanize.Comma(status.Cached), humanize.Comma(status.Sent),
+		humanize.Comma(status.Pending))
 	room := width - len(start) - len(end)
 	tag := tagOf(item, status)
 	if tag != "" && room-len(tag) > shortestName {

@@ -3,14 +3,12 @@ package cursor
 import (
 	"context"
 	"errors"
-	"maps"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
-	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
 	"hypkit/lib/deliver/internal/ledger"
 	"hypkit/lib/privacy/dirs"
@@ -18,7 +16,6 @@ import (
 	"hypkit/lib/privacy/seam"
 	"hypkit/lib/privacy/sessions"
 	"hypkit/lib/privacy/snapshot"
-	"hypkit/lib/privacy/watermark"
 )
 
 // Backlog is what is new for one destination.
@@ -28,6 +25,7 @@ type Backlog struct {
 	Withheld   seam.Reasons   // that no tick has counted yet
 	Passed     int64          // by HypAware's exporter, and not counted yet
 	Waiting    seam.Reasons   // to be judged again on a later tick
+	Young      int64          // pending, and too new to send
 	Unnumbered int64          // left for a replay
 }
 
@@ -36,38 +34,56 @@ type Part struct {
 	*seam.Classification
 	Pending *roaring64.Bitmap // to be sent
 	Retried *roaring64.Bitmap // those of them that had been set aside
-	Waiting *roaring64.Bitmap
+	Waiting *roaring64.Bitmap // to be judged again, or too new to send
 
-	withheld *roaring64.Bitmap
-	isRetry  bool
+	young     map[uint64]ledger.YoungRows // by unit, read or not
+	youngRows *roaring64.Bitmap           // those that were read
+	withheld  *roaring64.Bitmap
+	isRetry   bool
 }
 
-// Backlog reads as much of the partitions as the cursor hasn't dealt with. With retry, set-aside rows
-// are pending even if they are not due. A partition that fails is left out, and named in the error.
+// Options say which pending rows a backlog has.
+type Options struct {
+	Retry  bool          // those that were set aside, even if they are not due
+	MinAge time.Duration // not those that are younger, if it is above 0
+}
+
+// Backlog reads as much of the partitions as the cursor hasn't dealt with. A partition that fails is left
+// out, and named in the error.
 func (c *Cursor) Backlog(
-	ctx context.Context, snap *snapshot.Snapshot, partitions []*cache.Partition, retry bool,
+	ctx context.Context, snap *snapshot.Snapshot, partitions []*cache.Partition, options Options,
 ) (*Backlog, error) {
 	backlog := &Backlog{Disk: snap.NewResolver()}
+	age := newMinimumAge(options.MinAge)
 	isRetry := map[string]bool{}
 	query := seam.Query{Purpose: c.purpose, Disk: backlog.Disk, Skip: func(partition string, unit uint64) bool {
-		return !isRetry[partition] && c.ledger.Record(partition).Done.Contains(unit)
+		record := c.ledger.Record(partition)
+		return !isRetry[partition] && (record.Done.Contains(unit) || age.stillHolds(record, unit))
 	}}
 	for _, partition := range partitions {
 		if err := c.ledger.Renumber(partition.Name, snap.Index); err != nil {
 			return backlog, err
 		}
 		record := c.ledger.Record(partition.Name)
-		isRetry[partition.Name] = !record.SetAside.IsEmpty() && (retry || isRetryDue(record))
+		isRetry[partition.Name] = !record.SetAside.IsEmpty() && (options.Retry || isRetryDue(record))
 		if isRetry[partition.Name] || mayHaveNews(snap, partition, record) {
 			query.Partitions = append(query.Partitions, partition)
 		}
 	}
-	all, err := seam.Classify(ctx, snap, query)
+	all, failed := seam.Classify(ctx, snap, query)
 	for _, rows := range all {
 		c.ledger.Trim(rows)
-		backlog.Parts = append(backlog.Parts, c.divide(rows, isRetry[rows.Name], backlog))
+		part := c.divide(rows, isRetry[rows.Name], backlog)
+		if err := age.holdBack(ctx, part, c.ledger.Record(rows.Name)); err != nil {
+			failed = errors.Join(failed, rows.Failed(err))
+			continue
+		}
+		for _, young := range part.young {
+			backlog.Young += young.Count
+		}
+		backlog.Parts = append(backlog.Parts, part)
 	}
-	return backlog, err
+	return backlog, failed
 }
 
 // isRetryDue is true once a day, and after a run that was killed while it retried.
@@ -93,7 +109,8 @@ func mayHaveNews(snap *snapshot.Snapshot, partition *cache.Partition, record *le
 func (c *Cursor) divide(rows *seam.Classification, isRetry bool, backlog *Backlog) *Part {
 	record := c.ledger.Record(rows.Name)
 	part := &Part{
-		Classification: rows, Pending: roaring64.New(), Waiting: roaring64.New(), withheld: roaring64.New(), isRetry: isRetry,
+		Classification: rows, Pending: roaring64.New(), Waiting: roaring64.New(), withheld: roaring64.New(),
+		youngRows: roaring64.New(), young: map[uint64]ledger.YoungRows{}, isRetry: isRetry,
 	}
 	for _, group := range rows.Groups {
 		unsent := roaring64.AndNot(group.Rows, record.Sent.Bitmap)
@@ -127,75 +144,3 @@ func (b *Backlog) countWithheld(verdict policy.Verdict, rows int64) {
 }
 
 func size(rows *roaring64.Bitmap) int64 { return int64(rows.GetCardinality()) }
-
-// Left counts the backlog's rows that are still pending, and not set aside.
-func (c *Cursor) Left(backlog *Backlog) (rows int64) {
-	for _, part := range backlog.Parts {
-		rows += size(c.left(part))
-	}
-	return rows
-}
-
-func (c *Cursor) left(part *Part) *roaring64.Bitmap {
-	record := c.ledger.Record(part.Name)
-	left := roaring64.AndNot(part.Pending, record.Sent.Bitmap)
-	left.AndNot(record.SetAside.Bitmap)
-	return left
-}
-
-// Finish spares later ticks the units that have no pending row, and moves HypAware's watermarks on.
-// answered says that the destination gave an answer for any set-aside rows that were due.
-func (c *Cursor) Finish(snap *snapshot.Snapshot, backlog *Backlog, answered bool) (err error) {
-	c.ledger.Unlogged.Withheld += backlog.Withheld.Total()
-	for _, part := range backlog.Parts {
-		record := c.ledger.Record(part.Name)
-		record.CountedAsWithheld.Or(part.withheld)
-		record.SetAside.AndNot(part.withheld)
-		if record.SetAside.IsEmpty() {
-			record.TriedAt = 0
-		} else if record.TriedAt == 0 || part.isRetry && answered {
-			record.TriedAt = time.Now().Unix()
-		}
-		unfinished := roaring64.Or(c.left(part), part.Waiting)
-		record.Done = statefile.NewHashes(part.UnitsWithout(unfinished))
-		record.Stamp = ""
-		if !unfinished.IsEmpty() {
-			continue
-		}
-		record.Stamp = part.Stamp()
-		maps.DeleteFunc(record.InFlight, func(_ string, rows statefile.Rows) bool {
-			return !rows.Intersects(record.SetAside.Bitmap) // its rows have all been withheld since
-		})
-		err = errors.Join(err, c.moveWatermark(snap, part.Partition))
-	}
-	return err
-}
-
-// moveWatermark lets HypAware's exporter take over from here.
-func (c *Cursor) moveWatermark(snap *snapshot.Snapshot, partition *cache.Partition) error {
-	marks := watermark.Shared(snap.Machine, snap.History.ID)
-	if marks == nil || partition.Own || !c.destination.IsOrg() {
-		return nil
-	}
-	record := c.ledger.Record(partition.Name)
-	mark, err := marks.Read(partition)
-	if err != nil || mark.Seq >= highestDealtWith(record) {
-		return err
-	}
-	if err := c.ledger.Save(); err != nil { // first, so that the watermark never claims more than the cursor
-		return err
-	}
-	mark.Exported += record.Sent.GetCardinality() - record.Sent.Rank(mark.Seq)
-	mark.Seq = highestDealtWith(record)
-	return marks.Write(partition, mark)
-}
-
-// highestDealtWith returns the highest number that was sent or withheld, or 0.
-func highestDealtWith(record *ledger.Record) (highest uint64) {
-	for _, rows := range []statefile.Rows{record.Sent, record.CountedAsWithheld} {
-		if !rows.IsEmpty() {
-			highest = max(highest, rows.Maximum())
-		}
-	}
-	return highest
-}

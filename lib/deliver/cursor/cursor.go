@@ -4,7 +4,7 @@
 // pending if the seam lets it leave and the cursor doesn't have it.
 //
 //	c, err := cursor.Open(snap, destination)
-//	backlog, err := c.Backlog(ctx, snap, snap.Listing.Partitions, false) // reads only what is new
+//	backlog, err := c.Backlog(ctx, snap, snap.Listing.Partitions, cursor.Options{}) // reads only what is new
 //	// send each part's Pending rows, recording them in c.Recorder(gateway)
 //	err = c.Finish(snap, backlog, true)
 //	err = c.Close(ctx)
@@ -59,8 +59,8 @@ func (c *Cursor) Sent(partition string) *roaring64.Bitmap {
 	return c.ledger.Record(partition).Sent.Bitmap
 }
 
-// GatewaysOf returns the gateways by which an export may have sent any of the session, with "" for one unknown.
-func (c *Cursor) GatewaysOf(session string) []string { return c.ledger.GatewaysOf(session) }
+// MayHaveSent reports whether an export may have sent any row of the session, even one that is no longer cached.
+func (c *Cursor) MayHaveSent(session string) bool { return c.ledger.MayHaveSent(session) }
 
 // Close logs what was sent, and saves the cursor. The caller holds the export lock.
 func (c *Cursor) Close(ctx context.Context) error {

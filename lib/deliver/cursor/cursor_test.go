@@ -18,7 +18,7 @@ func tick(t *testing.T, m *fixture.Machine, send bool) (pending []uint64) {
 	snap := m.Snapshot()
 	c, err := cursor.Open(snap, lake)
 	m.Check(err)
-	backlog, err := c.Backlog(t.Context(), snap, snap.Listing.Partitions, false)
+	backlog, err := c.Backlog(t.Context(), snap, snap.Listing.Partitions, cursor.Options{})
 	m.Check(err)
 	recorder := c.Recorder("")
 	for _, part := range backlog.Parts {

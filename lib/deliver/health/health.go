@@ -25,9 +25,10 @@ type Record struct {
 	LastError   string    `json:"last_error,omitempty"`
 	LastErrorAt time.Time `json:"last_error_at,omitzero"`
 	// CredentialRefused lasts until the server accepts the machine again, even through ticks that can't reach it.
-	CredentialRefused bool      `json:"credential_refused,omitempty"`
-	ConfigIsBad       bool      `json:"config_is_bad,omitempty"` // the last that the org sent
-	NotBefore         time.Time `json:"not_before,omitzero"`     // from a Retry-After
+	CredentialRefused bool          `json:"credential_refused,omitempty"`
+	ConfigIsBad       bool          `json:"config_is_bad,omitempty"` // the last that the org sent
+	NotBefore         time.Time     `json:"not_before,omitzero"`     // from a Retry-After
+	MinAge            time.Duration `json:"min_age,omitempty"`       // that the last run was given
 	Capabilities
 
 	state statefile.Dir

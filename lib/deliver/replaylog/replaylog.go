@@ -103,8 +103,8 @@ func (l *Log) Recorder(gateway string) ship.Recorder {
 	return l.ledger
 }
 
-// GatewaysOf returns the gateways by which a replay may have sent any of the session, with "" for one unknown.
-func (l *Log) GatewaysOf(session string) []string { return l.ledger.GatewaysOf(session) }
+// MayHaveSent reports whether a replay may have sent any row of the session.
+func (l *Log) MayHaveSent(session string) bool { return l.ledger.MayHaveSent(session) }
 
 // Close logs what was sent and withheld, and saves the record. The caller holds the replay lock.
 func (l *Log) Close(ctx context.Context, withheld int64) error {

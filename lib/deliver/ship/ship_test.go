@@ -40,7 +40,7 @@ func run(t *testing.T, m *fixture.Machine, answer answer) (attempts string, resu
 	snap := m.Snapshot()
 	c, err := cursor.Open(snap, enrol.Destination{Name: enrol.Central, URL: "https://hyp.example.com"})
 	m.Check(err)
-	backlog, err := c.Backlog(t.Context(), snap, snap.Listing.Partitions, false)
+	backlog, err := c.Backlog(t.Context(), snap, snap.Listing.Partitions, cursor.Options{})
 	m.Check(err)
 	var batches, ids []string
 	send := func(_ context.Context, id string, batch *seam.Batch) error {

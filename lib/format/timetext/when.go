@@ -32,6 +32,15 @@ func ParseAge(text string) (time.Duration, error) {
 	return time.Duration(count) * unit, nil
 }
 
+// ParseWait reads an age, or a duration as Go spells it, such as 1h30m or 0.
+func ParseWait(text string) (time.Duration, error) {
+	wait, err := time.ParseDuration(text)
+	if err != nil || wait < 0 {
+		return ParseAge(text)
+	}
+	return wait, nil
+}
+
 // ParseWhen reads a moment as a user types it: an age before now, the start of a local date, or RFC 3339.
 func ParseWhen(text string, now time.Time) (time.Time, error) {
 	text = strings.TrimSpace(text)

@@ -11,6 +11,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"hypkit/lib/base/catalog"
+	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
 	"hypkit/lib/deliver/cursor"
@@ -46,6 +47,17 @@ func (e Entry) Source() string { return e.Group.SourceIn(e.From.Dataset) }
 
 // HasLeft reports whether the rows are known to have been sent.
 func (e Entry) HasLeft() bool { return e.State == cursor.Sent || e.State == cursor.Replayed }
+
+// IsRuledOut reports whether a rule of present policy covers the rows, whether or not they left before it.
+func (e Entry) IsRuledOut() bool {
+	matches, _ := e.From.Covering(e.Group)
+	return len(matches) > 0
+}
+
+// IsRecallable reports whether the rows have left, would now stay, and are of a session not yet recalled.
+func (e Entry) IsRecallable(snap *snapshot.Snapshot) bool {
+	return e.HasLeft() && e.IsRuledOut() && e.Group.Session != "" && !sorted.Has(snap.Policy.Recalled, e.Group.Session)
+}
 
 // Stays reports whether no export will send the rows.
 func (e Entry) Stays() bool { return e.State == cursor.Withheld || e.State == cursor.PassedByHypAware }

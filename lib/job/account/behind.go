@@ -12,7 +12,8 @@ type Behind struct {
 	Clients     []string `json:"replay_clients"` // of the replayable rows
 	NeverToBlob int64    `json:"never_to_blob"`  // which takes no replay
 
-	Entries []Entry `json:"-"` // the replayable rows
+	Entries   []Entry `json:"-"` // the replayable rows
+	HasStores bool    `json:"-"` // the machine has a blob destination
 }
 
 // LeftBehind counts the rows that are held by the cutoffs which opening the snapshot made. It is nil if
@@ -25,7 +26,7 @@ func LeftBehind(snap *snapshot.Snapshot, accounts []*Account) *Behind {
 		_, cutoffs := entry.From.Covering(entry.Group)
 		return entry.Stays() && cutoffs.Latest() >= snap.Taken.UnixMicro()
 	}
-	behind := &Behind{Clients: []string{}}
+	behind := &Behind{Clients: []string{}, HasStores: len(snap.Machine.Stores) > 0}
 	for _, entry := range accounts[0].Entries {
 		if !staysBehind(entry) {
 			continue

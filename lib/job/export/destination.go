@@ -28,6 +28,7 @@ func (t *tick) exportTo(ctx context.Context, link *ship.Link, part *Part) error 
 	if link.IsOrg() {
 		err = t.checkCredential(link, part, err)
 	}
+	link.Health.MinAge = t.MinAge
 	link.Health.RecordRun(err, part.Rows > 0)
 	return errors.Join(err, link.Health.Save(ctx))
 }
@@ -77,7 +78,7 @@ func (t *tick) maySendTo(link *ship.Link) error {
 
 // pass finds what is pending, sends it, and moves the cursor past the rest.
 func (t *tick) pass(ctx context.Context, link *ship.Link, c *cursor.Cursor, part *Part) error {
-	backlog, unreadable := c.Backlog(ctx, t.snap, t.snap.Listing.Partitions, t.Retry)
+	backlog, unreadable := c.Backlog(ctx, t.snap, t.snap.Listing.Partitions, t.Options)
 	if snapshot.NeedsRestart(unreadable) || ctx.Err() != nil {
 		return unreadable
 	}

@@ -55,7 +55,7 @@ func (p *planner) planFor(ctx context.Context, snap *snapshot.Snapshot, part *Pa
 	if err != nil {
 		return err
 	}
-	backlog, err := c.Backlog(ctx, snap, snap.Listing.Partitions, p.Retry)
+	backlog, err := c.Backlog(ctx, snap, snap.Listing.Partitions, p.Options)
 	part.addBacklog(backlog)
 	projects := seam.Projects{}
 	for _, rows := range backlog.Parts {

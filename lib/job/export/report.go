@@ -33,6 +33,7 @@ type Part struct {
 	journal.Totals
 	WithheldBy seam.Reasons       `json:"withheld_by"`
 	Pending    int64              `json:"pending"`    // after the tick
+	TooNew     int64              `json:"too_new"`    // of those, left by --min-age
 	Unnumbered int64              `json:"unnumbered"` // rows found that only a replay can send
 	Passed     int64              `json:"passed_by_hypaware"`
 	Projects   []seam.ProjectRows `json:"projects,omitempty"` // of a plan
@@ -58,6 +59,7 @@ func (p *Part) addBacklog(backlog *cursor.Backlog) {
 	p.Withheld = backlog.Withheld.Total()
 	p.WithheldBy = append(p.WithheldBy, backlog.Withheld...)
 	p.Unnumbered = backlog.Unnumbered
+	p.TooNew = backlog.Young
 	p.Passed = backlog.Passed
 	p.localDirs = backlog.Disk.LocalDirs()
 	p.waiting = backlog.Waiting.Total()

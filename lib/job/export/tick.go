@@ -8,6 +8,7 @@ import (
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/statefile"
+	"hypkit/lib/deliver/cursor"
 	"hypkit/lib/deliver/ship"
 	"hypkit/lib/deliver/sink"
 	"hypkit/lib/deliver/sink/blob"
@@ -18,13 +19,15 @@ import (
 
 // Request describes a tick.
 type Request struct {
-	State    statefile.Dir
-	To       string // a destination's name, or "" for all
-	Retry    bool   // try set-aside rows even if they are not due
-	MaxTime  time.Duration
-	CAFile   string
-	Notify   snapshot.Notify
-	Progress func(destination string, sent, of int64)
+	State statefile.Dir
+	To    string // a destination's name, or "" for all
+	cursor.Options
+	// MayBeIdle makes it no failure that a machine which has left its org has no destination.
+	MayBeIdle bool
+	MaxTime   time.Duration
+	CAFile    string
+	Notify    snapshot.Notify
+	Progress  func(destination string, sent, of int64)
 }
 
 func (r *Request) note(text string) { r.Notify([]policy.Notice{{Text: text}}) }
@@ -76,6 +79,9 @@ func (t *tick) begin(ctx context.Context) ([]enrol.Destination, error) {
 		return nil, err
 	}
 	machine := t.snap.Machine
+	if t.MayBeIdle && t.snap.Policy.Left && len(machine.Destinations()) == 0 {
+		return nil, nil
+	}
 	destinations, err := machine.Select(t.To)
 	if err != nil || machine.URL == "" {
 		return destinations, err
@@ -125,7 +131,7 @@ func (t *tick) exportToEach(ctx context.Context, destinations []enrol.Destinatio
 	if !isOrgExplained {
 		t.noteUnanswered()
 	}
-	if fault.ExitOf(failed) != fault.ExitFailed && t.To == "" && report.isDrained() {
+	if fault.ExitOf(failed) != fault.ExitFailed && t.To == "" && len(destinations) > 0 && report.isDrained() {
 		failed = errors.Join(failed, snapshot.MarkDelivered(ctx, t.snap))
 	}
 	return failed

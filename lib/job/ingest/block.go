@@ -2,7 +2,11 @@ package ingest
 
 import (
 	"bytes"
+	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"hypkit/lib/base/catalog"
 	"hypkit/lib/cache/segment"
 	"hypkit/lib/format/rowfile"
 	"hypkit/lib/privacy/sessions"
@@ -86,6 +90,7 @@ func (b *block) encode(policy Policy) error {
 			b.notes.Message(last.session, p.message())
 			b.notes.Message(last.session, p.value(p.parentID))
 			b.notes.Link(last.session, string(p.value(p.thread)))
+			noteContent(&b.notes, line, last)
 			b.ignored++
 		} else {
 			b.group.Add(p.row.Values)
@@ -116,4 +121,23 @@ func (p *parser) message() []byte {
 	}
 	id, _, _ := bytes.Cut(p.value(p.partID), []byte("#"))
 	return id
+}
+
+// noteContent notes what a row that is not recorded has touched, as the index would have on reading it.
+func noteContent(notes *sessions.Notes, line []byte, from origin) {
+	fields := map[string]gjson.Result{}
+	gjson.ParseBytes(line).ForEach(func(key, value gjson.Result) bool {
+		fields[strings.ToLower(key.Str)] = value
+		return true
+	})
+	session, cwd := from.session, from.place.Cwd
+	notes.BelongsTo(session, catalog.Source(catalog.ClientID(fields["client_name"].Str), fields["entrypoint"].Str))
+	if arguments := fields["tool_args"]; arguments.Exists() {
+		notes.Call(session, cwd, fields["tool_name"].Str, []byte(arguments.Raw))
+	}
+	if fields["part_type"].Str == "tool_result" || fields["tool_result_for"].Str != "" {
+		notes.Result(session, cwd, []byte(fields["content_text"].Str))
+	} else if fields["role"].Str == "user" {
+		notes.Prompt(session, cwd, []byte(fields["content_text"].Str))
+	}
 }

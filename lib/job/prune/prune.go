@@ -74,7 +74,7 @@ func (d *deliveries) add(
 		return err
 	}
 	replays, _ := replaylog.Open(snap, destination) // if it is damaged, more rows are said never to have left
-	backlog, err := c.Backlog(ctx, snap, own, true)
+	backlog, err := c.Backlog(ctx, snap, own, cursor.Options{Retry: true})
 	for _, part := range backlog.Parts {
 		d.pending[part.Dataset.Name].Or(part.Pending)
 		d.pending[part.Dataset.Name].Or(part.Waiting)

@@ -1,9 +1,12 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -48,6 +51,8 @@ func (r *Replay) preview(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	projects := seam.Projects{}
+	exported := replaylog.Exported(r.previewed, r.link.Destination)
+	neverSent := map[string]SessionShare{}
 	for _, rows := range all {
 		if err := log.Prepare(rows, r.previewed.Index); err != nil {
 			return err
@@ -60,15 +65,37 @@ func (r *Replay) preview(ctx context.Context, out io.Writer) error {
 		r.Report.AlreadySent += int64(wanted.GetCardinality() - agreed.GetCardinality())
 		r.Report.ReplayedBefore += int64(agreed.AndCardinality(log.Delivered(rows.Name)))
 		r.countLeftOut(rows)
+		hasLeft := roaring64.Or(exported(rows.Name), log.Delivered(rows.Name))
+		countBySession(neverSent, rows, roaring64.AndNot(agreed, hasLeft))
 		projects.Add(rows, agreed)
 	}
 	r.Report.Projects = projects.Largest()
+	r.Report.setNeverSent(neverSent)
 	for _, rows := range all {
 		if err := r.encode(ctx, rows, out); err != nil {
 			return rows.Failed(err)
 		}
 	}
 	return nil
+}
+
+func countBySession(shares map[string]SessionShare, from *seam.Classification, rows *roaring64.Bitmap) {
+	for _, group := range from.Groups {
+		if count := int64(group.Rows.AndCardinality(rows)); count > 0 {
+			share := shares[group.Session]
+			shares[group.Session] = SessionShare{group.Session, cmp.Or(share.Dir, group.Cwd), share.Rows + count}
+		}
+	}
+}
+
+func (r *Report) setNeverSent(shares map[string]SessionShare) {
+	r.NeverSentSessions = slices.AppendSeq([]SessionShare{}, maps.Values(shares))
+	slices.SortFunc(r.NeverSentSessions, func(a, b SessionShare) int {
+		return cmp.Or(cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.ID, b.ID))
+	})
+	for _, share := range shares {
+		r.NeverSent += share.Rows
+	}
 }
 
 func (r *Replay) startReport() {

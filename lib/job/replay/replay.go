@@ -1,5 +1,5 @@
-// Package replay sends history that no export will, after a preview and with consent. It neither reads
-// nor moves a cursor, and relies on the destination to drop rows that it already has.
+// Package replay sends history that no export will, after a preview and with consent. It moves no
+// cursor, and none decides what it sends. It relies on the destination to drop rows that it already has.
 package replay
 
 import (
@@ -50,6 +50,9 @@ type Report struct {
 	Projects   []seam.ProjectRows `json:"projects"`
 	WithheldBy seam.Reasons       `json:"withheld_by"`
 	Previewed  int64              `json:"previewed"`
+	// NeverSent are those of the rows that no export or replay is known to have delivered.
+	NeverSent         int64          `json:"never_sent"`
+	NeverSentSessions []SessionShare `json:"never_sent_sessions"` // the one with the most first
 	// AlreadySent landed in an attempt that failed, and are skipped. ReplayedBefore were delivered by an
 	// earlier replay that finished, and go again.
 	AlreadySent    int64         `json:"already_sent"`
@@ -58,6 +61,13 @@ type Report struct {
 	Skipped        []string      `json:"skipped_clients"`
 	Destinations   []Destination `json:"destinations"`
 	ReviewUntil    *time.Time    `json:"review_until"`
+}
+
+// SessionShare counts some rows of one session.
+type SessionShare struct {
+	ID   string `json:"id"`
+	Dir  string `json:"dir"` // of the first of them
+	Rows int64  `json:"rows"`
 }
 
 // Destination says whether a destination takes part.
@@ -135,7 +145,7 @@ func (r *Replay) connect() error {
 			unable = append(unable, destination.Name)
 		}
 	}
-	why := strings.Join(unable, ", ") + " can't replay: a blob store would keep rows twice"
+	why := strings.Join(unable, ", ") + " can't replay: a directory or S3 would keep rows twice"
 	if r.link == nil {
 		return fault.WithHint(fault.New(fault.NoDestination, "%s", why), "Only the org's server takes a replay.")
 	}

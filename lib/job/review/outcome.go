@@ -88,12 +88,6 @@ func (s *Scope) describe(snap *snapshot.Snapshot, overview *Overview, choices Ch
 	return outcome
 }
 
-// isRuledOut reports whether a rule of present policy covers the rows, whether or not they were sent before it.
-func isRuledOut(entry account.Entry) bool {
-	matches, _ := entry.From.Covering(entry.Group)
-	return len(matches) > 0
-}
-
 func every(rows *Rows, holds func(account.Entry) bool) bool {
 	fails := func(entry account.Entry) bool { return !holds(entry) }
 	return len(rows.Entries) > 0 && !slices.ContainsFunc(rows.Entries, fails)
@@ -103,7 +97,7 @@ func every(rows *Rows, holds func(account.Entry) bool) bool {
 func statusOf(rows *Rows) Status {
 	status := Status{Counts: rows.Counts}
 	for _, entry := range rows.Entries {
-		if isRuledOut(entry) {
+		if entry.IsRuledOut() {
 			status.Box = Partly
 			status.Held = entry.Group.Verdict
 			break
@@ -134,7 +128,7 @@ func clientStatus(clients snapshot.Clients, id string, rows *Rows) Status {
 func unnamedStatus(rows *Rows) Status {
 	status := statusOf(rows)
 	status.Lock = NoName
-	if every(rows, isRuledOut) {
+	if every(rows, account.Entry.IsRuledOut) {
 		status.Box = Unchecked
 	}
 	return status
@@ -149,7 +143,7 @@ func sessionStatus(marked []string, id string, rows *Rows) Status {
 	case sorted.Has(marked, id):
 		status.Box = Unchecked
 		status.ownMark = id
-	case every(rows, isRuledOut):
+	case every(rows, account.Entry.IsRuledOut):
 		status.Box = Unchecked
 		status.Lock = OtherRule
 	}

@@ -25,6 +25,7 @@ import (
 	"hypkit/lib/format/dialogue"
 	"hypkit/lib/job/account"
 	"hypkit/lib/privacy/seam"
+	"hypkit/lib/privacy/snapshot"
 )
 
 // Rows is some of the cached rows, added up.
@@ -86,6 +87,9 @@ type Session struct {
 	Dirs    []string `json:"dirs"` // every project in which it has rows
 	Title   string   `json:"title"`
 	Hit     string   `json:"hit,omitempty"` // the best place where a search found its phrase, masked
+	State   string   `json:"state"`
+	// Recallable says that rows of it have left which would now stay.
+	Recallable bool `json:"recallable"`
 	Rows
 	// ShortID is a start of ID that no other cached session has. Only Take sets it, and Title.
 	ShortID string `json:"-"`
@@ -140,18 +144,18 @@ type Overview struct {
 	masker  *seam.FieldMasker // nil unless Take made the overview, and could mask
 }
 
-// NewOverview arranges an account.
-func NewOverview(from *account.Account) *Overview {
-	type place struct{ cwd, repoRoot string }
+// NewOverview arranges an account that was taken of the snapshot.
+func NewOverview(snap *snapshot.Snapshot, from *account.Account) *Overview {
+	type place struct{ cwd, remote, repoRoot string }
 	projectOf := map[place]string{{}: ""}
 	projects := map[string]*Project{}
 	sessions := map[sessionKey]*Session{}
 	o := &Overview{Projects: []*Project{}, account: from}
 	for _, entry := range from.Entries {
-		where := place{entry.Group.Cwd, entry.Group.RepoRoot}
+		where := place{entry.Group.Cwd, entry.Group.Remote, entry.Group.RepoRoot}
 		dir, known := projectOf[where]
 		if !known && where.cwd != "" {
-			dir = from.Disk.Project(where.cwd, where.repoRoot)
+			dir = from.Disk.Project(where.cwd, where.remote, where.repoRoot)
 			projectOf[where] = dir
 		}
 		if projects[dir] == nil {
@@ -165,6 +169,9 @@ func NewOverview(from *account.Account) *Overview {
 		}
 		projects[dir].add(entry, key)
 		sessions[key].add(entry, dir)
+	}
+	for _, session := range o.Sessions {
+		session.setState(snap)
 	}
 	slices.SortFunc(o.Projects, func(a, b *Project) int {
 		return cmp.Or(newestFirst(&a.Rows, &b.Rows), cmp.Compare(a.Dir, b.Dir))

@@ -168,7 +168,7 @@ func (s *Scope) Preview(ctx context.Context, choices Choices) (*Outcome, error) 
 		if err != nil {
 			return nil, err
 		}
-		overview := NewOverview(after)
+		overview := NewOverview(snap, after)
 		grew := plan.keepStrays(overview, choices)
 		if !grew {
 			return s.describe(snap, overview, maps.Clone(choices), plan), nil

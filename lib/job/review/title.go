@@ -46,7 +46,7 @@ func Take(ctx context.Context, snap *snapshot.Snapshot, pick func(*cache.Row) bo
 		}
 	}
 	ids := sorted.Keys(best)
-	overview := NewOverview(accounts[0])
+	overview := NewOverview(snap, accounts[0])
 	overview.masker = masker
 	for _, session := range overview.Sessions {
 		if session.ID != "" {

@@ -24,7 +24,7 @@ var (
 		return regexp.MustCompile(`^\s*[*@0-9].*[\s/;'"]hyp-export([\s;'"]|$)`)
 	})
 	shippedLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`PATH="\$HOME/\.local/bin:.* hyp-export --quiet'?( >/dev/null 2>&1)?\s*$`)
+		return regexp.MustCompile(`PATH="\$HOME/\.local/bin:.* hyp-export( --min-age 1h)? --quiet'?( >/dev/null 2>&1)?\s*$`)
 	})
 )
 

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -22,6 +23,7 @@ const (
 type Job struct {
 	Import, Export string // the programs' absolute paths
 	State          statefile.Dir
+	MinAge         time.Duration
 	Settings       []Setting
 	Unrecorded     []string // the names of variables that are set and hold a secret
 }
@@ -49,7 +51,7 @@ var (
 
 // NewJob describes a job that works on state as the commands would in this process's environment.
 func NewJob(state statefile.Dir) (Job, error) {
-	job := Job{State: state}
+	job := Job{State: state, MinAge: LastMinAge(state)}
 	var err error
 	job.Import, err = findProgram(importProgram)
 	if err != nil {
@@ -146,7 +148,7 @@ func (j *Job) command() string {
 		fmt.Fprintf(&line, "export %s=%s; ", setting.Name, quote(setting.Value))
 	}
 	fmt.Fprintf(&line, "%s %s; ", quote(j.Import), arguments(j.State))
-	fmt.Fprintf(&line, "exec %s %s", quote(j.Export), arguments(j.State))
+	fmt.Fprintf(&line, "exec %s %s --min-age %s", quote(j.Export), arguments(j.State), AgeInWords(j.MinAge))
 	return line.String()
 }
 

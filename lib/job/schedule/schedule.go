@@ -51,6 +51,7 @@ type Status struct {
 	Place     string `json:"place"`     // a file's path, or "crontab"
 	ByHand    bool   `json:"by_hand"`   // `hyp-policy schedule on` didn't write it
 	Imports   bool   `json:"imports"`   // it runs hyp-import too
+	MinAge    string `json:"min_age"`   // that it exports with, or "" for none
 	// OtherState means that `schedule on` installed it for a state directory other than this one.
 	OtherState bool `json:"other_state"`
 }
@@ -77,6 +78,7 @@ func Installed(ctx context.Context, state statefile.Dir) (Status, error) {
 			Place:      place,
 			ByHand:     byHand,
 			Imports:    strings.Contains(definition, importProgram),
+			MinAge:     minAgeIn(definition),
 			OtherState: !byHand && !strings.Contains(definition, s.escape(arguments(state)+";")),
 		}, nil
 	}

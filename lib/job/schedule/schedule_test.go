@@ -83,7 +83,8 @@ func TestOnAndOffAreIdempotentAndADryRunChangesNothing(t *testing.T) {
 			wantEqual(t, m.changes("on"), true)
 			wantEqual(t, m.calls(), scheduler.start)
 			status := m.status()
-			wantEqual(t, status, schedule.Status{Installed: true, Scheduler: name, Place: status.Place, Imports: true})
+			want := schedule.Status{Installed: true, Scheduler: name, Place: status.Place, Imports: true, MinAge: "1h"}
+			wantEqual(t, status, want)
 			wantIn(t, m.schedule(ok), "is on, with "+name)
 			wantEqual(t, m.changes("on"), false)
 			m.calls()
@@ -116,7 +117,8 @@ func TestTheJobGetsItsPathsExactlyWhateverTheyHold(t *testing.T) {
 				job.Dir = m.home
 				said, err := job.CombinedOutput()
 				arguments := "\n--quiet\n--state\n" + m.state + "\n"
-				if err != nil || string(said) != "import"+arguments+"export"+arguments+caFile+"\n" || m.status().OtherState {
+				want := "import" + arguments + "export" + arguments + "--min-age\n1h\n" + caFile + "\n"
+				if err != nil || string(said) != want || m.status().OtherState {
 					r.Fatalf("%s\nsaid %s (error: %v)", scheduler.command(m), said, err)
 				}
 			})
@@ -227,4 +229,15 @@ func TestAPlistInstalledByHandIsRecognisedAndKept(t *testing.T) {
 	wantIn(t, m.schedule(ok, "on"), ".plist.bak")
 	wantEqual(t, m.calls(), "launchctl bootout; launchctl enable; launchctl bootstrap")
 	wantEqual(t, m.read(m.plist+".bak"), shipped)
+}
+
+func TestTheLastMinimumAgeGivenIsKept(t *testing.T) {
+	m := newMachine(t, "home", "crontab")
+	m.schedule(ok, "on", "--min-age", "90m")
+	m.schedule(ok, "on", "--min-age", "2d", "--dry-run")
+	m.schedule(ok, "off")
+	m.schedule(ok, "on")
+	wantEqual(t, m.status().MinAge, "1h30m")
+	m.write(m.crontab(), "*/5 * * * * hyp-import; hyp-export --quiet\n")
+	wantIn(t, m.schedule(ok), "no minimum age")
 }

@@ -18,11 +18,16 @@ func (r *Report) problem(format string, args ...any) {
 	r.Problems = append(r.Problems, fmt.Sprintf(format, args...))
 }
 
+func (r *Report) nextStep(text string) {
+	r.Problems = append(r.Problems, text)
+	r.NextSteps = append(r.NextSteps, text)
+}
+
 // check lists every reason why history is not getting out.
 func (r *Report) check(snap *snapshot.Snapshot, imported []imports.Status, staleAfter time.Duration) {
 	r.Problems = append(r.Problems, r.Damage...)
 	if len(r.Destinations) == 0 {
-		r.problem("There is no destination, so nothing leaves. Run `hyp-policy join URL`.")
+		r.nextStep("There is no destination, so nothing leaves. Run `hyp-policy join URL`.")
 	}
 	for _, d := range r.Destinations {
 		r.checkDestination(d, staleAfter)
@@ -58,12 +63,12 @@ func (r *Report) checkDestination(d Destination, staleAfter time.Duration) {
 func (r *Report) checkRecording(snap *snapshot.Snapshot) {
 	isEmpty := r.Unattributed.Cached == 0 && !slices.ContainsFunc(r.Clients, func(c Client) bool { return c.Cached > 0 })
 	recording := RecordingOf(snap)
-	if isEmpty && len(r.Damage) == 0 && !recording.Any {
-		r.problem("The cache is empty, and nothing is set to fill it. Run `hyp-import add --all`.")
+	if isEmpty && len(r.Damage) == 0 && !recording.Any && len(recording.Missed) == 0 {
+		r.nextStep("The cache is empty, and nothing is set to fill it. Run `hyp-import add --all`.")
 	}
 	for _, client := range recording.Missed {
-		r.problem("%s: your org manages it and its transcripts are here, but nothing records it. Run `hyp-import add %[1]s`.",
-			client)
+		r.nextStep(fmt.Sprintf(
+			"%s: your org manages it and its transcripts are here, but nothing records it. Run `hyp-import add %[1]s`.", client))
 	}
 	if note := recording.EndedNote(); note != "" {
 		r.Notes = append(r.Notes, note)

@@ -33,6 +33,8 @@ type Report struct {
 	Notes         []string           `json:"notes"` // worth knowing, and no failure
 	Damage        []string           `json:"damage"`
 	Problems      []string           `json:"problems"` // all that fails a check, damage included
+	// NextSteps are those of the problems that only say what is yet to be set up.
+	NextSteps []string `json:"-"`
 }
 
 // Enrolment says which org, if any, and who exports to it.
@@ -44,6 +46,7 @@ type Enrolment struct {
 	Gateway        string `json:"gateway"`
 	ConfigReceived bool   `json:"config_received"`
 	Exporter       string `json:"exporter"`
+	AllowsRecall   bool   `json:"allows_recall"`
 }
 
 // The exporters.
@@ -72,7 +75,10 @@ type Client struct {
 type Destination struct {
 	enrol.Destination
 	Pending           int64      `json:"pending"`
-	WaitingSince      *time.Time `json:"waiting_since"` // of the pending rows
+	WaitingSince      *time.Time `json:"waiting_since"` // of the pending rows that are old enough
+	TooNew            int64      `json:"too_new"`       // of the pending rows, those that --min-age holds
+	FirstOfAge        *time.Time `json:"first_of_age"`  // when the first of those may leave
+	LastOfAge         *time.Time `json:"last_of_age"`
 	SetAside          int64      `json:"set_aside"`
 	LastRun           *time.Time `json:"last_run"`
 	LastFailed        bool       `json:"last_run_failed"`

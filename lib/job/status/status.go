@@ -7,13 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
-
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/deliver/cursor"
 	"hypkit/lib/deliver/health"
+	"hypkit/lib/format/timetext"
 	"hypkit/lib/job/account"
 	"hypkit/lib/job/imports"
 	"hypkit/lib/job/schedule"
@@ -35,7 +34,7 @@ func Collect(ctx context.Context, state statefile.Dir, staleAfter time.Duration)
 	r.addClients(snap, accounts[0], imported)
 	for _, a := range accounts {
 		if a.Name != "" {
-			r.addDestination(snap, a)
+			unreadable = errors.Join(unreadable, r.addDestination(ctx, snap, a))
 		}
 	}
 	r.addDamage(errors.Join(snap.Damage, seam.Verify(snap), unreadable, identityErr, importsErr))
@@ -48,7 +47,7 @@ func describePolicy(snap *snapshot.Snapshot) *Report {
 	r := &Report{
 		Enrolment: Enrolment{
 			Enrolled: machine.By != "", By: machine.By, Org: machine.Org, Name: machine.Name,
-			ConfigReceived: machine.Answered, Exporter: Hypkit,
+			ConfigReceived: machine.Answered, Exporter: Hypkit, AllowsRecall: machine.AllowsRecall(),
 		},
 		ReviewUntil:   snap.ReviewEnds(),
 		LocalSessions: append([]string{}, sorted.Union(snap.Policy.Sessions, snap.Policy.Recalled)...),
@@ -127,7 +126,7 @@ func (r *Report) addClients(snap *snapshot.Snapshot, first *account.Account, imp
 	}
 }
 
-func (r *Report) addDestination(snap *snapshot.Snapshot, a *account.Account) {
+func (r *Report) addDestination(ctx context.Context, snap *snapshot.Snapshot, a *account.Account) error {
 	record := health.Read(snap.State, snap.Key(a.Destination))
 	d := Destination{
 		Destination:       a.Destination,
@@ -143,36 +142,14 @@ func (r *Report) addDestination(snap *snapshot.Snapshot, a *account.Account) {
 	if record.NotBefore.After(time.Now()) {
 		d.NotBefore = &record.NotBefore
 	}
-	if d.Pending > 0 {
-		d.WaitingSince = new(waitingSince(snap, a, record))
+	minAge := record.MinAge
+	if r.Schedule.Installed && !r.Schedule.OtherState {
+		minAge, _ = timetext.ParseWait(r.Schedule.MinAge) // 0 for none
 	}
+	err := d.describeBacklog(ctx, snap, a, minAge)
 	r.Destinations = append(r.Destinations, d)
 	r.SetAside += d.SetAside
-}
-
-// waitingSince returns the time from which an export could have sent the oldest pending row, and hasn't.
-func waitingSince(snap *snapshot.Snapshot, a *account.Account, record *health.Record) time.Time {
-	pending := map[*seam.Classification][]*roaring64.Bitmap{}
-	for _, entry := range a.Entries {
-		if entry.State == cursor.Pending {
-			pending[entry.From] = append(pending[entry.From], entry.Rows)
-		}
-	}
-	arrived := time.Now()
-	for from, rows := range pending {
-		if first := from.Arrived(roaring64.FastOr(rows...)); first.Before(arrived) {
-			arrived = first
-		}
-	}
-	added := snap.Machine.JoinedAt
-	if !a.IsOrg() {
-		added = snap.Machine.StoresChanged()
-	}
-	moments := []time.Time{arrived, added, record.LastSuccess}
-	if windowEnd := snap.Policy.Window.Until(); windowEnd.Before(time.Now()) {
-		moments = append(moments, windowEnd)
-	}
-	return slices.MaxFunc(moments, time.Time.Compare)
+	return err
 }
 
 func orNil(t time.Time) *time.Time {

@@ -60,18 +60,23 @@ func (r *Resolver) IsExcepted(cwd string) bool {
 
 // Project returns the directory by which work in a place is listed: the main checkout of its
 // repository, or else the cwd itself.
-func (r *Resolver) Project(cwd, repoRoot string) string {
-	checkout := r.LookAtCwd(cwd).Checkout
+func (r *Resolver) Project(cwd, remote, repoRoot string) string {
+	top, _ := r.Repository(cwd)
 	if root := policy.CleanDir(repoRoot); root != "" {
 		r.Look(root)
-		checkout = root
+		top = root
 	}
-	for dir := range policy.Upward(cmp.Or(checkout, policy.CleanDir(cwd))) {
-		if mains := r.memory.Checkouts[dir]; len(mains) > 0 && (dir == checkout || checkout == "") {
-			return mains[0]
-		}
+	if mains := r.memory.Checkouts[top]; len(mains) > 0 {
+		return mains[0]
 	}
-	return cmp.Or(checkout, policy.CleanDir(cwd), cwd)
+	if known := r.memory.Repos[policy.RepoName(remote)]; top == "" && len(known) > 0 {
+		return known[0]
+	}
+	dir := cmp.Or(top, policy.CleanDir(cwd), cwd)
+	if checkout, _, isInFolder := cutWorktreeFolder(dir); isInFolder {
+		return checkout
+	}
+	return dir
 }
 
 // MarkedDir is a marked directory, for showing.

@@ -91,8 +91,8 @@ func (r *Resolver) missingElements(cwd string) []string {
 func (m *Memory) inMainCheckouts(place Place) (dirs []string) {
 	cwds := Meanings(place.Cwd)
 	for _, cwd := range cwds {
-		if dir := outOfWorktreeFolder(cwd); dir != "" {
-			dirs = append(dirs, dir)
+		if checkout, below, found := cutWorktreeFolder(cwd); found {
+			dirs = append(dirs, filepath.Join(checkout, below))
 		}
 	}
 	roots := Meanings(place.RepoRoot)
@@ -111,16 +111,16 @@ func (m *Memory) inMainCheckouts(place Place) (dirs []string) {
 	return dirs
 }
 
-// outOfWorktreeFolder returns /repo/src for /repo/.claude/worktrees/fix/src, or "". Agents make worktrees
-// in such folders of the checkout, and remove them.
-func outOfWorktreeFolder(cwd string) string {
+// cutWorktreeFolder returns /repo and src for /repo/.claude/worktrees/fix/src. Agents make worktrees in
+// such folders of the checkout, and remove them.
+func cutWorktreeFolder(cwd string) (checkout, below string, found bool) {
 	for _, folder := range []string{"/.claude/worktrees/", "/.worktrees/"} {
 		if checkout, rest, found := strings.Cut(cwd, folder); found {
 			_, below, _ := strings.Cut(rest, "/")
-			return filepath.Join("/", checkout, below)
+			return filepath.Join("/", checkout), below, true
 		}
 	}
-	return ""
+	return "", "", false
 }
 
 // placesIn returns the root, and each ending of each cwd under it, since nothing says where the

@@ -124,3 +124,9 @@ func (m *Machine) SaveConfig(ctx context.Context, answer *OrgConfig, asked time.
 
 // ETag returns the tag of hypkit's copy of the config, or "" if none applies.
 func (m *Machine) ETag() string { return m.orgConfig.ETag }
+
+// AllowsRecall reports whether the org's config lets a machine have a session deleted. HypAware's server
+// refuses all the same, and its config doesn't say so.
+func (m *Machine) AllowsRecall() bool {
+	return m.URL != "" && (m.Central.OwnerRecall == nil || *m.Central.OwnerRecall)
+}

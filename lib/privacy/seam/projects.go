@@ -20,7 +20,7 @@ type Projects map[string]int64
 func (p Projects) Add(c *Classification, rows *roaring64.Bitmap) {
 	for _, group := range c.Groups {
 		if count := group.Rows.AndCardinality(rows); count > 0 && group.Cwd != "" {
-			p[c.disk.Project(group.Cwd, group.RepoRoot)] += int64(count)
+			p[c.disk.Project(group.Cwd, group.Remote, group.RepoRoot)] += int64(count)
 		}
 	}
 }

@@ -8,7 +8,7 @@ function __hyp_export_at
     for word in (commandline -opc)[2..]
         if test -n "$flag"
             set flag
-        else if contains -- $word --ca-file --max-time --state --to
+        else if contains -- $word --ca-file --max-time --min-age --state --to
             set flag $word
         else if contains -- "$position $command $word"
             set command "$command $word"
@@ -24,6 +24,7 @@ complete -c hyp-export -n "__hyp_export_at 'hyp-export'" -l ca-file -r -F -d 'al
 complete -c hyp-export -n "__hyp_export_at 'hyp-export'" -l dry-run -d 'show what would happen, and change nothing'
 complete -c hyp-export -n "__hyp_export_at 'hyp-export'" -l json -d 'print one JSON document, also on failure'
 complete -c hyp-export -n "__hyp_export_at 'hyp-export'" -l max-time -r -f -d 'stop after DURATION; the next run goes on'
+complete -c hyp-export -n "__hyp_export_at 'hyp-export'" -l min-age -r -f -d 'leave pending the rows that are younger than AGE'
 complete -c hyp-export -n "__hyp_export_at 'hyp-export'" -l print -d 'write the pending rows to stdout as they would leave'
 complete -c hyp-export -n "__hyp_export_at 'hyp-export'" -l quiet -d 'print only on exit 1, 2 or 3'
 complete -c hyp-export -n "__hyp_export_at 'hyp-export'" -l release -d 'show the plan, ask, and end the review window'

@@ -8,7 +8,7 @@ function __hyp_policy_at
     for word in (commandline -opc)[2..]
         if test -n "$flag"
             set flag
-        else if contains -- $word --state --ca-file --name --token-file --format
+        else if contains -- $word --state --ca-file --name --token-file --format --min-age
             set flag $word
         else if contains -- "$position $command $word" '0 hyp-policy client' '0 hyp-policy dir' '0 hyp-policy session' '0 hyp-policy scope' '0 hyp-policy recall' '0 hyp-policy join' '0 hyp-policy leave' '0 hyp-policy dest' '0 hyp-policy dest add' '0 hyp-policy dest remove' '0 hyp-policy schedule' '0 hyp-policy repair'
             set command "$command $word"
@@ -24,10 +24,10 @@ complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a client -d 'list, s
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a dir -d 'list, explain or set a directory'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a session -d 'list, show or set a session'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a scope -d 'review and choose what syncs, on the terminal'
-complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a recall -d 'keep a session local for good, and ask the org\'s server to delete it'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a recall -d 'keep sessions local for good, and ask the org\'s server to delete them'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a join -d 'enrol this machine with an org\'s server'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a leave -d 'end the enrolment, and send the org nothing more'
-complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a dest -d 'list, add or remove blob destinations'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a dest -d 'list, add or remove directory and S3 destinations'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a schedule -d 'show, install or remove the job that imports and exports'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy 0'" -a repair -d 'put back the last good state, and say what follows'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy'" -l dry-run -d 'show what would happen, and change nothing'
@@ -115,6 +115,7 @@ complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy dest remove'" -l help -d 
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy schedule 0'" -f -a 'on off'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy schedule'" -l dry-run -d 'show what would happen, and change nothing'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy schedule'" -l json -d 'print one JSON document, also on failure'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy schedule'" -l min-age -r -f -d 'have the job send only rows older than AGE; at first 1h'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy schedule'" -l quiet -d 'print only on exit 1, 2 or 3'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy schedule'" -l state -r -f -a '(__fish_complete_directories)' -d 'the state directory DIR; else $HYP_HOME/hypaware, else ~/.hyp/hypaware'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy schedule'" -l version -d 'print the version'

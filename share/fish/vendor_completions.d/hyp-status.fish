@@ -8,7 +8,7 @@ function __hyp_status_at
     for word in (commandline -opc)[2..]
         if test -n "$flag"
             set flag
-        else if contains -- $word --stale-after --state --client --dir --session --since --until --match
+        else if contains -- $word --stale-after --state --client --dir --session --since --until --match --only
             set flag $word
         else if contains -- "$position $command $word" '0 hyp-status projects' '0 hyp-status sessions' '0 hyp-status show' '0 hyp-status log' '0 hyp-status explain'
             set command "$command $word"
@@ -50,6 +50,7 @@ complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l dir -r -f -
 complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l dry-run -d 'show what would happen, and change nothing'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l json -d 'print one JSON document, also on failure'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l match -r -f -d 'only sessions whose text or tool arguments contain TEXT, in any case'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l only -r -f -d 'only sessions whose state is STATE, or that are recallable'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l quiet -d 'print only on exit 1, 2 or 3'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l session -r -f -d 'only rows of the session whose id begins with ID'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l since -r -f -d 'only rows dated from WHEN: an age such as 30d, a date, or RFC 3339'

@@ -137,14 +137,14 @@ func (l *Ledger) addSessions(gateway string, sessions []string) {
 	l.Sessions[gateway] = statefile.NewHashes(l.Sessions[gateway], added)
 }
 
-// GatewaysOf returns the gateways by which any row of the session may have left, with "" for one unknown.
-func (l *Ledger) GatewaysOf(session string) (gateways []string) {
-	for gateway, sessions := range l.Sessions {
+// MayHaveSent reports whether any row of the session may have left.
+func (l *Ledger) MayHaveSent(session string) bool {
+	for _, sessions := range l.Sessions {
 		if sessions.Contains(uint64(policy.KeyOf(session))) {
-			gateways = append(gateways, gateway)
+			return true
 		}
 	}
-	return gateways
+	return false
 }
 
 // Ack records that a batch was acknowledged.

@@ -27,9 +27,18 @@ type Record struct {
 	Done              statefile.Hashes `json:"done,omitempty"`               // units that have no pending row
 	Stamp             string           `json:"stamp,omitempty"`              // when all the units were done
 	TriedAt           int64            `json:"set_aside_tried_at,omitempty"` // in seconds
+	// Young has the units whose only pending rows are waiting to come of age.
+	Young map[uint64]YoungRows `json:"young,omitempty"`
 
 	// Unfinished has the rows sent by replays that then failed, which a rerun skips. It is nil in a cursor.
 	Unfinished *statefile.Rows `json:"unfinished,omitempty"`
+}
+
+// YoungRows describes the rows of one unit that --min-age has left pending.
+type YoungRows struct {
+	Count  int64  `json:"count"`
+	Lowest uint64 `json:"lowest"` // of their numbers
+	Oldest int64  `json:"oldest"` // of their dates, in microseconds
 }
 
 func newRecord() *Record {
@@ -61,6 +70,7 @@ func (r *Record) keepOnly(rows *roaring64.Bitmap) {
 		set.And(rows)
 	}
 	r.Done = nil
+	r.Young = nil
 	r.Stamp = ""
 }
 
