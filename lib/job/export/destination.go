@@ -147,6 +147,9 @@ func explainWaiting(backlog *cursor.Backlog) (all error) {
 		if reason.Reason == policy.Unsearchable {
 			err = fault.WithHint(err, "Give yourself permission to read it, or mark it or the rows' directories with `hyp-policy dir`.")
 		}
+		if reason.Reason == policy.ImportBehind {
+			err = fault.WithHint(err, "Run `hyp-import`, which reads them again, once.")
+		}
 		all = errors.Join(all, err)
 	}
 	return all

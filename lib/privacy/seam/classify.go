@@ -159,6 +159,7 @@ func newJudge(snap *snapshot.Snapshot, query Query) *judge {
 		rules:      policy.Compile(snap.Policy.Settings, marks),
 		cutoffs:    cutoff.NewIndex(cutoffs, marks.FoldCase),
 		unreadable: snap.Index.Unreadable(),
+		behind:     snap.Clients.Behind,
 		bySession:  map[*policy.Session]sessionMatches{},
 	}
 }

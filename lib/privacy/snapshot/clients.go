@@ -24,31 +24,36 @@ type Clients struct {
 	Managed  []string // that the org's config names
 	Stored   []string // that have an entry in the client store
 	Imported []string // that hyp-import reads
+	Behind   []string // of those, the ones whose transcripts were last read under older rules
 	Present  []string // configured, imported, stored, or ever cached
 }
 
-func clientsOf(past remembered, now cutoff.Seen, imported []string) Clients {
-	present := sorted.Union(past.presentClients(imported), now.Stored)
-	return Clients{past.machine.Managed(), now.Stored, imported, present}
+func clientsOf(past remembered, now cutoff.Seen, imported []added.Client) Clients {
+	clients := Clients{Managed: past.machine.Managed(), Stored: now.Stored, Imported: idsOf(imported)}
+	clients.Present = sorted.Union(past.presentClients(imported), now.Stored)
+	for _, client := range imported {
+		if client.IsBehind() {
+			clients.Behind = sorted.Union(clients.Behind, []string{client.ID})
+		}
+	}
+	return clients
+}
+
+func idsOf(imported []added.Client) (ids []string) {
+	for _, client := range imported {
+		ids = append(ids, client.ID)
+	}
+	return sorted.Union(ids)
 }
 
 // presentClients returns those that are configured, or of which a row has been cached.
-func (r remembered) presentClients(imported []string) []string {
-	return sorted.Union(r.machine.Captured, r.machine.Managed(), imported, r.index.Clients())
-}
-
-// readImported returns the clients that hyp-import reads.
-func readImported(state statefile.Dir) (ids []string, err error) {
-	clients, err := added.Load(state)
-	for _, client := range clients {
-		ids = append(ids, client.ID)
-	}
-	return sorted.Union(ids), err
+func (r remembered) presentClients(imported []added.Client) []string {
+	return sorted.Union(r.machine.Captured, r.machine.Managed(), idsOf(imported), r.index.Clients())
 }
 
 // settle returns the policy with its list of local-only clients. The imported ones matter only to the
 // upgrade rule, so damage to their list stops nothing else.
-func (o ownersFiles) settle(state statefile.Dir, past remembered, imported []string, importsErr error) (
+func (o ownersFiles) settle(state statefile.Dir, past remembered, imported []added.Client, importsErr error) (
 	now cutoff.Seen, notices []policy.Notice, err error,
 ) {
 	now = o.Seen
@@ -65,7 +70,7 @@ func (o ownersFiles) settle(state statefile.Dir, past remembered, imported []str
 
 // unmanagedClients is the upgrade rule. It keeps local what stayed local before HypAware had a client
 // store: all that the org doesn't manage.
-func unmanagedClients(past remembered, imported []string) []string {
+func unmanagedClients(past remembered, imported []added.Client) []string {
 	present := past.presentClients(imported)
 	for _, unreadable := range past.index.Unreadable() { // it might hold any
 		present = sorted.Union(present, catalog.Sources)

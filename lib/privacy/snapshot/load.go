@@ -9,6 +9,7 @@ import (
 	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
+	"hypkit/lib/privacy/added"
 	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/sessions"
@@ -26,7 +27,7 @@ func load(ctx context.Context, state statefile.Dir, mode Mode, edit *draft) (*Sn
 	if !mode.writes() {
 		owned = edit.preview(owned, past.memory)
 	}
-	imported, importsErr := readImported(state)
+	imported, importsErr := added.Load(state)
 	listing, listErr := cache.List(state)
 	taken := time.Now()
 
