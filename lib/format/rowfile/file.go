@@ -33,7 +33,7 @@ func newFile(out io.Writer, columns []catalog.Column, pageVersion int) *File {
 	config.CreatedBy = "hypkit version " + build.Version
 	config.Compression = quickSnappy{&parquet.Snappy}
 	config.DataPageVersion = pageVersion
-	config.DataPageStatistics = false
+	config.PageBufferSize = waitingBytes / 2 // so that a page's buffer seldom has to grow
 	config.WriteBufferSize = 256 << 10
 	f := new(File)
 	for i, column := range columns {

@@ -1,6 +1,10 @@
 package rowfile
 
-import "github.com/parquet-go/parquet-go"
+import (
+	"bytes"
+
+	"github.com/parquet-go/parquet-go"
+)
 
 // GroupBytes is the size at which a row group should close.
 const GroupBytes = 4 << 20
@@ -19,22 +23,23 @@ type GroupWriter struct {
 	rows   int
 	size   int
 
-	waiting int               // the rows that writer hasn't been given
-	columns [][]parquet.Value // their values; null beyond them
-	isSet   []bool            // by column: some value is not null
-	text    []byte            // holds their byte arrays
+	waiting int // the rows that writer hasn't been given
+	columns []waitingColumn
+	text    []byte // holds their values
+}
+
+type waitingColumn struct {
+	values [waitingRows]parquet.Value // null beyond the rows that wait
+	last   []byte                     // the last value that is not null, or nil
+	lastAt int
 }
 
 // NewGroup returns an empty row group, which only this file can take.
 func (f *File) NewGroup() *GroupWriter {
-	g := &GroupWriter{
+	return &GroupWriter{
 		file: f, writer: f.writer.BeginRowGroup(),
-		isSet: make([]bool, len(f.kinds)), text: make([]byte, 0, waitingBytes),
+		columns: make([]waitingColumn, len(f.kinds)), text: make([]byte, 0, waitingBytes),
 	}
-	for range f.kinds {
-		g.columns = append(g.columns, make([]parquet.Value, waitingRows))
-	}
-	return g
 }
 
 // Add copies a row, given as Row.Values gives it. Encode reports any fault.
@@ -45,14 +50,19 @@ func (g *GroupWriter) Add(values [][]byte) {
 			continue
 		}
 		g.size += len(value)
+		column := &g.columns[i]
+		if column.last != nil && bytes.Equal(column.last, value) { // as most are
+			column.values[g.waiting] = column.values[column.lastAt]
+			continue
+		}
 		if start := len(g.text); len(value) <= cap(g.text)-start {
 			g.text = append(g.text, value...)
 			value = g.text[start:]
 		} else {
 			isBorrowed = true // and so handed over before Add returns
 		}
-		g.columns[i][g.waiting] = g.file.kinds[i].Value(value).Level(0, 1, i)
-		g.isSet[i] = true
+		column.last, column.lastAt = value, g.waiting
+		column.values[g.waiting] = g.file.kinds[i].Value(value).Level(0, 1, i)
 	}
 	g.size += len(values)
 	g.rows++
@@ -64,16 +74,16 @@ func (g *GroupWriter) Add(values [][]byte) {
 
 // handOver gives parquet-go the rows that wait, which it copies.
 func (g *GroupWriter) handOver() {
-	for i, column := range g.writer.ColumnWriters() {
-		values := g.columns[i][:g.waiting]
+	for i, writer := range g.writer.ColumnWriters() {
+		column := &g.columns[i]
 		if g.err == nil {
-			_, g.err = column.WriteRowValues(values)
+			_, g.err = writer.WriteRowValues(column.values[:g.waiting])
 		}
-		if g.isSet[i] {
-			clear(values)
+		if column.last != nil {
+			clear(column.values[:g.waiting])
+			column.last = nil
 		}
 	}
-	clear(g.isSet)
 	g.text = g.text[:0]
 	g.waiting = 0
 }
