@@ -9,12 +9,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"hypkit/lib/base/build"
 	"hypkit/lib/base/fault"
@@ -49,20 +49,26 @@ func Main(root *Command) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	if root.GarbageMiB > 0 && os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		paceCollector(root.GarbageMiB << 20)
+		go paceCollector(root.GarbageMiB << 20)
 	}
 	os.Exit(int(Run(ctx, root, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)))
 }
 
-// paceCollector lets garbage reach the given bytes and a twentieth of the live heap. Short runs seldom collect,
-// and long ones stay near their live size. A memory limit would thrash once that size passed it.
+// paceCollector lets garbage reach the given bytes and a twentieth of the live heap, or fill a small heap. Short runs
+// seldom collect, and long ones stay near their live size. A memory limit would thrash once that size passed it.
 func paceCollector(garbage uint64) {
-	const smallestHeap = 4 << 20 // Go also lets any heap reach the same percentage of this
+	const smallHeap = 32 << 20
+	const baseHeap = 4 << 20 // Go lets any heap reach the percentage of this
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	live := max(sample[0].Value.Uint64(), 1)
-	debug.SetGCPercent(5 + int(min(100*garbage/live, 100*(live+garbage)/smallestHeap)))
-	runtime.AddCleanup(new(*byte), paceCollector, garbage) // runs after the next collection
+	for pacedFor := uint64(0); ; time.Sleep(10 * time.Millisecond) { // a cleanup can come a whole cycle late
+		metrics.Read(sample)
+		live := max(sample[0].Value.Uint64(), 1)
+		if live != pacedFor {
+			pacedFor = live
+			goal := max(live+live/20+garbage, smallHeap)
+			debug.SetGCPercent(int(min(100*(goal-live)/live, 100*goal/baseHeap)))
+		}
+	}
 }
 
 // Run runs the program with the given arguments and streams.

@@ -62,6 +62,7 @@ func (r *Row) Parse(line []byte, place func(key, value gjson.Result) error) (err
 
 // AddExtra adds a field to ExtraColumn. Both key and value are JSON text.
 func (r *Row) AddExtra(key, value string) {
+	r.extra = slices.Grow(r.extra, len(key)+len(value)+len(",:}")) // once, since the value may be huge
 	r.extra = append(r.extra, ',')
 	r.extra = appendMember(r.extra, key, value)
 }

@@ -29,7 +29,8 @@ func schemaOf(columns []catalog.Column) *parquet.Schema {
 // nodeOf gives text a dictionary unless it seldom repeats, since readers work once for each entry.
 func nodeOf(column catalog.Column) parquet.Node {
 	leaf := leafOf(column.Type)
-	if leaf.Type().Kind() != parquet.ByteArray || slices.Contains(catalog.SeldomRepeated, column.Name) {
+	seldomRepeats := column.Name == ExtraColumn || slices.Contains(catalog.SeldomRepeated, column.Name)
+	if leaf.Type().Kind() != parquet.ByteArray || seldomRepeats {
 		return parquet.Encoded(leaf, &parquet.Plain)
 	}
 	return parquet.Encoded(leaf, &parquet.RLEDictionary)

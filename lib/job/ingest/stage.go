@@ -6,6 +6,7 @@ import (
 
 	"hypkit/lib/cache"
 	"hypkit/lib/cache/segment"
+	"hypkit/lib/format/rowfile"
 	"hypkit/lib/privacy/sessions"
 )
 
@@ -70,12 +71,31 @@ func (s *stager) readBlocks(ctx context.Context) error {
 			s.start(filling)
 			filling = nil
 		}
+		if len(line) > rowfile.GroupBytes { // such a row is held several times over, so only one is at work
+			return s.awaitAppends(ctx)
+		}
 		return nil
 	})
 	if filling != nil {
 		s.start(filling) // also after a failed read, so that the first bad line is the one named
 	}
 	return err
+}
+
+// awaitAppends returns when every block that was started has been appended.
+func (s *stager) awaitAppends(ctx context.Context) error {
+	idle := make([]*block, cap(s.free))
+	for i := range idle {
+		select {
+		case idle[i] = <-s.free:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	for _, each := range idle {
+		s.free <- each
+	}
+	return nil
 }
 
 func (s *stager) start(full *block) {
