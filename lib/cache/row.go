@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"hypkit/lib/base/catalog"
+	"hypkit/lib/format/jsonscan"
 	"hypkit/lib/format/parquet"
 	"hypkit/lib/format/timetext"
 	"hypkit/lib/format/variant"
@@ -78,29 +79,28 @@ func (r *Row) Time() int64 {
 }
 
 // HasOwnTime reports whether Time is a date that the row itself gives.
-func (r *Row) HasOwnTime() (found bool) {
+func (r *Row) HasOwnTime() bool {
 	if _, present := r.ownTime.Int64(r.Index); present {
 		return true
 	}
-	gjson.ParseBytes(r.extra.Bytes(r.Index)).ForEach(func(key, member gjson.Result) bool {
-		if slices.Contains(catalog.AnyTimeFields, strings.ToLower(key.Str)) {
-			micros, isTime := timetext.ParseValue(member)
-			found = isTime && micros == r.Time()
+	for key, member := range jsonscan.Value(r.extra.Bytes(r.Index)).Members() {
+		if slices.Contains(catalog.AnyTimeFields, strings.ToLower(string(key))) {
+			if micros, isTime := timetext.ParseValue(gjson.ParseBytes(member)); isTime && micros == r.Time() {
+				return true
+			}
 		}
-		return !found
-	})
-	return found
+	}
+	return false
 }
 
 // extraField returns a field that a segment's dataset has no column for, however its name is cased.
-func (r *Row) extraField(name string) (value gjson.Result) {
-	gjson.ParseBytes(r.extra.Bytes(r.Index)).ForEach(func(key, member gjson.Result) bool {
-		if strings.EqualFold(key.Str, name) {
-			value = member
+func (r *Row) extraField(name string) gjson.Result {
+	for key, member := range jsonscan.Value(r.extra.Bytes(r.Index)).Members() {
+		if strings.EqualFold(string(key), name) {
+			return gjson.ParseBytes(member)
 		}
-		return !value.Exists()
-	})
-	return value
+	}
+	return gjson.Result{}
 }
 
 // PartID returns the row's part_id, or nil.

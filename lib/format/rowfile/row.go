@@ -1,6 +1,7 @@
 package rowfile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -28,6 +29,7 @@ type Row struct {
 
 	numbers     [][8]byte // room for the values of fixed width
 	text, extra []byte
+	unescaped   []byte // the strings that have escapes
 }
 
 // NewRow returns a row with the given columns and ExtraColumn.
@@ -48,16 +50,34 @@ func (r *Row) Parse(line []byte, place func(key, value gjson.Result) error) (err
 	if r.text[0] != '{' {
 		return errNotObject
 	}
-	gjson.Parse(stringView(r.text)).ForEach(func(key, value gjson.Result) bool {
-		err = place(key, value)
-		return err == nil
-	})
+	r.unescaped = r.unescaped[:0]
+	members := jsonscan.New(r.text)
+	for range members.Members() {
+		key, _ := members.Key()
+		if err = place(r.result(key), r.result(members.Value())); err != nil {
+			break
+		}
+	}
 	if len(r.extra) > 0 {
 		r.extra[0] = '{' // in place of the first comma
 		r.extra = append(r.extra, '}')
 		r.Values[len(r.Values)-1] = r.extra
 	}
 	return err
+}
+
+// result is gjson.Parse, which would make two more copies of a string that has an escape.
+func (r *Row) result(value jsonscan.Value) gjson.Result {
+	if !value.IsString() {
+		return gjson.Parse(stringView(value))
+	}
+	text := value[1 : len(value)-1]
+	if bytes.IndexByte(text, '\\') >= 0 {
+		start := len(r.unescaped)
+		r.unescaped = value.AppendText(slices.Grow(r.unescaped, len(text)))
+		text = r.unescaped[start:]
+	}
+	return gjson.Result{Type: gjson.String, Raw: stringView(value), Str: stringView(text)}
 }
 
 // AddExtra adds a field to ExtraColumn. Both key and value are JSON text.

@@ -56,6 +56,11 @@ func (s *stager) readBlocks(ctx context.Context) error {
 	layout := newLayout(s.request.Dataset, time.Now().UnixMicro())
 	var filling *block
 	err := readInputs(s.request, func(at position, line []byte) error {
+		isHuge := len(line) > 2*rowfile.GroupBytes
+		if isHuge && filling != nil {
+			s.start(filling)
+			filling = nil
+		}
 		if filling == nil {
 			select {
 			case filling = <-s.free:
@@ -66,13 +71,16 @@ func (s *stager) readBlocks(ctx context.Context) error {
 		if filling == nil {
 			filling = newBlock(layout, s.batch.NewRows())
 		}
+		if isHuge { // it is held several times over, so it is not copied, and nothing is read meanwhile
+			filling.text, filling.lines = line, []span{{at, len(line)}}
+			s.start(filling)
+			filling = nil
+			return s.awaitAppends(ctx)
+		}
 		filling.add(at, line)
 		if filling.isFull() {
 			s.start(filling)
 			filling = nil
-		}
-		if len(line) > rowfile.GroupBytes { // such a row is held several times over, so only one is at work
-			return s.awaitAppends(ctx)
 		}
 		return nil
 	})
