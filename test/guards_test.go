@@ -21,6 +21,9 @@ var guards = []struct{ name, file, text, without string }{
 	{"a new exception is a loosening", "privacy/policy/loosen.go", "if !r.includes(&part) {", "if false {"},
 	{"a dotfile withholds", "privacy/policy/compile.go", "range disk.Dotfiles {", "range map[string]Class{} {"},
 	{"a renamed directory stays marked", "privacy/policy/compile.go", "sorted.Keys(disk.Renamed)", "[]string{}"},
+	{"a named path counts", "privacy/dirs/trail.go", "all = r.memory.appendDirs(all, named, elsewhere)", "_ = named"},
+	{"a source withholds", "privacy/policy/session.go", "if len(s.Sources) == 0 {", "if true {"},
+	{"young rows wait", "deliver/cursor/age.go", "part.Pending.AndNot(part.youngRows)", "_ = part"},
 	{"a batch is recorded first", "deliver/internal/ledger/ledger.go", "return id, l.Sync()", "return id, nil"},
 	{"a rebuilt cache is noticed", "deliver/internal/ledger/record.go", "r.keepOnly(unchanged.Bitmap)", "_ = unchanged"},
 }

@@ -3,7 +3,7 @@ package enrol
 import (
 	"errors"
 	"fmt"
-	"net"
+	"net/netip"
 	"net/url"
 	"os"
 	"path"
@@ -167,5 +167,6 @@ func ServerURL(text string) (string, error) {
 // InTheClear reports whether requests to a checked URL would cross a network unencrypted.
 func InTheClear(serverURL string) bool {
 	u, _ := url.Parse(serverURL)
-	return u.Scheme == "http" && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback()
+	address, _ := netip.ParseAddr(u.Hostname()) // a name gives the zero address, which is no loopback
+	return u.Scheme == "http" && u.Hostname() != "localhost" && !address.IsLoopback()
 }
