@@ -1,6 +1,7 @@
 package claude_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -98,4 +99,83 @@ func TestASessionWithNoDirectoryIsCountedAndNotRecorded(t *testing.T) {
 	m.WriteIdle(ClaudeFile, Prompt("b"))
 	m.Run()
 	m.Equal(m.Fields("part_id", "cwd"), "[a#0:/work b#0:/work]")
+}
+
+const (
+	inputTokens = "attributes.usage.input_tokens"
+	compaction  = `{"type":"system","subtype":"compact_boundary","sessionId":"s","timestamp":"2026-11-02T09:00:00Z"}`
+)
+
+func TestRequestsThatGaveNoTextAreCountedUnderTheirModels(t *testing.T) {
+	m := New(t)
+	advised := strings.Replace(Reply("a", "A", 5), `"usage":{`, `"model":"small","usage":{"cache_creation_input_tokens":9,`+
+		`"cache_creation":{"ephemeral_1h_input_tokens":4},"iterations":[{"type":"message","output_tokens":5},`+
+		`{"type":"advisor_message","model":"big","output_tokens":70}],`, 1)
+	m.WriteIdle(ClaudeFile, advised, strings.ReplaceAll(advised, `"a"`, `"a2"`),
+		strings.Replace(Reply("b", "B", 7), `"content":"b"`, `"content":[]`, 1))
+	m.Add()
+	m.Equal(m.Fields("part_id", "part_type", "model", OutputTokens, "attributes.usage.cache_write_1h_tokens"),
+		"[A:advisor:0#0:usage:big:70: a#0:text:small:: a2#0:text:small:5:4 b#0:usage::7:]")
+}
+
+func totals(input, output int) string {
+	const line = `{"type":"cost-state","sessionId":"s","modelUsage":{"m[1m]":{"inputTokens":%d,"outputTokens":%d}}}`
+	return fmt.Sprintf(line, input, output)
+}
+
+func TestACompactionTookWhatTheTotalsHoldBeyondAllMessages(t *testing.T) {
+	m := New(t)
+	m.WriteIdle(".claude/projects/p/s/subagents/agent-1.jsonl",
+		`{"type":"fork-context-ref"}`, Reply("copy", "A", 5), Prompt("task"), Reply("sub", "S", 20))
+	m.WriteIdle(ClaudeFile, Reply("a", "A", 5), compaction, totals(106, 325), Reply("b", "B", 7), totals(500, 500))
+	m.Add()
+	m.Equal(m.Fields("content_text", inputTokens, OutputTokens), "[:100:300 a:3:5 b:3:7 sub:3:20 task::]")
+}
+
+func TestTheTotalsThatAForkInheritsAreNotCountedAgain(t *testing.T) {
+	forkedAt := `{"type":"queue-operation","sessionId":"s","timestamp":"2026-11-03T09:00:00Z"}`
+	for _, start := range []string{compaction, forkedAt} {
+		m := New(t)
+		m.WriteIdle(ClaudeFile, start, Reply("a", "A", 5), compaction, totals(900, 900))
+		m.Add()
+		m.Equal(m.Fields(OutputTokens), "[5]")
+	}
+}
+
+func TestAnSDKForksCopiesAreLeftOut(t *testing.T) {
+	m := New(t)
+	m.WriteIdle(ClaudeFile, Reply("a", "A", 5))
+	copied := strings.NewReplacer(`"uuid":"a"`, `"uuid":"new","forkedFrom":{"sessionId":"s","messageUuid":"a"}`,
+		`"sessionId":"s"`, `"sessionId":"t"`).Replace(Reply("a", "A", 5))
+	m.WriteIdle(".claude/projects/p/t.jsonl", copied, Prompt("own", `"s"`, `"t"`))
+	m.Add()
+	m.Equal(m.Fields("part_id", OutputTokens), "[a#0:5 own#0:]")
+}
+
+func TestEachNewTitleIsARowAsOldAsItsSession(t *testing.T) {
+	title := func(kind, text string) string {
+		return fmt.Sprintf(`{"type":"%s-title","%[1]sTitle":%q,"sessionId":"s"}`, kind, text)
+	}
+	m := New(t)
+	m.WriteIdle(ClaudeFile, title("ai", "One"), Prompt("a"), title("ai", "One"), title("custom", "Two"))
+	m.Add()
+	m.WriteIdle(ClaudeFile, Prompt("b", "09:00", "11:00"), title("ai", "Three"), title("custom", "One"))
+	m.Run()
+	var got []string
+	for _, row := range m.Fields("message_created_at", "part_type", "content_text", "previous_message_id") {
+		got = append(got, strings.TrimPrefix(row, "2026-11-02T"))
+	}
+	m.Equal(got, []string{
+		"09:00:00.000Z:session_metadata:One:[]", "09:00:00.000Z:text:a:[]", "09:00:00.001Z:session_metadata:Two:[]",
+		"09:00:00.002Z:session_metadata:One:[]", `11:00:00.000Z:text:b:["a"]`,
+	})
+}
+
+func TestAddingClaudeRecordsNoRowOfDesktops(t *testing.T) {
+	m := New(t)
+	m.WriteIdle(ClaudeFile, Prompt("agent", `"s"`, `"s","entrypoint":"local-agent"`))
+	m.WriteIdle(".claude/projects/p/t.jsonl",
+		Prompt("typed", `"s"`, `"t","entrypoint":"cli"`), Prompt("later", `"s"`, `"t","entrypoint":"claude-desktop"`))
+	m.Add(catalog.Claude)
+	m.Equal(m.Fields("content_text"), "[typed]")
 }

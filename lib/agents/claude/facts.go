@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"hypkit/lib/agents"
@@ -47,32 +48,31 @@ func (r *reader) tellClients() {
 		r.belongsTo(clientOf(r.path, l.entrypoint.Text()))
 	}
 	for i := range l.parts {
-		r.tellDriver(l.parts[i].name)
+		r.tellLender(l.parts[i].name)
 	}
 	if l.attachmentType.Is("deferred_tools_delta") {
 		for tool := range l.attachment.Get("addedNames").Elements() {
-			r.tellDriver(tool)
+			r.tellLender(tool)
 		}
 	}
-	for _, driver := range drivers {
-		if l.mcpServer.Is(driver) && strings.HasPrefix(session.Entrypoint, "sdk-") {
-			r.belongsTo(driver)
-		}
+	if l.mcpServer != nil {
+		r.tellDriver(l.mcpServer.Text(), l.mcpTool.Text())
 	}
 }
 
-// tellDriver tells of the client that a tool was lent by. People also add a server of such a name
-// themselves, to delegate the other way, and its tools repeat that name.
-func (r *reader) tellDriver(tool jsonscan.Value) {
-	rest, isServed := bytes.CutPrefix(tool, []byte(`"mcp__`))
-	if !isServed {
-		return
+// tellLender is tellDriver for a tool's full name.
+func (r *reader) tellLender(name jsonscan.Value) {
+	if rest, isServed := bytes.CutPrefix(name, []byte(`"mcp__`)); isServed {
+		server, tool, _ := strings.Cut(string(rest), "__")
+		r.tellDriver(server, tool)
 	}
-	server, name, _ := strings.Cut(string(rest), "__")
-	for _, driver := range drivers {
-		if server == driver && !strings.HasPrefix(name, driver+"_") {
-			r.belongsTo(driver)
-		}
+}
+
+// tellDriver tells of the client that lent a tool. People also add a server of such a name themselves, to
+// delegate the other way, and its tools repeat that name.
+func (r *reader) tellDriver(server, tool string) {
+	if slices.Contains(drivers, server) && !strings.HasPrefix(tool, server+"_") {
+		r.belongsTo(server)
 	}
 }
 
@@ -125,7 +125,8 @@ func (r *reader) tellAddedDirectory(micros int64) {
 // tellSurroundings tells what the file's place says of a session: whose subagent it is, and which of the
 // user's folders Desktop has shared with the virtual machine in which it runs.
 func (r *reader) tellSurroundings(session string) {
-	if parent, _, isNested := strings.Cut(r.path, "/subagents/"); isNested && agents.UUIDIn(filepath.Base(parent)) != "" {
+	parent, _, isNested := strings.Cut(r.path, "/subagents/")
+	if isNested && agents.UUIDIn(filepath.Base(parent)) != "" {
 		r.log.Link(session, filepath.Base(parent))
 	}
 	if clientOf(r.path, "") != catalog.Desktop {

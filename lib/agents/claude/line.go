@@ -12,7 +12,7 @@ type line struct {
 	kind, subtype, session, cwd, branch, version, entrypoint, userType, permission, agent, sidechain jsonscan.Value
 	uuid, parent, logicalParent, sourceTool, request, prompt, timestamp, forkedFrom, mcpServer       jsonscan.Value
 	isCompactSummary, compactMetadata, attachment, attachmentType                                    jsonscan.Value
-	plan, title, totals, parentSession, notice                                                       jsonscan.Value
+	plan, title, totals, parentSession, notice, mcpTool                                              jsonscan.Value
 
 	givenRole, responseID, model, usage, content jsonscan.Value // of the message
 	parts                                        []part         // of content, if that is a list
@@ -110,6 +110,8 @@ func (l *line) occasionalField(key []byte) *jsonscan.Value {
 		return &l.forkedFrom
 	case "attributionMcpServer":
 		return &l.mcpServer
+	case "attributionMcpTool":
+		return &l.mcpTool
 	case "isCompactSummary":
 		return &l.isCompactSummary
 	case "compactMetadata":

@@ -3,10 +3,12 @@ package codex_test
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"hypkit/lib/agents"
 	. "hypkit/lib/job/transcript/transcripttest"
 )
 
@@ -97,4 +99,92 @@ func TestACodexForksCopyIsLeftOut(t *testing.T) {
 			m.Equal(rows, []string{c.fork + ":b:7", c.fork + ":go:"})
 		})
 	}
+}
+
+func item(fields string) string { return CodexLine("response_item", fields) }
+
+func TestAResultIsItsTextAndKeepsTheIDThatItsJSONGaveIt(t *testing.T) {
+	const list = `[{"type":"input_text","text":"a\nb"},{"type":"input_image"},{"type":"input_text","text":"c"}]`
+	wrapped := `{"output":"x\ny","metadata":{"exit_code":0}}`
+	other := `{"output":"x\ny","more":1}`
+	m := New(t)
+	m.WriteIdle(CodexFile, CodexHeader("t1", ""))
+	for _, output := range []string{list, strconv.Quote(wrapped), strconv.Quote(other)} {
+		m.WriteIdle(CodexFile, item(`"type":"function_call_output","call_id":"c","output":`+output))
+	}
+	m.Add()
+	m.Equal(m.Fields("content_text"), []string{"a\nb\nc", "x\ny", other})
+	hashed := `t1:tool:[{"content":` + strconv.Quote(list) + `,"tool_use_id":"c","type":"tool_result"}]`
+	m.Equal(slices.Contains(m.Fields("message_id"), agents.ShortHash([]byte(hashed))), true)
+}
+
+func TestEveryKindOfItemIsKept(t *testing.T) {
+	m := New(t)
+	m.WriteIdle(CodexFile, CodexHeader("t1", `,"source":{"subagent":"review"}`),
+		item(`"type":"agent_message","content":[{"text":"task"}]`),
+		item(`"type":"tool_search_call","call_id":"c","arguments":{"query":"q"}`),
+		item(`"type":"tool_search_output","call_id":"c","tools":[{"name":"group","tools":[{"name":"f"}]}]`),
+		item(`"type":"image_generation_call","id":"ig","revised_prompt":"a cat","result":"AAAA"`))
+	m.Add()
+	m.Equal(m.Fields("role", "tool_name", "tool_args", "content_text", "is_sidechain"), []string{
+		`assistant:image_generation:{"prompt":"a cat"}::true`, `assistant:tool_search:{"query":"q"}::true`,
+		"tool:tool_search::group\nf:true", "user:::task:true",
+	})
+}
+
+func TestIDsThatRecurGetTheirThreadsInFront(t *testing.T) {
+	says := func(id, text string) string {
+		return item(`"type":"message","id":"` + id + `","content":"` + text + `"`)
+	}
+	m := New(t)
+	m.WriteIdle(CodexFile, CodexHeader("t1", ""), says("review_rollout_user", "a"), says("review_rollout_user", "b"))
+	m.WriteIdle(".codex/sessions/rollout-t2.jsonl", CodexHeader("t2", ""), says("review_rollout_user", "c"),
+		says("msg_123456", "d"), says("msg_0c099a88c1f7aa310169da2d", "e"))
+	m.Add()
+	rows := m.Fields("content_text", "message_id")
+	m.Equal(slices.Delete(rows, 1, 2),
+		"[a:t1:review_rollout_user c:t2:review_rollout_user d:t2:msg_123456 e:msg_0c099a88c1f7aa310169da2d]")
+}
+
+func TestEachRequestIsCountedOnceHoweverItIsTold(t *testing.T) {
+	record := func(output int) string {
+		return CodexLine("token_usage_record", fmt.Sprintf(`"usage":{"input_tokens":10,"output_tokens":%d}`, output))
+	}
+	says := CodexSays("assistant", "a")
+	for name, c := range map[string]struct {
+		header string
+		lines  []string
+		want   string
+	}{
+		"record and count":       {"", []string{says, record(5), CodexCount(5, 15)}, "[a:5]"},
+		"record alone":           {"", []string{says, CodexCount(5, 15), record(9)}, "[:9 a:5]"},
+		"no text":                {"", []string{item(`"type":"reasoning"`), CodexCount(5, 15), CodexCount(5, 15)}, "[:5]"},
+		"count before and after": {"", []string{CodexCount(5, 15), says, CodexCount(5, 15)}, "[a:5]"},
+		"the parent's count":     {`,"history_base":{}`, []string{CodexCount(5, 15), says, CodexCount(7, 32)}, "[a:7]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := New(t)
+			m.WriteIdle(CodexFile, append([]string{CodexHeader("t1", c.header)}, c.lines...)...)
+			m.Add("codex")
+			m.Equal(m.Fields("content_text", OutputTokens), c.want)
+		})
+	}
+}
+
+func TestASummaryIsFlaggedThoughItsCountCameFirst(t *testing.T) {
+	m := New(t)
+	m.Write(CodexFile, Lines(CodexHeader("t1", ""), CodexTurn("x"), CodexSays("assistant", "so far"), CodexCount(5, 15)))
+	m.Add()
+	m.Write(CodexFile, Lines(CodexLine("compacted", `"message":"Here is a summary:\nso far"`)))
+	m.Run()
+	m.Equal(m.Fields("content_text", "is_compact_summary"), "[so far:true]")
+}
+
+func TestAThreadsTitleIsItsLatestInTheIndex(t *testing.T) {
+	m := New(t)
+	m.WriteIdle(".codex/session_index.jsonl", `{"id":"t1","thread_name":"Old"}`, `{"id":"t1","thread_name":"New"}`,
+		`{"id":"t2","thread_name":"t1"}`)
+	m.WriteIdle(CodexFile, CodexHeader("t1", ""))
+	m.Add()
+	m.Equal(m.Fields("role", "part_type", "content_text"), "[system:session_metadata:New]")
 }

@@ -89,7 +89,8 @@ func unwrapped(text string) string {
 	}
 	s := jsonscan.New([]byte(text))
 	value := s.Value()
-	isCommands := value.Get("output").IsString() && (value.Get("metadata").IsObject() || value.Get("wall_time_seconds") != nil)
+	hasTiming := value.Get("metadata").IsObject() || value.Get("wall_time_seconds") != nil
+	isCommands := hasTiming && value.Get("output").IsString()
 	isServers := agents.IsListOfBlocks(value) || agents.IsListOfBlocks(value.Get("content")) && value.Get("role") == nil
 	if s.Done() && (isCommands || isServers) {
 		return agents.OutputText(value)

@@ -126,7 +126,11 @@ func (r *reader) endResponse() {
 func (r *reader) applyCompaction() {
 	summary := r.line.payload.Get("message").Text()
 	last := r.log.Latest(func(m *agents.Message) bool { return m.Role == "assistant" && m.Type == "message" })
-	if last != nil && strings.HasSuffix(strings.TrimSpace(summary), strings.TrimSpace(last.Blocks[len(last.Blocks)-1].Text)) {
+	if last == nil {
+		return
+	}
+	answer := last.Blocks[len(last.Blocks)-1].Text
+	if strings.HasSuffix(strings.TrimSpace(summary), strings.TrimSpace(answer)) {
 		last.IsCompactSummary = agents.True
 	}
 }

@@ -55,7 +55,9 @@ func (r *reader) usageOfResponse(context agents.Context) agents.Usage {
 		r.state.Counted = r.state.Counted.Plus(context.Model, usage)
 		return usage
 	}
-	record := r.log.Latest(func(m *agents.Message) bool { return m.Aside && m.Agent == context.Agent && m.Usage.Given != 0 })
+	record := r.log.Latest(func(m *agents.Message) bool {
+		return m.Aside && m.Agent == context.Agent && m.Usage.Given != 0
+	})
 	if !isAwaited || record == nil {
 		return agents.Usage{}
 	}
@@ -73,10 +75,11 @@ func (r *reader) applyTotals(micros int64) {
 	if s.includesEarlier(totals) {
 		gained = totals.Beyond(s.Totals)
 	}
+	event := cmp.Or(agents.Name(r.id, ""), fmt.Sprint(s.Session, micros))
 	for _, part := range gained.Beyond(s.Counted) {
 		context := r.context()
 		context.Model = part.Model
-		r.log.AddUsage(context, cmp.Or(agents.Name(r.id, ""), fmt.Sprint(s.Session, micros))+":"+part.Model, micros, part.Usage)
+		r.log.AddUsage(context, event+":"+part.Model, micros, part.Usage)
 	}
 	s.Totals = totals
 	s.Counted = nil

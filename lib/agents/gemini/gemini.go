@@ -15,7 +15,11 @@ import (
 const id = "gemini"
 
 // Client is Gemini CLI.
-var Client = agents.Client{ID: id, Home: home{agents.Folders{Dir: ".gemini", Inside: []string{"tmp"}}}, Source: source{}}
+var Client = agents.Client{
+	ID:     id,
+	Home:   home{agents.Folders{Dir: ".gemini", Inside: []string{"tmp"}}},
+	Source: source{},
+}
 
 type home struct{ agents.Folders }
 

@@ -28,3 +28,42 @@ func TestGeminisLastCopyOfAMessageCounts(t *testing.T) {
 		"a#0:reasoning:S\nD::", "a#1:text:Looking.::", "a#2:tool_call::sh:4", "g:a:c#0:tool_result:hi:sh:", "q#0:text:go::",
 	})
 }
+
+const chat = ".gemini/tmp/work/chats/session-1.jsonl"
+
+func newChat(t *testing.T, lines ...string) *Machine {
+	m := New(t)
+	m.Write(".gemini/tmp/work/.project_root", "/work")
+	m.WriteIdle(chat, append([]string{`{"sessionId":"g","projectHash":"h"}`}, lines...)...)
+	m.Add("gemini")
+	return m
+}
+
+func TestTheTurnsThatACompressionKeepsAreNotRecordedAgain(t *testing.T) {
+	m := newChat(t, `{"id":"q","type":"user","content":"go"}`, `{"id":"a","type":"gemini","model":"m","content":"ok"}`)
+	for _, line := range []string{
+		`{"id":"s","type":"user","content":[{"text":"<state_snapshot>so far</state_snapshot>"}]}`,
+		`{"id":"1","type":"gemini","content":[{"text":"Got it."}]}`, `{"id":"2","type":"user","content":[{"text":"go"}]}`,
+		`{"id":"3","type":"gemini","content":[{"text":"ok"}]}`, `{"$patch":{"removeIds":["q","a"]}}`,
+		`{"id":"z","type":"user","content":"go"}`,
+	} {
+		m.Write(chat, Lines(line))
+		m.Run()
+	}
+	m.Equal(m.Fields("message_id", "is_compact_summary"), "[a: q: s:true z:]")
+}
+
+func TestAResponseThatGainsItsCallAfterALongWaitIsCountedOnce(t *testing.T) {
+	const answer = `{"id":"a","type":"gemini","tokens":{"input":9,"output":4,"thoughts":30}`
+	m := newChat(t, answer+"}")
+	m.WriteIdle(chat, answer+`,"toolCalls":[{"id":"c","name":"sh"}]}`, answer+`,"toolCalls":[{"id":"c","name":"sh"}]}`)
+	m.Run()
+	m.Equal(m.Fields("part_type", OutputTokens), "[tool_call: usage:34]")
+}
+
+func TestChatsAreFoundUnderTheSandboxsFolder(t *testing.T) {
+	m := New(t)
+	m.Write(".cache/.gemini/tmp/work/.project_root", "/work")
+	m.WriteIdle(".cache/"+chat, `{"sessionId":"g","projectHash":"h"}`, `{"id":"q","type":"user","content":"go"}`)
+	m.Equal(m.Add("gemini").Rows, 1)
+}

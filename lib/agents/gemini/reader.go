@@ -187,7 +187,7 @@ func (r *reader) putPrompt(message *agents.Message) {
 		text = message.Blocks[0].Text
 	}
 	r.tellWorkspace(text, message.Time)
-	isSummary := strings.Contains(text, "<state_snapshot>") && strings.HasSuffix(strings.TrimSpace(text), "</state_snapshot>")
+	isSummary := strings.HasSuffix(strings.TrimSpace(text), "</state_snapshot>")
 	if isSummary {
 		message.IsCompactSummary = agents.True
 	}
@@ -275,7 +275,8 @@ func (r *reader) putResults(from *agents.Message, parts, call jsonscan.Value) {
 			continue
 		}
 		if results[id] == nil {
-			results[id] = &agents.Block{Type: agents.ResultBlock, CallID: id, HasText: true, IsError: call.Get("status").Is("error")}
+			results[id] = &agents.Block{Type: agents.ResultBlock, CallID: id, HasText: true}
+			results[id].IsError = call.Get("status").Is("error")
 			calls = append(calls, id)
 		}
 		addPart(results[id], part)

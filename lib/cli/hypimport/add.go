@@ -128,7 +128,8 @@ func advise(env *cli.Env, saved []transcript.Added) {
 			env.Note("%s", known.Notice)
 		}
 		if client.LaterSince {
-			env.Note("Older rows of %s that were recorded before still leave. `hyp-policy scope` can keep them local.", client.ID)
+			env.Note("Older rows of %s that were recorded before still leave. `hyp-policy scope` can keep them local.",
+				client.ID)
 		}
 	}
 }

@@ -39,7 +39,7 @@ type Summary struct {
 	Reports map[string]Report `json:"reports"` // by client
 	// Taken says, by format and root, whose lines were recorded from each tree, and from when.
 	Taken   map[string]map[string]time.Time `json:"taken"`
-	Version int                             `json:"read_under"` // the added.Version of the entries that are not to be read Again
+	Version int                             `json:"read_under"` // the added.Version of the bookmarks
 	Cached  Cached                          `json:"cached"`
 	// FormerIDsUntil is when this machine stopped recording rows under an agents.Message.FormerID, if it ever did.
 	FormerIDsUntil time.Time `json:"former_ids_until,omitzero"`

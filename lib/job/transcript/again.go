@@ -101,7 +101,7 @@ func (r *run) readFormerRows(ctx context.Context) (*formerRows, error) {
 			if oldest, known := rows.oldest[session]; !known || row.Time() < oldest {
 				rows.oldest[session] = row.Time()
 			}
-			if row.Origin.Source == "codex" && len(row.MessageID()) <= longestID {
+			if len(row.MessageID()) <= longestID {
 				rows.has[formerRow{session, string(row.MessageID()), row.Time()}] = true
 			}
 		})

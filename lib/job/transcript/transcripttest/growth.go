@@ -59,7 +59,8 @@ type world struct {
 func (w *world) step(t *rapid.T) {
 	switch rapid.IntRange(0, 12).Draw(t, "action") {
 	case 0:
-		w.prune()
+		w.pruned = append(w.pruned, w.Rows()...)
+		w.Prune()
 	case 1:
 		w.Must(os.RemoveAll(w.Importer.State.HypkitPath("import", "offsets")))
 	case 2, 3, 4, 5:
@@ -74,13 +75,13 @@ func (w *world) step(t *rapid.T) {
 	}
 }
 
-func (w *world) prune() {
-	w.pruned = append(w.pruned, w.Rows()...)
+// Prune empties the cache.
+func (m *Machine) Prune() {
 	_, err := segment.Prune(context.Background(), segment.PruneRequest{
-		State: w.Importer.State, Before: time.Now().AddDate(100, 0, 0),
+		State: m.Importer.State, Before: time.Now().AddDate(100, 0, 0),
 		Pending: func(context.Context) (map[string]*roaring64.Bitmap, error) { return nil, nil },
 	})
-	w.Must(err)
+	m.Must(err)
 }
 
 var incidental = regexp.MustCompile(`"source_path_hash":"\w+"|,"_hyp_ingest_seq":"?\d+"?`)

@@ -68,7 +68,7 @@ func newMachine(t testing.TB, reporter tester) *Machine {
 	m := &Machine{tester: reporter, Home: t.TempDir()}
 	for _, variable := range os.Environ() { // none may lead a client to a real history
 		name, _, _ := strings.Cut(variable, "=")
-		if slices.ContainsFunc([]string{"_HOME", "_DIR", "_DB"}, func(end string) bool { return strings.HasSuffix(name, end) }) {
+		if strings.HasSuffix(name, "_HOME") || strings.HasSuffix(name, "_DIR") || strings.HasSuffix(name, "_DB") {
 			t.Setenv(name, "")
 		}
 	}
