@@ -16,6 +16,7 @@ import (
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/encode"
+	"hypkit/lib/privacy/sessions"
 	"hypkit/lib/redact"
 	"hypkit/scripts/fakehome"
 	"hypkit/test/homes"
@@ -61,10 +62,15 @@ func partIDs(t testing.TB, state string) (ids []string) {
 func encodeAll(t testing.TB, p *cache.Partition) (lines []byte, err error) {
 	redactor, err := redact.New(nil)
 	must(t, err)
-	encoder := encode.New(redactor)
+	index, _, err := sessions.Open(statefile.Dir(t.TempDir()))
+	must(t, err)
+	must(t, index.CatchUp(t.Context(), &cache.Listing{}, nil, sessions.CatchUpOptions{}))
+	masking, err := index.Masking()
+	must(t, err)
+	encoder := encode.New(redactor, masking)
 	err = p.Visit(t.Context(), func(row *cache.Row) {
 		var unencodable error
-		lines, _, unencodable = encoder.AppendRow(lines, row, encode.Ordinary)
+		lines, _, unencodable = encoder.AppendRow(lines, row)
 		if unencodable != nil {
 			lines = append(lines, "{}\n"...)
 		}

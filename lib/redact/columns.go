@@ -39,3 +39,11 @@ func CredentialName(column string) bool {
 	name := []byte(column)
 	return sharedIndex().mayHoldName(name) && kindOfKey(name) >= strongName || strings.EqualFold(column, "token")
 }
+
+// CredentialVariable reports whether an environment variable with this name holds a credential, as GITHUB_TOKEN and
+// STRIPE_KEY do. PWD doesn't.
+func CredentialVariable(name string) bool {
+	kind := kindOfKey([]byte(name))
+	isUpperCase := name == strings.ToUpper(name) // a script's $token or $pass is often something else
+	return kind >= strongName || kind >= keyVariable && isUpperCase && name != "PWD" && name != "OLDPWD" && name != "PASS"
+}

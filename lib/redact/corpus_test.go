@@ -112,7 +112,6 @@ func BenchmarkRows(b *testing.B) {
 		{"json", "tool_args", func(s []byte) { _, _, _ = m.JSON(s) }},
 		{"json", "attributes", func(s []byte) { _, _, _ = m.JSON(s) }},
 		{"pattern", "content_text", func(s []byte) { _, _, _ = withPattern.Text(s) }},
-		{"files", "tool_args", func(s []byte) { NamesSensitiveFile(s) }},
 	} {
 		b.Run(c.name+"/"+c.column, func(b *testing.B) {
 			var values [][]byte

@@ -41,6 +41,7 @@ func (r *jsonReader) note(s *siblings, key, text []byte, contents word) {
 		s.mayBeWords = s.mayBeWords || r.index.knowsWord(text)
 	case "name", "Name", "key", "Key", "ParameterKey", "header":
 		s.pairKind = max(s.pairKind, r.kindOfKey(text))
+		s.isPasswordField = s.isPasswordField || namesPasswordField(text)
 	case "element", "selector", "locator", "target", "field", "label", "placeholder":
 		s.pairKind = max(s.pairKind, r.kindOfKey(text))
 		s.isPasswordField = s.isPasswordField || len(text) <= maxJudged && passwordWords.hasPartOf(text)
@@ -54,6 +55,12 @@ func (r *jsonReader) note(s *siblings, key, text []byte, contents word) {
 	case "command", "cmd", "program":
 		s.program = contents
 	}
+}
+
+// namesPasswordField tells "Password field" from the names of other things, such as PASSWORD_FILE.
+func namesPasswordField(name []byte) bool {
+	last, start := lastWord(name, len(name))
+	return wordList("field input box textbox").has(last) && passwordWords.hasPartOf(before(name, start, maxName))
 }
 
 // findAmong applies the rules that need all of the container at start.

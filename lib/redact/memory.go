@@ -14,7 +14,8 @@ import (
 // A copy may have punctuation in it, so it can't be cut out of a text and looked up. Instead, the first eight bytes of
 // each word are boiled down to a sketch. Where a remembered secret has that sketch, its length says how much to hash.
 
-// A value is remembered if it has a letter, a digit, and a length between these.
+// A value is remembered if its length is between these, and it has a letter and a digit, or else is random. A plain
+// word such as "postgres" would be masked in too many other places.
 const (
 	minRemembered = 8
 	maxRemembered = 1024
@@ -157,10 +158,16 @@ func (m *Masker) noteSecret(value []byte) {
 const maxSecrets = 4096
 
 func (m *Masker) noteWord(word []byte) {
-	if len(word) < minRemembered || len(word) > maxRemembered || len(m.secrets) == maxSecrets {
+	if len(word) < minRemembered || !letter.any(word) {
 		return
 	}
-	if letter.any(word) && digit.any(word) {
+	if digit.any(word) || passwordByte.all(word) && evidence(word) > len(word) {
+		m.noteAnyWord(word)
+	}
+}
+
+func (m *Masker) noteAnyWord(word []byte) {
+	if len(word) <= maxRemembered && len(m.secrets) < maxSecrets {
 		m.secrets = append(m.secrets, Secret{Fingerprint: m.hasher.fingerprint(word)})
 	}
 }

@@ -171,16 +171,6 @@ func FuzzUnescape(f *testing.F) {
 	})
 }
 
-func FuzzNamesSensitiveFile(f *testing.F) {
-	f.Add(`{"content":"x","a":["C:\\.ssh\\a.pub\n.env.md /proc/1/environ \u002e"]}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		NamesSensitiveFile([]byte(text))
-		if args := `[` + quoted(text) + `,"cat .env"]`; !NamesSensitiveFile([]byte(args)) {
-			t.Fatalf("%s hides its file", args)
-		}
-	})
-}
-
 func FuzzPattern(f *testing.F) {
 	f.Add(`(?<=a)[\w-]+(?!\d)`, "iv")
 	f.Fuzz(func(t *testing.T, pattern, flags string) {

@@ -28,6 +28,9 @@ package redact
 
 import "fmt"
 
+// Version changes whenever the rules find more. The cache is then read again for secrets to remember.
+const Version = 1
+
 // Mask replaces each secret.
 const Mask = "[REDACTED]"
 
@@ -80,6 +83,9 @@ func (m *Masker) Remember(memory *Memory) { m.memories[0] = memory }
 // Secrets returns what the built-in rules masked in the last value that is worth remembering, perhaps with repeats. It
 // is valid until the next call.
 func (m *Masker) Secrets() []Secret { return m.secrets }
+
+// MayMaskMore reports whether this Masker may mask something in a value in which the built-in rules find nothing.
+func (m *Masker) MayMaskMore() bool { return len(m.redactor.custom) > 0 || m.memories[0] != nil }
 
 // Text masks raw text, which need not be UTF-8. Text that is JSON stays JSON.
 func (m *Masker) Text(s []byte) (out []byte, hits []Rule, err error) {

@@ -47,7 +47,6 @@ func TestTimeIsLinear(t *testing.T) {
 	m := newMasker(t)
 	timeFor := func(in string) time.Duration {
 		began := cpuTime(t)
-		NamesSensitiveFile([]byte(in))
 		if _, _, err := m.Text([]byte(in)); err != nil {
 			t.Fatal(err)
 		}
@@ -77,7 +76,6 @@ func BenchmarkHostile(b *testing.B) {
 				b.SetBytes(int64(len(in)))
 				for b.Loop() {
 					_, _, _ = m.Text(in)
-					NamesSensitiveFile(in)
 				}
 			})
 		}

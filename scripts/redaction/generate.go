@@ -1,27 +1,15 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
 )
-
-// A group is one row of the table of recall.
-type group struct {
-	name  string
-	cases []testCase
-}
-
-type testCase struct{ kind, text, secret string }
-
-func (g *group) add(kind, text, secret string) {
-	g.cases = append(g.cases, testCase{kind, text, secret})
-}
-
-const casesPerKind = 40
 
 // alphabets are what a shape's {letter count} is drawn from.
 var alphabets = map[string]string{
@@ -41,6 +29,8 @@ const alphanumeric = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUV
 var slot = regexp.MustCompile(`\{(\w)(\d+)\}`)
 
 type generator struct{ *rand.Rand }
+
+func newGenerator() generator { return generator{rand.New(rand.NewPCG(2, 3))} }
 
 func (g generator) pick(options []string) string { return options[g.IntN(len(options))] }
 
@@ -74,62 +64,35 @@ func (g generator) password() string {
 	return secret
 }
 
-// embed puts a secret in a text, and the text where a transcript would have it.
-func (g generator) embed(text, secret string) string {
-	text = strings.ReplaceAll(text, "§", secret)
-	switch g.IntN(4) {
-	case 0:
-		arguments, _ := json.Marshal(map[string]string{"command": text})
-		return string(arguments)
-	case 1:
-		var file strings.Builder
-		for i, line := range strings.Split(text+"\n", "\n") {
-			fmt.Fprintf(&file, "%6d\t%s\n", i+8, line)
-		}
-		return file.String()
-	case 2:
-		return "This is what I have:\n\n```\n" + text + "\n```\nWhy does it fail?"
+// secret is fill, or password if there is no shape.
+func (g generator) secret(shape string) (secret, core string) {
+	if shape == "" {
+		secret = g.password()
+		return secret, secret
 	}
-	return text
+	return g.fill(shape)
 }
 
-// generate makes the cases of each row of the table of recall.
-func generate(k kinds) []group {
-	g := generator{rand.New(rand.NewPCG(2, 3))}
-	named := group{name: "Vendors' keys beside their name"}
-	unnamed := group{name: "Vendors' keys with no name"}
-	surrounded := group{name: "Secrets known only by their surroundings"}
-	for range casesPerKind {
-		for _, key := range k.Keys {
-			secret, core := g.fill(key.Shape)
-			named.add(key.Shape, g.embed(withName(g.pick(k.Named), key.Name), secret), core)
-			if !key.NeedsName {
-				unnamed.add(key.Shape, g.embed(g.pick(k.Unnamed), secret), core)
-			}
-		}
-		for _, form := range k.Surroundings {
-			secret := g.password()
-			core := secret
-			if form.Shape != "" {
-				secret, core = g.fill(form.Shape)
-			}
-			surrounded.add(form.Text, g.embed(form.Text, secret), core)
+// leaks reports whether any eight bytes in a row of the secret are left.
+func leaks(out, secret string) bool {
+	width := min(8, len(secret))
+	for i := range len(secret) - width + 1 {
+		if strings.Contains(out, secret[i:i+width]) {
+			return true
 		}
 	}
-	return []group{named, unnamed, surrounded}
+	return false
 }
 
-// withName writes a variable's name into a text, in the spelling that each place asks for.
-func withName(text, name string) string {
-	if strings.Contains(text, "NAME") {
-		return strings.ReplaceAll(text, "NAME", name)
+func readJSON(path string, into any) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
 	}
-	words := strings.Fields(strings.ReplaceAll(strings.ToLower(name), "_", " "))
-	if !strings.Contains(text, "camelName") {
-		return strings.ReplaceAll(text, "name", strings.Join(words, "_"))
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	for i, word := range words[1:] {
-		words[i+1] = strings.ToUpper(word[:1]) + word[1:]
-	}
-	return strings.ReplaceAll(text, "camelName", strings.Join(words, ""))
+	return nil
 }

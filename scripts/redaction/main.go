@@ -1,169 +1,98 @@
-// Command redaction measures what hypkit's redaction finds, beside gitleaks. It prints the tables of
-// docs/redaction.md.
+// Command redaction measures what hypkit's commands mask, and prints the figures of docs/redaction.md.
 //
-//	go run ./scripts/redaction [-kinds FILE] [-gitleaks PATH] [-v] [CORPUS...]
+//	go run ./scripts/redaction [-bin DIR] [-sessions FILE] [-v] [CORPUS...]
 //
-// Recall is measured on made-up secrets. Each CORPUS is a directory, or an NDJSON file of rows, in which the masks are
-// counted.
+// Recall is measured on made-up secrets in whole sessions, which are imported and then printed as they would leave.
+// Each CORPUS is a directory of text files, in which the masks are counted.
 package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"io/fs"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"hypkit/lib/redact"
 )
 
-// A bench holds the two scanners.
-type bench struct {
-	masker   *redact.Masker
-	kinds    string
-	gitleaks string
-	verbose  bool
-}
-
 func main() {
 	log.SetFlags(0)
-	var b bench
-	flag.StringVar(&b.kinds, "kinds", "scripts/redaction/testdata/held-out.json", "the kinds of secret to make")
-	flag.StringVar(&b.gitleaks, "gitleaks", "gitleaks", "the gitleaks program")
-	flag.BoolVar(&b.verbose, "v", false, "print each case that hypkit misses")
+	bin := flag.String("bin", "bin", "the directory of hypkit's commands")
+	kinds := flag.String("sessions", "scripts/redaction/testdata/sessions-unseen.json", "the kinds of session to make")
+	verbose := flag.Bool("v", false, "name each kind of which a secret is left")
 	flag.Parse()
-	if err := b.run(flag.Args()); err != nil {
+	if err := printRecall(*bin, *kinds, *verbose); err != nil {
 		log.Fatal(err)
 	}
+	for _, corpus := range flag.Args() {
+		if err := printMasks(*bin, corpus); err != nil {
+			log.Fatal(err)
+		}
+	}
 }
 
-func (b *bench) run(corpora []string) error {
-	redactor, err := redact.New(nil)
+// A machine is a scratch home in which the commands run.
+type machine struct{ bin, home string }
+
+// exported returns the rows that would leave a new machine, once fill has put some there.
+func exported(bin string, fill func(machine) error) ([]byte, error) {
+	home, err := os.MkdirTemp("", "redaction")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	b.masker = redactor.Masker(redact.Key{})
-	k, err := readKinds(b.kinds)
-	if err != nil {
-		return err
+	defer func() { _ = os.RemoveAll(home) }()
+	m := machine{bin, home}
+	if err := fill(m); err != nil {
+		return nil, err
 	}
-	fmt.Print("| Secrets | Kinds | Cases | hypkit | gitleaks |\n|---|---|---|---|---|\n")
-	for _, g := range generate(k) {
-		if err := b.printRecall(g); err != nil {
-			return err
-		}
-	}
-	fmt.Print("\n| Text | MB | hypkit's masks | Per MB | gitleaks' findings | Per MB |\n|---|---|---|---|---|---|\n")
-	for _, path := range corpora {
-		if err := b.printMasks(path); err != nil {
-			return err
-		}
-	}
-	return nil
+	return m.run(nil, "hyp-export", "--print")
 }
 
-// printRecall credits hypkit only if the secret is gone, and gitleaks for any finding in the case's text.
-func (b *bench) printRecall(g group) error {
-	missed, err := g.missedBy(b.masker)
+func (m machine) run(input []byte, program string, arguments ...string) ([]byte, error) {
+	var said bytes.Buffer
+	command := exec.Command(filepath.Join(m.bin, program), arguments...)
+	command.Env = []string{"HOME=" + m.home}
+	command.Stdin = bytes.NewReader(input)
+	command.Stderr = &said
+	output, err := command.Output()
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("%s: %w: %s", program, err, &said)
 	}
-	if b.verbose {
-		for _, out := range missed {
-			log.Printf("missed: %q", out)
-		}
-	}
-	var texts [][]byte
-	for _, c := range g.cases {
-		texts = append(texts, []byte(c.text))
-	}
-	files, err := runGitleaks(b.gitleaks, texts)
-	if err != nil {
-		return err
-	}
-	slices.Sort(files)
-	found := len(slices.Compact(files))
-	fmt.Printf("| %s | %d | %d | %.1f%% | %.1f%% |\n",
-		g.name, len(g.cases)/casesPerKind, len(g.cases), g.percent(len(g.cases)-len(missed)), g.percent(found))
-	return nil
+	return output, nil
 }
 
-// missedBy returns what a masker makes of each case whose secret it leaves.
-func (g group) missedBy(masker *redact.Masker) (missed []string, err error) {
-	for _, c := range g.cases {
-		out, _, err := masker.Text([]byte(c.text))
-		if err != nil {
-			return nil, err
-		}
-		if leaks(string(out), c.secret) {
-			missed = append(missed, string(out))
-		}
-	}
-	return missed, nil
-}
-
-func (g group) percent(cases int) float64 { return 100 * float64(cases) / float64(len(g.cases)) }
-
-// leaks reports whether any eight bytes in a row of the secret are left.
-func leaks(out, secret string) bool {
-	width := min(8, len(secret))
-	for i := range len(secret) - width + 1 {
-		if strings.Contains(out, secret[i:i+width]) {
-			return true
-		}
-	}
-	return false
-}
-
-func (b *bench) printMasks(path string) error {
-	texts, err := readCorpus(path)
-	if err != nil {
-		return err
-	}
-	masks, size := 0, 0
-	for _, text := range texts {
-		_, hits, err := b.masker.Text(text)
-		if err != nil {
-			return err
-		}
-		masks += len(hits)
-		size += len(text)
-	}
-	files, err := runGitleaks(b.gitleaks, texts)
-	if err != nil {
-		return err
-	}
-	megabytes := float64(size) / 1e6
-	fmt.Printf("| %s | %.1f | %d | %.2f | %d | %.2f |\n",
-		filepath.Base(path), megabytes, masks, float64(masks)/megabytes, len(files), float64(len(files))/megabytes)
-	return nil
-}
-
-// readCorpus returns the files below a directory, or the text and tool arguments of an NDJSON file's rows.
-func readCorpus(root string) (texts [][]byte, err error) {
-	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+// printMasks ingests each file below a directory as a session of one message.
+func printMasks(bin, corpus string) error {
+	var rows bytes.Buffer
+	size := 0
+	err := filepath.WalkDir(corpus, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
 		text, err := os.ReadFile(path)
-		if path != root {
-			texts = append(texts, text)
+		if err != nil {
 			return err
 		}
-		for row := range bytes.Lines(text) {
-			for _, value := range gjson.GetManyBytes(row, "content_text", "tool_args") {
-				if value.String() != "" {
-					texts = append(texts, []byte(value.String()))
-				}
-			}
-		}
+		size += len(text)
+		row := map[string]string{"part_id": path, "session_id": path, "client_name": "claude", "content_text": string(text)}
+		return json.NewEncoder(&rows).Encode(row)
+	})
+	if err != nil {
+		return err
+	}
+	left, err := exported(bin, func(m machine) error {
+		_, err := m.run(rows.Bytes(), "hyp-ingest")
 		return err
 	})
-	return texts, err
+	if err != nil {
+		return err
+	}
+	masks := bytes.Count(left, []byte(redact.Mask)) - bytes.Count(rows.Bytes(), []byte(redact.Mask))
+	fmt.Printf("%s: %d masks in %.1f MB\n", corpus, masks, float64(size)/1e6)
+	return nil
 }

@@ -7,8 +7,10 @@ import (
 	"strconv"
 
 	"hypkit/lib/base/catalog"
+	"hypkit/lib/cache"
 	"hypkit/lib/format/jsonwrite"
 	"hypkit/lib/format/variant"
+	"hypkit/lib/privacy/sensitive"
 	"hypkit/lib/redact"
 )
 
@@ -34,7 +36,7 @@ func (e *Encoder) appendValue(dst []byte, c *cell, value, metadata []byte) []byt
 	case c.Type == catalog.String && c.exempt:
 		return jsonwrite.AppendString(dst, value)
 	case c.Type == catalog.String:
-		return jsonwrite.AppendString(dst, e.masked(e.masker.Text(value)))
+		return jsonwrite.AppendString(dst, e.maskUnlessHarmless(value, c.Type, e.masker.Text))
 	case c.Type == catalog.JSON:
 		return e.appendJSON(dst, c, value, metadata)
 	case c.Type == catalog.Double:
@@ -58,7 +60,17 @@ func (e *Encoder) appendJSON(dst []byte, c *cell, value, metadata []byte) []byte
 	if c.exempt && bytes.IndexByte(value, '{') < 0 { // an id or a list of ids is exempt, but no more
 		return append(dst, value...)
 	}
-	return append(dst, e.masked(e.masker.JSON(value))...)
+	return append(dst, e.maskUnlessHarmless(value, c.Type, e.masker.JSON)...)
+}
+
+// maskUnlessHarmless saves masking a value in which the index has just found nothing, with all the same rules.
+func (e *Encoder) maskUnlessHarmless(
+	value []byte, kind catalog.Type, mask func([]byte) ([]byte, []redact.Rule, error),
+) []byte {
+	if !e.masker.MayMaskMore() && e.masking.IsHarmless(value, kind) {
+		return value
+	}
+	return e.masked(mask(value))
 }
 
 // masked takes a Masker's results, and returns its text.
@@ -83,13 +95,13 @@ func (e *Encoder) appendMask(dst []byte, rule redact.Rule) []byte {
 }
 
 // appendSpread appends an object's members as further fields of the line.
-func (e *Encoder) appendSpread(dst, object []byte, secrecy Secrecy) []byte {
+func (e *Encoder) appendSpread(dst, object []byte, row *cache.Row) []byte {
 	if len(object) <= len("{}") {
 		return dst
 	}
 	e.irregular = true
-	if secrecy != Ordinary {
-		object = e.hideFields(object, secrecy)
+	if e.messageCause != sensitive.None {
+		object = e.hideFields(object, row)
 	}
 	object = e.masked(e.masker.Fields(object))
 	if e.err != nil {

@@ -55,8 +55,8 @@ func (b *Batch) Release() {
 }
 
 // add leaves the batch as it was if the row can't be encoded.
-func (b *Batch) add(encoder *encode.Encoder, row *cache.Row, secrecy encode.Secrecy) error {
-	body, masks, err := encoder.AppendRow(b.body, row, secrecy)
+func (b *Batch) add(encoder *encode.Encoder, row *cache.Row) error {
+	body, masks, err := encoder.AppendRow(b.body, row)
 	if err != nil {
 		return err
 	}

@@ -35,8 +35,8 @@ type Output struct {
 
 // masking is what is needed to mask any row of a snapshot.
 type masking struct {
-	redactor  *redact.Redactor
-	sensitive sessions.Sensitive
+	redactor *redact.Redactor
+	known    *sessions.Masking
 }
 
 func newMasking(snap *snapshot.Snapshot) (*masking, error) {
@@ -44,9 +44,11 @@ func newMasking(snap *snapshot.Snapshot) (*masking, error) {
 	if err != nil {
 		return nil, err
 	}
-	sensitive, err := snap.Index.Sensitive()
-	return &masking{redactor, sensitive}, err
+	known, err := snap.Index.Masking()
+	return &masking{redactor, known}, err
 }
+
+func (m *masking) newEncoder() *encode.Encoder { return encode.New(m.redactor, m.known) }
 
 func newRedactor(snap *snapshot.Snapshot) (*redact.Redactor, error) {
 	machine := snap.Machine
@@ -79,16 +81,6 @@ func Verify(snap *snapshot.Snapshot) error {
 	return errors.Join(CheckPatterns(snap), snap.Index.Verify())
 }
 
-func (m *masking) secrecyOf(row *cache.Row) encode.Secrecy {
-	switch {
-	case m.sensitive.IsCallOrResult(row):
-		return encode.SensitiveRow
-	case m.sensitive.SharesMessage(row):
-		return encode.SensitiveMessage
-	}
-	return encode.Ordinary
-}
-
 // Encode makes batches of those of the wanted rows that may leave. Each row is judged again as it is
 // encoded, so no mistake in wanted can let one out.
 func (c *Classification) Encode(ctx context.Context, wanted *roaring64.Bitmap, output Output) error {
@@ -103,7 +95,7 @@ func (c *Classification) Encode(ctx context.Context, wanted *roaring64.Bitmap, o
 	fillers := make([]*batchFiller, workersFor(files, output))
 	for i := range fillers {
 		fillers[i] = &batchFiller{
-			from: c, output: output, masking: masking, verdictOf: c.newVerdicts(), encoder: encode.New(masking.redactor),
+			from: c, output: output, verdictOf: c.newVerdicts(), encoder: masking.newEncoder(),
 		}
 	}
 	err = c.table.Scan(ctx, files, len(fillers), func(worker int, row *cache.Row) error {
@@ -136,7 +128,6 @@ func workersFor(files []*cache.File, output Output) int {
 type batchFiller struct {
 	from      *Classification
 	output    Output
-	masking   *masking
 	verdictOf verdicts
 	encoder   *encode.Encoder
 	batch     *Batch // nil between batches
@@ -150,7 +141,7 @@ func (f *batchFiller) add(row *cache.Row) error {
 	if f.batch == nil {
 		f.batch = newBatch(f.from)
 	}
-	unencodable := f.batch.add(f.encoder, row, f.masking.secrecyOf(row))
+	unencodable := f.batch.add(f.encoder, row)
 	if err := row.Err(); err != nil { // a value that couldn't be read was taken for null, so this batch must not leave
 		return err
 	}
@@ -184,14 +175,14 @@ func (c *Classification) Show(ctx context.Context, wanted *roaring64.Bitmap, sho
 	if err != nil {
 		return err
 	}
-	encoder := encode.New(masking.redactor)
+	encoder := masking.newEncoder()
 	var line []byte
 	return c.table.Scan(ctx, c.filesWith(wanted), 1, func(_ int, row *cache.Row) error {
 		if !wanted.Contains(row.Key) {
 			return nil
 		}
 		var unencodable error
-		line, _, unencodable = encoder.AppendRow(line[:0], row, masking.secrecyOf(row))
+		line, _, unencodable = encoder.AppendRow(line[:0], row)
 		if err := row.Err(); err != nil {
 			return err
 		}
@@ -205,7 +196,6 @@ func (c *Classification) Show(ctx context.Context, wanted *roaring64.Bitmap, sho
 
 // FieldMasker gives single columns as they would leave. Like Show, it is for the owner's own screen.
 type FieldMasker struct {
-	masking  *masking
 	encoders []*encode.Encoder // by worker
 }
 
@@ -215,14 +205,14 @@ func NewFieldMasker(snap *snapshot.Snapshot) (*FieldMasker, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &FieldMasker{masking: masking}
+	m := &FieldMasker{}
 	for range cache.Workers() {
-		m.encoders = append(m.encoders, encode.New(masking.redactor))
+		m.encoders = append(m.encoders, masking.newEncoder())
 	}
 	return m, nil
 }
 
 // Mask returns a column of the row that a scan's worker is at, as JSON. An error means that it can't be masked.
 func (m *FieldMasker) Mask(worker int, row *cache.Row, field *cache.Field) ([]byte, error) {
-	return m.encoders[worker].Field(row, field, m.masking.secrecyOf(row))
+	return m.encoders[worker].Field(row, field)
 }

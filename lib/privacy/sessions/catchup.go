@@ -32,7 +32,7 @@ func (x *Index) CatchUp(ctx context.Context, all *cache.Listing, r *dirs.Resolve
 	if options.Now.UnixMicro() < x.file.IndexedAt { // the clock was set back, so more rows are now dated ahead
 		x.file.forgetUnits()
 	}
-	var results []toolResult
+	var masks maskNotes
 	for _, partition := range all.Partitions {
 		record := x.record(partition.Name)
 		if stamp := partition.Stamp(); stamp != "" && stamp == record.Stamp {
@@ -53,9 +53,9 @@ func (x *Index) CatchUp(ctx context.Context, all *cache.Listing, r *dirs.Resolve
 		if err := x.takeIn(found, r, options.Now); err != nil {
 			return err
 		}
-		results = append(results, found.results...)
+		masks.merge(&found.masks)
 	}
-	return x.addSensitiveResults(results)
+	return x.addMaskNotes(&masks)
 }
 
 func (x *Index) record(partition string) *partitionRecord {
@@ -69,7 +69,7 @@ func (x *Index) record(partition string) *partitionRecord {
 // rebuilt, it scans all of it, to learn which numbers still mean what they did.
 func (x *Index) readNewRows(ctx context.Context, table *cache.Table, options CatchUpOptions) (*findings, error) {
 	record := x.record(table.Name)
-	found, err := scanRows(ctx, table, record.Units.Contains, record.UnreadSince, options)
+	found, err := x.scanRows(ctx, table, record.Units.Contains, record.UnreadSince, options)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (x *Index) readNewRows(ctx context.Context, table *cache.Table, options Cat
 	if err != nil || !found.numbers.reused {
 		return found, err
 	}
-	found, err = scanRows(ctx, table, nil, record.UnreadSince, options)
+	found, err = x.scanRows(ctx, table, nil, record.UnreadSince, options)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,6 @@ func (x *Index) takeIn(found *findings, resolver *dirs.Resolver, now time.Time) 
 		return err
 	}
 	x.addClients(found.clients)
-	x.addSensitiveCalls(found.calls, found.messages)
 	x.recordNumbers(found.table.Name, found.numbered, found.numbers)
 
 	record := x.record(found.table.Name)

@@ -3,7 +3,7 @@
 //   - every path that its session has touched, even in lines that were pruned or never recorded;
 //   - which sessions are one, as forks, subagents or sharers of a message, and which draw on which;
 //   - when a row that is undated or dated ahead was first seen, for cutoffs;
-//   - which tool calls name a sensitive file, for redaction;
+//   - which rows hold a sensitive file or a password, and the keyed hashes of each session's secrets, for redaction;
 //   - whether the numbers of HypAware's rows still mean the same rows, for cursors.
 //
 // Each command first brings the index up to date with the cache, reading only what is new:
@@ -28,7 +28,9 @@ import (
 	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/privacy/policy"
+	"hypkit/lib/privacy/sensitive"
 	"hypkit/lib/privacy/touch"
+	"hypkit/lib/redact"
 )
 
 // The kinds of fact. A kind takes the top four bits of a key, and a hash the rest.
@@ -39,13 +41,15 @@ const (
 	holderOfMessage                      // message -> the first session that held it
 	knownDirectory                       // cwd -> itself
 	firstSeenOfRow                       // row identity -> time
-	sensitiveCall                        // tool call -> nothing
-	sensitiveMessage                     // message that holds such a call or its result -> nothing
+	sensitiveRow                         // tool call, or other row -> why it is masked
+	sensitiveMessage                     // message that holds such a row -> the same
 	fingerprintsOfRows                   // partition and 256 numbers -> the fingerprint of each
 	goneWorktree                         // place whose repository has been searched for -> nothing
 	detailOfSession                      // session -> a detail
 	existingDirectory                    // cwd that has been seen to exist -> nothing
 	dirsOfCall                           // tool call -> where it ran, if that is not its cwd
+	secretOfSession                      // session -> a secret's fingerprint
+	turnOfSession                        // session -> a turn
 )
 
 func factKey(kind, hash uint64) uint64 { return kind<<60 | hash>>4 }
@@ -67,18 +71,20 @@ type Index struct {
 
 	unreadable []Unreadable
 	hasCalls   bool
+	harmless   []uint64 // sorted
 }
 
 // version is that of the index's format. A release that wrote version 1 would ignore what sessions touched.
 const version = 2
 
 // rulesVersion names the rules by which facts are derived from rows.
-var rulesVersion = fmt.Sprintf("touch %d", touch.Version)
+var rulesVersion = fmt.Sprintf("touch %d, sensitive %d, redact %d", touch.Version, sensitive.Version, redact.Version)
 
 type indexFile struct {
 	statefile.Version
 	// Rules is the version of the rules by which rows were read. With another, the cache is read again.
 	Rules      string                      `json:"rules"`
+	Key        []byte                      `json:"key,omitempty"` // of the remembered secrets' hashes
 	Facts      facts.Manifest              `json:"facts"`
 	Partitions map[string]*partitionRecord `json:"partitions"`
 	Clients    []string                    `json:"clients,omitempty"` // of every row that has been cached
@@ -103,7 +109,7 @@ type partitionRecord struct {
 }
 
 func (f *indexFile) Validate() error {
-	if f.Partitions == nil || f.NewDirs == nil {
+	if f.Partitions == nil || f.NewDirs == nil || f.Key != nil && len(f.Key) != len(redact.Key{}) {
 		return statefile.ErrIncomplete
 	}
 	for _, record := range f.Partitions {
@@ -136,6 +142,10 @@ func Open(state statefile.Dir) (x *Index, found bool, err error) {
 		x.file = emptyFile()
 		x.facts, _ = facts.Open(factsDir(state), facts.Manifest{}) // an empty store has nothing to fail on
 		x.changed = true
+	}
+	if x.file.Key == nil {
+		x.file.Key = newKey()
+		x.file.Rules = ""
 	}
 	if x.file.Rules != rulesVersion {
 		x.file.forgetUnits()

@@ -21,9 +21,7 @@ type findings struct {
 	notes     Notes
 	clients   map[string]bool
 	firstSeen []FirstSeen
-	calls     []uint64 // that name a sensitive file
-	messages  []uint64 // that hold those calls
-	results   []toolResult
+	masks     maskNotes
 	numbered  []numberedRow // of HypAware's tables
 	numbers   comparison
 }
@@ -31,8 +29,8 @@ type findings struct {
 // rowReader fills one worker's findings.
 type rowReader struct {
 	findings
-	options CatchUpOptions
-	seenAt  int64 // the time by which these rows count as having been in the cache
+	masking *maskReader // nil if what must be masked is not wanted
+	seenAt  int64       // the time by which these rows count as having been in the cache
 
 	origin       *cache.Origin // of the last row
 	session      policy.SessionKey
@@ -43,7 +41,7 @@ type rowReader struct {
 	lastMessages [2]uint64
 }
 
-func scanRows(
+func (x *Index) scanRows(
 	ctx context.Context, table *cache.Table, skip func(unit uint64) bool, unreadSince int64, options CatchUpOptions,
 ) (*findings, error) {
 	files, err := table.Files(skip)
@@ -52,9 +50,11 @@ func scanRows(
 	}
 	readers := make([]rowReader, cache.WorkersFor(files))
 	for i := range readers {
-		readers[i].options = options
 		readers[i].seenAt = cmp.Or(unreadSince, options.Now.UnixMicro())
 		readers[i].findings = findings{table: table, clients: map[string]bool{}}
+		if !options.SkipCalls {
+			readers[i].masking = newMaskReader(&readers[i].masks, redact.Key(x.file.Key))
+		}
 	}
 	err = table.Scan(ctx, files, len(readers), func(worker int, row *cache.Row) error {
 		readers[worker].read(row)
@@ -71,9 +71,7 @@ func (f *findings) merge(other *findings) {
 	f.notes.Merge(&other.notes)
 	maps.Copy(f.clients, other.clients)
 	f.firstSeen = append(f.firstSeen, other.firstSeen...)
-	f.calls = append(f.calls, other.calls...)
-	f.messages = append(f.messages, other.messages...)
-	f.results = append(f.results, other.results...)
+	f.masks.merge(&other.masks)
 	f.numbered = append(f.numbered, other.numbered...)
 }
 
@@ -92,9 +90,6 @@ func (r *rowReader) read(row *cache.Row) {
 	r.readContent(row)
 	if !r.table.Own && row.Key < cache.Unnumbered {
 		r.numbered = append(r.numbered, numberedRow{row.Key, uint32(row.Fingerprint())})
-	}
-	if !r.options.SkipCalls {
-		r.readCalls(row, message)
 	}
 }
 
@@ -164,27 +159,41 @@ func (r *rowReader) readDate(row *cache.Row) {
 func (r *rowReader) readContent(row *cache.Row) {
 	r.content.At(row)
 	own, answered := row.Calls()
-	arguments, err := row.ToolArguments()
-	if err != nil {
+	read := content{role: string(r.content.Role(row)), text: r.content.Text(row)}
+	read.arguments, read.argumentsErr = row.ToolArguments()
+	if read.argumentsErr != nil {
 		r.notes.note(r.rowsKey, detail{kind: drawsOnAll, remark: "a tool whose arguments can't be read"})
-	} else if len(arguments) > 0 {
+	} else if len(read.arguments) > 0 {
 		l := r.lineOf(row, own)
-		r.notes.noteCall(l, touch.InCall(l.tool, arguments, r.origin.Cwd), policy.NamedByCall)
+		read.call = touch.InCall(l.tool, read.arguments, r.origin.Cwd)
+		r.notes.noteCall(l, read.call, policy.NamedByCall)
 	}
-	role := string(r.content.Role(row))
-	isSummary := r.content.IsSummary(row)
-	if answered != 0 || role == "tool" || string(r.content.PartType(row)) == "tool_result" {
-		if shown := touch.InResult(r.content.Text(row)); len(shown) > 0 {
-			r.notes.noteResult(r.lineOf(row, cmp.Or(answered, own)), shown)
+	if answered != 0 || read.role == "tool" || string(r.content.PartType(row)) == "tool_result" {
+		read.role = "tool"
+		read.shown = touch.InResult(read.text)
+		if len(read.shown) > 0 {
+			r.notes.noteResult(r.lineOf(row, cmp.Or(answered, own)), read.shown)
 		}
-	} else if role == "user" {
-		prompt := touch.InPrompt(r.content.Text(row), r.origin.Cwd)
-		r.notes.notePrompt(r.lineOf(row, 0), prompt)
-		isSummary = isSummary || prompt.SumsUp
+	} else if read.role == "user" {
+		read.prompt = touch.InPrompt(read.text, r.origin.Cwd)
+		r.notes.notePrompt(r.lineOf(row, 0), read.prompt)
 	}
-	if isSummary {
+	if r.content.IsSummary(row) || read.prompt.SumsUp {
 		r.noteSummary(row)
 	}
+	if r.masking != nil {
+		r.masking.read(row, r.rowsKey, &read)
+	}
+}
+
+// content is what a row says, and what package touch has found in it.
+type content struct {
+	role            string // "tool" for any result
+	text, arguments []byte
+	argumentsErr    error
+	call            touch.Call
+	shown           []touch.Shown
+	prompt          touch.Prompt
 }
 
 func (r *rowReader) lineOf(row *cache.Row, call uint64) line {
@@ -199,21 +208,5 @@ func (r *rowReader) noteSummary(row *cache.Row) {
 	r.notes.note(r.rowsKey, detail{kind: summary, subject: string(identity)})
 	if started, isKnown := r.content.StartedAt(row); isKnown {
 		r.notes.hadBegun(r.origin.Session, started)
-	}
-}
-
-func (r *rowReader) readCalls(row *cache.Row, message uint64) {
-	own, answered := row.Calls()
-	if answered != 0 && message != 0 {
-		r.results = append(r.results, toolResult{answered, message})
-	}
-	arguments, err := row.ToolArguments()
-	if err == nil && (len(arguments) == 0 || !redact.NamesSensitiveFile(arguments)) {
-		return
-	}
-	// Arguments that can't be decoded may name anything. A call with no id is known as its row.
-	r.calls = append(r.calls, cmp.Or(own, rowAsCall(row)))
-	if message != 0 {
-		r.messages = append(r.messages, message)
 	}
 }

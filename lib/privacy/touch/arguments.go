@@ -35,6 +35,9 @@ var keyPunctuation = strings.NewReplacer("_", "", "-", "")
 
 func plainKey(key string) string { return strings.ToLower(keyPunctuation.Replace(key)) }
 
+// IsProseKey reports whether an argument with this key is only written or told.
+func IsProseKey(key string) bool { return proseKeys[plainKey(key)] }
+
 // listArguments returns the texts in a JSON value, less the prose. What is not JSON is one text.
 func listArguments(document []byte) []argument {
 	s := jsonscan.New(document)
@@ -50,6 +53,9 @@ func appendArguments(all []argument, s *jsonscan.Scanner, key string, depth int)
 	switch next := s.Peek(); {
 	case next == '{' && depth < deepest:
 		for member := range s.Members() {
+			if bytes.IndexByte(member, '.') >= 0 { // files may be given by name, each with its text
+				all = append(all, argument{key: "name", text: string(member)})
+			}
 			all = appendArguments(all, s, plainKey(string(member)), depth+1)
 		}
 	case next == '[' && depth < deepest:
@@ -132,7 +138,7 @@ func (f *finder) argument(a argument, dir string, depth int) {
 	case a.key == "pattern" && f.useOfTool() != Listed: // a search's pattern is text, and a listing's is a path
 	case a.words != nil:
 		f.commands([]simpleCommand{{words: a.words}}, dir, depth)
-	case isPatch(a.text), patchKeys[a.key]:
+	case IsPatch(a.text), patchKeys[a.key]:
 		f.patch(a.text, dir)
 	case shellKeys[a.key]:
 		f.commands(splitCommands(a.text), dir, depth)
@@ -142,6 +148,8 @@ func (f *finder) argument(a argument, dir string, depth int) {
 		f.add(dir, a.text, f.useOfTool())
 	case depth > 0: // a script may pass any of its texts to a shell
 		f.script(a.text, dir, depth)
+	case f.useOfTool() != Listed:
+		f.mention(a.text)
 	}
 }
 
@@ -174,7 +182,7 @@ func (f *finder) script(text, dir string, depth int) {
 	if depth >= deepestScript {
 		return
 	}
-	if isPatch(text) {
+	if IsPatch(text) {
 		f.patch(text, dir)
 		return
 	}
@@ -188,15 +196,24 @@ func (f *finder) script(text, dir string, depth int) {
 	}
 }
 
-func isPatch(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "*** Begin Patch") }
+// IsPatch reports whether a text is one of Codex's patches.
+func IsPatch(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "*** Begin Patch") }
+
+// PatchHeader reports whether a line of such a patch is a header, and returns the file that it names, if any.
+func PatchHeader(line string) (name string, isHeader bool) {
+	header, isHeader := strings.CutPrefix(line, "*** ")
+	if !isHeader {
+		return "", false
+	}
+	_, name, _ = strings.Cut(header, ": ")
+	return strings.TrimSpace(name), true
+}
 
 // patch finds the files that a patch changes. Its other lines are only written.
 func (f *finder) patch(text, dir string) {
 	for line := range strings.Lines(text) {
-		header, isHeader := strings.CutPrefix(line, "*** ")
-		if _, name, hasName := strings.Cut(header, ": "); isHeader && hasName {
-			f.add(dir, strings.TrimSpace(name), Written)
-		}
+		name, _ := PatchHeader(line)
+		f.add(dir, name, Written)
 	}
 	for _, shown := range InResult([]byte(text)) {
 		if shown.InDiff {

@@ -31,9 +31,7 @@ var (
 func (f *finder) commands(all []simpleCommand, dir string, depth int) {
 	previous := dir
 	for _, c := range all {
-		for _, inner := range c.inner {
-			f.commands(inner, dir, depth)
-		}
+		f.innerCommands(c, dir, depth)
 		command := f.command(c, dir, depth)
 		if command.Program == "" {
 			continue
@@ -53,6 +51,16 @@ func (f *finder) commands(all []simpleCommand, dir string, depth int) {
 	}
 }
 
+// innerCommands finds what a command's substitutions name. One with no words is a subshell.
+func (f *finder) innerCommands(c simpleCommand, dir string, depth int) {
+	wasSubstituting := f.isSubstituting
+	f.isSubstituting = wasSubstituting || len(c.words) > 0
+	for _, inner := range c.inner {
+		f.commands(inner, dir, depth)
+	}
+	f.isSubstituting = wasSubstituting
+}
+
 // targetOfCd returns "-" for the directory before this one.
 func targetOfCd(command Command) string {
 	if command.Program == "popd" {
@@ -70,7 +78,9 @@ func isFlag(word string) bool { return strings.HasPrefix(word, "-") }
 
 // command finds what one command names.
 func (f *finder) command(c simpleCommand, dir string, depth int) (command Command) {
-	first := len(f.Paths)
+	first := len(f.OwnPaths)
+	command.IsPiped = c.isPiped
+	command.IsSubstituted = f.isSubstituting
 	if words := f.skipWrappers(c.words, dir); len(words) > 0 {
 		f.word(words[0], dir, depth)
 		command.Program = strings.ToLower(filepath.Base(words[0]))
@@ -90,7 +100,8 @@ func (f *finder) command(c simpleCommand, dir string, depth int) (command Comman
 			f.script(text, dir, depth)
 		}
 	}
-	command.Paths = slices.Clip(f.Paths[first:])
+	command.Paths = slices.Clone(f.OwnPaths[first:])
+	f.OwnPaths = f.OwnPaths[:first]
 	if command.Program != "" || len(command.Paths) > 0 {
 		f.Commands = append(f.Commands, command)
 	}
@@ -217,6 +228,8 @@ func (f *finder) pieces(word, dir string) {
 		name, isUpload := strings.CutPrefix(piece, "@")
 		if isUpload || strings.Contains(name, "/") {
 			f.add(dir, name, Opened)
+		} else {
+			f.mention(name)
 		}
 	}
 }

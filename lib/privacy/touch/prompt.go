@@ -10,7 +10,11 @@ import (
 type Prompt struct {
 	Call // the commands that the user ran, and the files that were attached or selected
 	// Output is what such a command printed, for InResult. It lies within the message.
-	Output []byte
+	Output      []byte
+	OutputStart int // or 0 if there is none
+	// Attached says where in the message the text of each attached or selected file lies. The range is empty if the
+	// text follows in the message's next part.
+	Attached []Shown
 	// Transcript is the path of the session whose plan or context the message hands on, or "".
 	Transcript string
 	// SumsUp says that the message is a summary of earlier work, or a plan that came of it.
@@ -20,16 +24,21 @@ type Prompt struct {
 // wrapping is how a client sets something off within a message.
 type wrapping struct{ before, after string }
 
+// attachment is how a client gives a file's name, after any label that ends in " from ", and then its text.
+type attachment struct{ name, text wrapping }
+
 var (
-	ranCommands = []wrapping{{"<bash-input>", "</bash-input>"}, {"<user_shell_command>\n<command>", "</command>"}}
-	outputs     = []wrapping{{"<bash-stdout>", "</bash-stdout>"}, {"<result>", "</result>"}}
-	// attachedFiles hold a file's name, after any label that ends in " from " or ": ".
-	attachedFiles = []wrapping{
-		{"<ide_selection>", ":\n"}, {"## Active file: ", "\n"}, {"Content from @", ":\n"},
+	ranCommands   = []wrapping{{"<bash-input>", "</bash-input>"}, {"<user_shell_command>\n<command>", "</command>"}}
+	outputs       = []wrapping{{"<bash-stdout>", "</bash-stdout>"}, {"<result>", "</result>"}}
+	attachedFiles = []attachment{
+		{wrapping{"<ide_selection>", ":\n"}, wrapping{"", "</ide_selection>"}},
+		{wrapping{"## Active file: ", "\n"}, wrapping{"## Active selection of the file:\n", "\n## My request"}},
+		{wrapping{"Content from @", ":\n"}, wrapping{"", "\nContent from @"}},
 	}
-	attachedLists = wrapping{"# Files mentioned by the user", "## My request"}
-	attachedCalls = wrapping{"Called the Read tool with the following input: ", "\n"}
-	transcripts   = wrapping{"read the full transcript at: ", "\n"}
+	attachedLists   = wrapping{"# Files mentioned by the user", "## My request"}
+	attachedCalls   = wrapping{"Called the Read tool with the following input: ", "\n"}
+	attachedResults = wrapping{"Result of calling the Read tool:", "\x00"} // which runs to the end
+	transcripts     = wrapping{"read the full transcript at: ", "\n"}
 
 	summaryOpenings = []string{
 		"Implement the following plan", "This session is being continued from a previous conversation",
@@ -59,11 +68,12 @@ func InPrompt(text []byte, cwd string) (prompt Prompt) {
 			f.commands(splitCommands(html.UnescapeString(string(command))), dir, 0)
 		}
 	}
-	f.attachments(text, dir)
+	prompt.Attached = f.attachments(text, dir)
 	prompt.Call = f.Call
 	for _, w := range outputs {
 		if found := w.each(text); len(found) > 0 {
 			prompt.Output = found[0]
+			prompt.OutputStart = bytes.Index(text, []byte(w.before)) + len(w.before)
 		}
 	}
 	start := bytes.TrimSpace(text)
@@ -76,20 +86,54 @@ func InPrompt(text []byte, cwd string) (prompt Prompt) {
 	return prompt
 }
 
-func (f *finder) attachments(text []byte, dir string) {
-	for _, w := range attachedFiles {
-		for _, inside := range w.each(text) {
-			f.add(dir, afterLabel(string(inside), " from "), Opened)
+// find returns each file that is attached in this way.
+func (a attachment) find(text []byte) (attached []Shown) {
+	for at := 0; ; {
+		nameStart, nameEnd, found := a.name.findFrom(text, at)
+		if !found {
+			return attached
 		}
+		file := Shown{Name: afterLabel(string(text[nameStart:nameEnd]), " from ")}
+		at = min(len(text), nameEnd+len(a.name.after))
+		file.Start, file.End, _ = a.text.findFrom(text, at)
+		attached = append(attached, file)
+		at = file.End
+	}
+}
+
+// findFrom returns where the next text in this wrapping lies.
+func (w wrapping) findFrom(text []byte, at int) (start, end int, found bool) {
+	_, rest, found := bytes.Cut(text[at:], []byte(w.before))
+	inside, _, _ := bytes.Cut(rest, []byte(w.after))
+	start = len(text) - len(rest)
+	return start, start + len(inside), found
+}
+
+func (f *finder) attachments(text []byte, dir string) (attached []Shown) {
+	for _, a := range attachedFiles {
+		attached = append(attached, a.find(text)...)
+	}
+	for _, file := range attached {
+		f.add(dir, file.Name, Opened)
 	}
 	for _, list := range attachedLists.each(text) {
 		for _, entry := range (wrapping{"## ", "\n"}).each(list) {
 			f.add(dir, afterLabel(string(entry), ": "), Opened)
 		}
 	}
-	for _, arguments := range attachedCalls.each(text) {
-		f.arguments(listArguments(arguments), dir, 0)
+	calls := attachedCalls.each(text)
+	if len(calls) == 0 {
+		return attached
 	}
+	start, end, _ := attachedResults.findFrom(text, 0)
+	for _, arguments := range calls {
+		first := len(f.Paths)
+		f.arguments(listArguments(arguments), dir, 0)
+		for _, path := range f.Paths[first:] {
+			attached = append(attached, Shown{Name: path.Name, Start: start, End: end})
+		}
+	}
+	return attached
 }
 
 func afterLabel(text, labelEnd string) string {

@@ -54,7 +54,7 @@ func (l *lexer) commands(closer byte) []simpleCommand {
 			l.rest = strings.TrimLeft(l.rest[2:], "- ")
 			isQuoted := strings.IndexAny(l.rest, `'"\`) == 0
 			heredocs = append(heredocs, heredoc{len(all) - 1, l.word(current, closer), isQuoted})
-		case c == '<' || c == '>':
+		case startsRedirection(l.rest):
 			l.redirection(current, closer)
 		case strings.IndexByte(";&|\n()", c) >= 0:
 			current.isPiped = c == '|' && !strings.HasPrefix(l.rest, "||")
@@ -93,7 +93,13 @@ func (l *lexer) group(in *simpleCommand, opener int, closer byte) {
 	l.depth--
 }
 
+// startsRedirection takes in the descriptor's number, as in 2>, which is no operand.
+func startsRedirection(text string) bool {
+	return text[0] == '<' || text[0] == '>' || strings.HasPrefix(text, "1>") || strings.HasPrefix(text, "2>")
+}
+
 func (l *lexer) redirection(in *simpleCommand, closer byte) {
+	l.rest = strings.TrimLeft(l.rest, "12")
 	afterOperator := strings.TrimLeft(l.rest, "<>|")
 	operator := l.rest[:len(l.rest)-len(afterOperator)]
 	isDescriptor := strings.HasPrefix(afterOperator, "&")
@@ -165,7 +171,7 @@ func (l *lexer) quoted(in *simpleCommand, word *strings.Builder, quote byte) {
 func (l *lexer) character(in *simpleCommand, word *strings.Builder) {
 	mayNest := l.depth < deepestGroup
 	switch {
-	case l.rest[0] == '\\' && len(l.rest) > 1:
+	case l.rest[0] == '\\' && len(l.rest) > 1 && !continuesWindowsPath(word.String(), l.rest[1]):
 		word.WriteByte(l.rest[1])
 		l.rest = l.rest[2:]
 	case mayNest && strings.HasPrefix(l.rest, "$("):
@@ -178,4 +184,11 @@ func (l *lexer) character(in *simpleCommand, word *strings.Builder) {
 		word.WriteByte(l.rest[0])
 		l.rest = l.rest[1:]
 	}
+}
+
+// continuesWindowsPath reports whether a backslash between the start of a word and the next byte is Windows's separator.
+func continuesWindowsPath(start string, next byte) bool {
+	root, _, _ := strings.Cut(start[:min(len(start), len("..")+1)], `\`)
+	isRoot := root == "." || root == ".." || root == "~" || len(root) == 2 && root[1] == ':'
+	return isRoot && (isWordByte(next) || next == '.')
 }

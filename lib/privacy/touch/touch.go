@@ -32,6 +32,9 @@ const (
 	Listed              // only names are looked at, as by ls or cd
 	Written             // by a redirection or a patch
 	WorkedIn            // the client says that a command ran there
+	// Mentioned is a word that may be a file's name, but has no slash and stands where anything may. It touches
+	// nothing, so Call.Paths leaves it out.
+	Mentioned
 )
 
 // Path is a path that a call names.
@@ -43,15 +46,18 @@ type Path struct {
 
 // Command is one simple command of a script.
 type Command struct {
-	Program  string   // without its directory, and past any sudo, env or the like
-	Operands []string // the words after it, without their quotes
-	Paths    []Path   // that it names
+	Program       string   // without its directory, and past any sudo, env or the like
+	Operands      []string // the words after it, without their quotes
+	Paths         []Path   // that it names, less those of the commands within it
+	IsPiped       bool     // into the next
+	IsSubstituted bool     // its output becomes a word of another
 }
 
 // Call is what one tool call reached.
 type Call struct {
 	Paths    []Path // in the order found, perhaps with repeats
 	Commands []Command
+	OwnPaths []Path // that the tool itself is given, outside any command
 	// Dirs are those in which its commands ran, to which a name in its result may be relative.
 	Dirs []string
 }
@@ -66,8 +72,9 @@ func InCall(tool string, arguments []byte, cwd string) Call {
 // finder collects what one call names.
 type finder struct {
 	Call
-	tool      string
-	variables map[string]string // that a script has set
+	tool           string
+	isSubstituting bool
+	variables      map[string]string // that a script has set
 }
 
 const (
@@ -79,7 +86,17 @@ const (
 // add notes a path that was named in a directory.
 func (f *finder) add(dir, name string, use Use) {
 	if name != "" && len(name) <= longestPath && !strings.Contains(name, "\n") {
-		f.Paths = append(f.Paths, Path{name, Resolve(dir, f.expand(dir, name)), use})
+		path := Path{name, Resolve(dir, f.expand(dir, name)), use}
+		f.Paths = append(f.Paths, path)
+		f.OwnPaths = append(f.OwnPaths, path) // until a command claims it
+	}
+}
+
+// mention notes a word that may be a file's name.
+func (f *finder) mention(word string) {
+	const longestName = 255
+	if len(word) <= longestName && strings.ContainsAny(word, "._") && !strings.ContainsAny(word, " \n") {
+		f.OwnPaths = append(f.OwnPaths, Path{Name: word, Use: Mentioned})
 	}
 }
 
