@@ -21,13 +21,16 @@ import (
 // Workers returns how many goroutines decode at once. Each holds a batch, so it is capped.
 func Workers() int { return min(runtime.GOMAXPROCS(0), 4) }
 
-// WorkersFor is Workers for a scan that reads many columns. In a large file each column has full pages,
-// which take a worker about 15 MB in all, so fewer work at once.
+// WorkersFor is Workers for a scan that reads many columns, where large files have fewer work at once. In one of
+// HypAware's, each column has a page of 1 MB or 100,000 rows, and decoded they take a worker 32 MB.
 func WorkersFor(files []*File) int {
-	if slices.ContainsFunc(files, (*File).IsLarge) {
+	switch {
+	case !slices.ContainsFunc(files, (*File).IsLarge):
+		return Workers()
+	case files[0].isSegment:
 		return min(Workers(), 2)
 	}
-	return Workers()
+	return 1
 }
 
 // IsLarge reports whether the file is likely to have full pages in every column.

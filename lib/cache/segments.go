@@ -102,7 +102,9 @@ func (p *Partition) openSegments() (*Table, error) {
 		unit := xxh3.HashString(name) // numbers are never reused, so neither is a name
 		rows := int64(segment.Last-segment.First) + 1
 		table.Units = append(table.Units, unit)
-		table.files[unit] = []*File{{Unit: unit, Size: segment.Size, path: name, rows: rows, firstKey: segment.First}}
+		table.files[unit] = []*File{{
+			Unit: unit, Size: segment.Size, path: name, isSegment: true, rows: rows, firstKey: segment.First,
+		}}
 	}
 	return table, err
 }

@@ -37,11 +37,12 @@ type File struct {
 	Unit uint64 // that lists it
 	Size int64
 
-	path     string
-	rows     int64 // at most, for a segment that was rewritten
-	firstKey uint64
-	deleted  *roaring64.Bitmap
-	keyedBy  ruleSet // columns that its manifest gives a value
+	path      string
+	isSegment bool
+	rows      int64 // at most, for a segment that was rewritten
+	firstKey  uint64
+	deleted   *roaring64.Bitmap
+	keyedBy   ruleSet // columns that its manifest gives a value
 }
 
 // ErrRewritten means that a compaction or a merge changed a table while it was being read. Listing

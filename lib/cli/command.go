@@ -54,7 +54,7 @@ func Main(root *Command) {
 	os.Exit(int(Run(ctx, root, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)))
 }
 
-// paceCollector lets garbage reach the given bytes and a twentieth of the live heap, or fill a small heap. Short runs
+// paceCollector lets garbage reach the given bytes or a twentieth of the live heap, or fill a small heap. Short runs
 // seldom collect, and long ones stay near their live size. A memory limit would thrash once that size passed it.
 func paceCollector(garbage uint64) {
 	const smallHeap = 32 << 20
@@ -65,7 +65,7 @@ func paceCollector(garbage uint64) {
 		live := max(sample[0].Value.Uint64(), 1)
 		if live != pacedFor {
 			pacedFor = live
-			goal := max(live+live/20+garbage, smallHeap)
+			goal := max(live+garbage, live+live/20, smallHeap)
 			debug.SetGCPercent(int(min(100*(goal-live)/live, 100*goal/baseHeap)))
 		}
 	}

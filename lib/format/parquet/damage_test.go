@@ -133,7 +133,8 @@ func TestAPageDecompressesToNoMoreThanItsHeaderSays(t *testing.T) {
 
 func TestADeepSchemaIsRefusedInLittleMemory(t *testing.T) {
 	group := format.SchemaElement{Name: "g", NumChildren: thrift.New[int32](1)}
-	footer, err := thrift.Marshal(&compact, &format.FileMetaData{Schema: slices.Repeat([]format.SchemaElement{group}, 1e5)})
+	schema := slices.Repeat([]format.SchemaElement{group}, 1e5)
+	footer, err := thrift.Marshal(&compact, &format.FileMetaData{Schema: schema})
 	must(t, err)
 	if _, err := readFrugally(t, new(File), withFooter(footer), 4<<20); !errors.Is(err, errNesting) {
 		t.Errorf("got %.200v", err)

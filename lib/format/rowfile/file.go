@@ -18,7 +18,7 @@ const Magic = "PAR1"
 // File writes a Parquet file of flat, optional columns, from either Add or WriteGroup. After an error
 // it writes no more, and every later call that writes returns that error.
 type File struct {
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 	kinds  []parquet.Kind // by column
 	err    error
 	open   *GroupWriter // the rows from Add that are not yet written; nil before the first
@@ -41,7 +41,7 @@ func newFile(out io.Writer, columns []catalog.Column, pageVersion int) *File {
 		config.SkipPageBounds = append(config.SkipPageBounds, []string{column.Name})
 		f.kinds = append(f.kinds, config.Schema.Fields()[i].Type().Kind())
 	}
-	f.writer = parquet.NewWriter(out, config, parquet.DataPageStatistics(false))
+	f.writer = parquet.NewGenericWriter[any](out, config, parquet.DataPageStatistics(false))
 	return f
 }
 
