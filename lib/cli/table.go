@@ -50,12 +50,17 @@ func (t *Text) Table(rows [][]any) {
 	}
 }
 
+// Figure is a number that is already spelt out. A table aligns it as one.
+type Figure string
+
 func cellOf(value any) (text string, isNumber bool) {
 	switch number := value.(type) {
 	case int:
 		return humanize.Comma(int64(number)), true
 	case int64:
 		return humanize.Comma(number), true
+	case Figure:
+		return string(number), true
 	case Bytes:
 		return number.String(), true
 	}

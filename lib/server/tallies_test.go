@@ -46,7 +46,7 @@ func TestTalliesFollowTheRows(t *testing.T) {
 			since, before := anyTime(), anyTime()
 			for _, q := range []store.Question{{}, {Since: min(since, before), Before: max(since, before)}} {
 				q.Org = "acme"
-				q.PromptSizes = []int64{100_000}
+				q.PromptSizes = func(string) []int64 { return []int64{150_000} }
 				wantEqual(t, fmt.Sprint(tallied(t, s.Store, &q)), fmt.Sprint(counted(t, s.Store, &q)))
 			}
 		}
@@ -68,7 +68,7 @@ func describe(sums map[string]*store.Tally, titles map[string]row.Title) answers
 }
 
 func addTo(sums map[string]*store.Tally, t *store.Tally) {
-	key := fmt.Sprintln(t.Gateway, t.Session, t.Day, t.Model, t.LongestPrompt > 100_000)
+	key := fmt.Sprintln(t.Gateway, t.Session, t.Day, t.Model, t.LongestPrompt > 150_000)
 	if sums[key] == nil {
 		sums[key] = &store.Tally{}
 	}

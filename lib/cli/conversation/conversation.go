@@ -19,6 +19,9 @@ const linesWhenFolded = 4
 func Lines(parts []dialogue.Part, style cli.Style, full bool) (lines []string, folded bool) {
 	var lastSpeaker string
 	for _, part := range parts {
+		if part.Type == "usage" && part.Text == "" { // it only counts tokens
+			continue
+		}
 		speaker := speakerOf(part)
 		if speaker != lastSpeaker {
 			lines = append(lines, "", style.Bold(cli.Cut(heading(speaker, part), style.Width)))

@@ -28,6 +28,7 @@ func Command() *cli.Command {
 			{Does: "Serve on loopback, into SQLite", Line: "hyp-central serve"},
 			{Does: "Make a token with which machines join the org acme", Line: "hyp-central token mint acme > token"},
 			{Does: "See what has arrived", Line: "hyp-central rows"},
+			{Does: "See who uses which agent", Line: "hyp-central usage acme"},
 			{Does: "See which machines have gone quiet", Line: "hyp-central machines acme"},
 		},
 		SharedFlags: func(flags *flag.FlagSet) {
@@ -37,7 +38,8 @@ func Command() *cli.Command {
 		Settings: []string{"db"},
 		Sub: []*cli.Command{
 			serveCommand(db), tokenCommand(db), configCommand(db), rowsCommand(db),
-			machinesCommand(db), dumpCommand(db), deleteCommand(db), backupCommand(db),
+			machinesCommand(db), usageCommand(db), sessionsCommand(db), showCommand(db),
+			dumpCommand(db), deleteCommand(db), backupCommand(db),
 		},
 	}
 }

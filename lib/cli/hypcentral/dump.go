@@ -23,8 +23,8 @@ WHEN is an age such as 30d, a local date, or RFC 3339. A row that gives no time
 counts from its arrival. A unique prefix will do for a session's id.`
 
 type dumpOptions struct {
-	dataset, session, machine string
-	since, until              store.Time
+	rowFlags
+	dataset, session string
 }
 
 func dumpCommand(db *database) *cli.Command {
@@ -35,16 +35,14 @@ func dumpCommand(db *database) *cli.Command {
 		Summary: "write an org's rows as NDJSON",
 		Help:    dumpHelp,
 		Examples: []cli.Example{
-			{Does: "Read one session", Line: "hyp-central dump acme --session 3f2a91"},
+			{Does: "Get one session's rows", Line: "hyp-central dump acme --session 3f2a91"},
 			{Does: "Save a week of one machine", Line: "hyp-central dump acme --machine laptop-7 --since 7d > week.ndjson"},
 		},
 		MaxArgs: 1,
 		Flags: func(flags *flag.FlagSet) {
 			textFlag(flags, &o.dataset, "dataset", "only the dataset `NAME`")
 			textFlag(flags, &o.session, "session", "only the session `ID`")
-			textFlag(flags, &o.machine, "machine", "only what the machines with this `NAME` or id sent")
-			whenFlag(flags, &o.since, "since", "only rows dated at or after `WHEN`")
-			whenFlag(flags, &o.until, "until", "only rows dated before `WHEN`")
+			o.define(flags)
 		},
 		Run: func(ctx context.Context, env *cli.Env, args []string) error {
 			if err := o.check(env, args); err != nil {
@@ -60,26 +58,16 @@ func (o *dumpOptions) check(env *cli.Env, args []string) error {
 	if env.JSON {
 		return fault.New(fault.Usage, "dump writes a line for each row, so it doesn't take --json")
 	}
-	if o.until != "" && o.since > o.until {
-		return fault.New(fault.Usage, "--since is later than --until")
-	}
-	return needArgs(args, "ORG")
+	return o.rowFlags.check(args)
 }
 
 func (o *dumpOptions) filter(ctx context.Context, db *store.Store, org string) (store.Filter, error) {
-	filter := store.Filter{Org: org, Dataset: server.DatasetName(o.dataset), Since: o.since, Before: o.until}
-	if o.machine != "" {
-		gateways, err := db.Gateways(ctx, org)
-		if err != nil {
-			return filter, err
-		}
-		filter.Gateways, err = findMachine(gateways, o.machine)
-		if err != nil {
-			return filter, err
-		}
+	gateways, err := o.gateways(ctx, db, org)
+	filter := store.Filter{
+		Org: org, Dataset: server.DatasetName(o.dataset), Gateways: gateways, Since: o.since, Before: o.until,
 	}
-	if o.session == "" {
-		return filter, nil
+	if err != nil || o.session == "" {
+		return filter, err
 	}
 	session, err := findSession(ctx, db, org, o.session)
 	filter.Session = session

@@ -19,11 +19,10 @@ func minute(t store.Time) string {
 
 // ago gives a time as its age, in the largest unit of which there are at least two.
 func ago(t store.Time) string {
-	instant, err := time.Parse(time.RFC3339, string(t))
-	if err != nil {
+	if t == "" {
 		return "-"
 	}
-	minutes := max(int(time.Since(instant).Minutes()), 0)
+	minutes := max(int(time.Since(t.Instant()).Minutes()), 0)
 	switch {
 	case minutes >= 2*24*60:
 		return fmt.Sprintf("%dd ago", minutes/(24*60))

@@ -197,7 +197,7 @@ func (s *Store) gatewaysWithRows(ctx context.Context, d *Deletion) ([]string, er
 	return list(ctx, s.read, `
 		SELECT gateway FROM records WHERE `+c.String()+` UNION SELECT gateway FROM tallies
 		WHERE gateway IN (SELECT id FROM gateways WHERE org = `+c.bind(d.Org)+`) AND `+tallied,
-		func(id *string) []any { return []any{id} }, c.args...)
+		text, c.args...)
 }
 
 // deleteSome is one transaction. listed has the sessions that are already refused.
@@ -212,7 +212,7 @@ func (s *Store) deleteSome(ctx context.Context, d *Deletion, gateway string, lis
 		if err := s.dialect.lock(ctx, tx, insertLock(d.Org, gateway)); err != nil {
 			return err
 		}
-		sessions, err = list(ctx, tx, statement, func(id *string) []any { return []any{id} }, c.args...)
+		sessions, err = list(ctx, tx, statement, text, c.args...)
 		if err != nil {
 			return err
 		}

@@ -84,5 +84,5 @@ func (s *Store) FindSessions(ctx context.Context, org, prefix string, limit int)
 	return list(ctx, s.read, `
 		SELECT session_id FROM records WHERE `+startsSo+`
 		UNION SELECT session_id FROM deleted_sessions WHERE `+startsSo+` ORDER BY 1 LIMIT $4`,
-		func(id *string) []any { return []any{id} }, org, key, key+string(utf8.MaxRune), limit)
+		text, org, key, key+string(utf8.MaxRune), limit)
 }

@@ -75,6 +75,9 @@ func list[T any](ctx context.Context, db querier, query string, fields func(*T) 
 	return all, err
 }
 
+// text is list's fields for a query of one column.
+func text(value *string) []any { return []any{value} }
+
 // conditions builds a WHERE clause whose values are all parameters.
 type conditions struct {
 	terms []string

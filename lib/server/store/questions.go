@@ -17,9 +17,9 @@ type Question struct {
 	Since, Before Time // as in a Filter
 	Client        string
 	Repo          string // a repository, or an owner of some
-	// PromptSizes are sizes of which the asker must know, for each tally, whether its prompts are above.
-	// That is so if its LongestPrompt is.
-	PromptSizes []int64
+	// PromptSizes, unless nil, gives sizes that matter for a model. Each tally's prompts are then all above
+	// such a size, or none is, so its LongestPrompt tells.
+	PromptSizes func(model string) []int64
 }
 
 // Chooses reports whether the question is about rows of this client and repository.
@@ -32,8 +32,11 @@ func (q *Question) isInTime(at Time) bool { return at >= q.Since && (q.Before ==
 
 // splits reports whether the question treats some of a tally's rows otherwise than the rest.
 func (q *Question) splits(t *Tally) bool {
+	if !q.isInTime(t.First) || !q.isInTime(t.Last) {
+		return true
+	}
 	isBetween := func(size int64) bool { return t.PromptsAbove < size && size < t.LongestPrompt }
-	return !q.isInTime(t.First) || !q.isInTime(t.Last) || slices.ContainsFunc(q.PromptSizes, isBetween)
+	return q.PromptSizes != nil && t.Responses > 1 && slices.ContainsFunc(q.PromptSizes(t.Model), isBetween)
 }
 
 // where returns the conditions that tallies and titles share.
@@ -112,4 +115,20 @@ func (s *Store) Titles(ctx context.Context, q *Question, visit func(gateway, ses
 		visit(gateway, session, title)
 		return nil
 	})
+}
+
+// SessionIDs returns the keys of all the sessions of which the org has a message.
+func (s *Store) SessionIDs(ctx context.Context, org string) ([]string, error) {
+	return s.distinct(ctx, org, "session_id")
+}
+
+// Clients returns those that the org's messages name.
+func (s *Store) Clients(ctx context.Context, org string) ([]string, error) {
+	return s.distinct(ctx, org, "client_name")
+}
+
+func (s *Store) distinct(ctx context.Context, org, column string) ([]string, error) {
+	c := (&Question{Org: org}).where()
+	c.add(column + " <> ''")
+	return list(ctx, s.read, `SELECT DISTINCT `+column+` FROM tallies WHERE `+c.String(), text, c.args...)
 }

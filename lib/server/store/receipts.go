@@ -80,5 +80,5 @@ func (s *Store) MissingBatches(ctx context.Context, org string, ids []string) ([
 	return list(ctx, s.read, `
 		SELECT value FROM `+s.spell.textList+` WHERE NOT EXISTS (
 			SELECT 1 FROM batches b CROSS JOIN gateways g WHERE b.id = value AND g.id = b.gateway AND g.org = $2)`,
-		func(id *string) []any { return []any{id} }, string(encoded), org)
+		text, string(encoded), org)
 }

@@ -31,7 +31,7 @@ type Key struct {
 
 // longContexts are the prompt sizes above which providers are known to charge more. Keeping such
 // responses apart only saves time: for any other size, Tallies reads the rows.
-var longContexts = []int64{128_000, 200_000, 256_000, 272_000, 512_000}
+var longContexts = []int64{100_000, 128_000, 200_000, 256_000, 272_000, 512_000}
 
 // Tally sums some messages.
 type Tally struct {

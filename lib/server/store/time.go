@@ -21,6 +21,12 @@ func TimeOf(t time.Time) Time {
 
 func now() Time { return TimeOf(time.Now()) }
 
+// Instant returns the zero time for none.
+func (t Time) Instant() time.Time {
+	instant, _ := time.Parse(time.RFC3339, string(t))
+	return instant
+}
+
 func (t Time) or(other Time) Time { return cmp.Or(t, other) }
 
 // orNull is for a column in which NULL stands for none.
