@@ -31,23 +31,24 @@ func (s *Server) config(w http.ResponseWriter, r *http.Request, who store.Identi
 	return nil
 }
 
-// CheckConfig refuses a document that would stop an org's machines, whether they run hypkit or HypAware.
-func CheckConfig(document store.Config) error {
+// CheckConfig refuses a document that would stop an org's machines, whether they run hypkit or HypAware,
+// or that has a slip. It returns what hypkit will ignore of it.
+func CheckConfig(document store.Config) (ignored []string, err error) {
 	if len(document) > MaxConfig {
-		return errors.New("it is over 1 MiB")
+		return nil, errors.New("it is over 1 MiB")
 	}
 	if !utf8.ValidString(string(document)) {
-		return errors.New("it is not UTF-8")
+		return nil, errors.New("it is not UTF-8")
 	}
 	if err := config.Check([]byte(document)); err != nil {
-		return err
+		return nil, err
 	}
 	var layer config.Layer
 	if err := json.Unmarshal([]byte(document), &layer); err != nil {
-		return errors.New("it is not plain JSON") // the decoder's message may quote a token
+		return nil, errors.New("it is not plain JSON") // the decoder's message may quote a token
 	}
 	if slices.Contains(layer.Plugins, config.Plugin{}) { // hypkit ignores such a plugin, and HypAware stops
-		return errors.New(`each of its plugins needs a "name"`)
+		return nil, errors.New(`each of its plugins needs a "name"`)
 	}
-	return nil
+	return config.Ignored([]byte(document))
 }

@@ -48,7 +48,7 @@ func runBackup(ctx context.Context, env *cli.Env, backup *store.Backup, file str
 			w.Line("Would copy the database to %s.", file)
 		})
 	}
-	size, err := backup.Run(ctx)
+	size, err := backup.Run(ctx, func(bytes int64) { env.Progress("Copied %s", cli.Bytes(bytes)) })
 	if err != nil {
 		return err
 	}

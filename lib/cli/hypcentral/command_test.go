@@ -119,6 +119,8 @@ func TestConfigComesBackAsSetAndABadOneChangesNothing(t *testing.T) {
 			`{"version":2,"plugins":[{}]}`, `{"version":2,"sync_repos":"SECRET"}`, `{"version":2,"sinks":"SECRET"}`,
 			`{"version":2,"owner_recall":"false"}`, `{"version":2,"redaction":{"custom_patterns":[{"pattern":"("}]}}`,
 			`{"version":2,"sync_repo":["github.com/acme"]}`, `{"version":2,"sync_repos":["github.com/acme/*"]}`,
+			`{"version":2,"plugins":[{"name":"claude"}]}`, `{"version":2,"plugins":[{"name":"@hypaware/codx"}]}`,
+			`{"version":2,"plugins":[{"name":"hypaware/claude"}]}`, `{"version":2,"custom_patterns":[]}`,
 			`{"version":2,"owner_recal":false}`, "{\"version\":2,\"x\":\"\xff\"}", `{"version":2}` + strings.Repeat(" ", 1<<20),
 		} {
 			_, stderr := run(t, fault.ExitFailed, bad, "config", "set", "acme", "-")
@@ -128,6 +130,30 @@ func TestConfigComesBackAsSetAndABadOneChangesNothing(t *testing.T) {
 		wantEqual(t, output(t, "config", "show", "acme"), document)
 		wantJSON(t, "config.plugins.0.name", `"@hypaware/claude"`, "config", "show", "acme")
 		run(t, fault.ExitFailed, "", "config", "show", "other")
+	})
+}
+
+func TestConfigSetNamesWhatHypkitWillIgnore(t *testing.T) {
+	t.Setenv("HYP_DB", servertest.SQLite(t))
+	mint(t)
+	const document = `{"version":2,"retention":{"days":9},"redaction":{"level":1},"sinks":{"a":{"config":{"url":"u"}}},
+		"plugins":[{"name":"@hypaware/central"},{"name":"@hypaware/s3"},{"name":"@hypaware/pi","enabled":false}]}`
+	stdout, stderr := run(t, fault.ExitOK, document, "config", "set", "acme", "-", "--json")
+	wantEqual(t, gjson.Get(stdout, "ignored|@ugly").Raw,
+		`["the key plugins.enabled","the key redaction.level","the key retention","the plugin @hypaware/s3"]`)
+	wantIn(t, stderr, "retention")
+}
+
+func TestAMachineIsRevokedByItsNameIfNoOtherActiveOneHasIt(t *testing.T) {
+	onBothOrgs(t, func(t *testing.T, o org) {
+		wantJSON(t, "id", `"`+o.bob.ID(t)+`"`, "token", "revoke", "bob")
+		o.bob.Send("logs", "{}").Want(t, 401)
+		back := o.JoinAs("acme", "bob")
+		wantJSON(t, "id", `"`+back.ID(t)+`"`, "token", "revoke", "bob")
+		wantIn(t, stderrOf(t, fault.ExitUsage, "token", "revoke", "ann"), o.ann.ID(t)+" of acme", "of other")
+		o.Join("acme")
+		stderrOf(t, fault.ExitFailed, "token", "revoke", "")
+		o.ann.Send("logs", "{}").Want(t, 202)
 	})
 }
 

@@ -20,7 +20,9 @@ const configHelp = `An org's config is the central layer that its machines fetch
   {"version": 2, "plugins": [{"name": "@hypaware/claude"}]}
 
 A source whose plugin it names is org-managed, so a machine can't opt it out.
-A document that a machine would refuse is not set.`
+The other keys that hypkit obeys are sync_repos, redaction.custom_patterns,
+first_sync_hold and owner_recall. A document that a machine would refuse, or that
+has a near miss of a key or a plugin, is not set.`
 
 func configCommand(db *database) *cli.Command {
 	set := cli.Example{Does: "Set acme's config", Line: "hyp-central config set acme acme.json"}
@@ -63,10 +65,16 @@ func (d *database) runSetConfig(ctx context.Context, env *cli.Env, args []string
 	if err != nil {
 		return err
 	}
-	if err := server.CheckConfig(config); err != nil {
+	ignored, err := server.CheckConfig(config)
+	if err != nil {
 		return fault.New(fault.BadInput, "the config was not set: %w", err)
 	}
-	return d.use(ctx, env, store.Existing, func(db *store.Store) error { return setConfig(ctx, env, db, org, config) })
+	if len(ignored) > 0 {
+		env.Note("hypkit will ignore %s. `hyp-central config --help` lists what it obeys.", cli.List(ignored))
+	}
+	return d.use(ctx, env, store.Existing, func(db *store.Store) error {
+		return setConfig(ctx, env, db, org, config, ignored)
+	})
 }
 
 // readConfig returns the file as UTF-8 with no byte order mark. Of one that is too long, it returns
@@ -89,7 +97,9 @@ func readConfig(ctx context.Context, env *cli.Env, path string) (store.Config, e
 	return store.Config(statefile.Text(data)), err
 }
 
-func setConfig(ctx context.Context, env *cli.Env, db *store.Store, org string, config store.Config) error {
+func setConfig(
+	ctx context.Context, env *cli.Env, db *store.Store, org string, config store.Config, ignored []string,
+) error {
 	tokens, err := db.Tokens(ctx, org)
 	if err != nil {
 		return err
@@ -97,7 +107,7 @@ func setConfig(ctx context.Context, env *cli.Env, db *store.Store, org string, c
 	if len(tokens) == 0 {
 		env.Note("No machine can join %s yet. Check the name, or run `hyp-central token mint %s`.", org, org)
 	}
-	report := map[string]any{"org": org, "etag": config.ETag(), "dry_run": env.DryRun}
+	report := map[string]any{"org": org, "etag": config.ETag(), "ignored": ignored, "dry_run": env.DryRun}
 	if env.DryRun {
 		return env.Result(report, func(w *cli.Text) { w.Line("The config is valid. Would set it for %s.", org) })
 	}

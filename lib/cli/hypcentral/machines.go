@@ -58,5 +58,9 @@ func listMachines(ctx context.Context, env *cli.Env, db *store.Store, org string
 		table = nil
 		env.Note("No machine has joined %s yet.", org)
 	}
-	return env.Result(map[string]any{"machines": machines}, func(w *cli.Text) { w.Table(table) })
+	err = env.Result(map[string]any{"machines": machines}, func(w *cli.Text) { w.Table(table) })
+	if slices.ContainsFunc(gateways, func(g store.Gateway) bool { return g.State == store.Active && g.LastBatch == "" }) {
+		env.Note("An active machine with no batch may be in its review window, or may lack `hyp-import add --all`.")
+	}
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"slices"
 	"strings"
 
 	"hypkit/lib/base/fault"
@@ -11,12 +12,13 @@ import (
 	"hypkit/lib/server/store"
 )
 
-const revokeHelp = `ID is a token's or a gateway's, as ` + "`hyp-central token list`" + ` shows it. Revoking a
-token also revokes the gateways that joined with it, unless --keep-gateways is
-given. Stored rows stay.`
+const revokeHelp = `Takes the id of a token or a gateway, as ` + "`hyp-central token list`" + ` shows it, or a
+machine's name. A revoked machine can join again only with a token minted since.
+Revoking a token also revokes the gateways that joined with it, unless
+--keep-gateways is given. Stored rows stay.`
 
 // The id isn't echoed: it may be a token.
-var errNoSuchID = fault.WithHint(fault.New(fault.NotFound, "no token or gateway has that id"),
+var errNoSuchID = fault.WithHint(fault.New(fault.NotFound, "no token or gateway has that id, and no machine that name"),
 	"See `hyp-central token list`.")
 
 type revokeOptions struct{ keepGateways bool }
@@ -25,11 +27,11 @@ func revokeCommand(db *database) *cli.Command {
 	var o revokeOptions
 	return &cli.Command{
 		Name:    "revoke",
-		Args:    "ID [--keep-gateways]",
-		Summary: "revoke a gateway, or a token and its gateways",
+		Args:    "ID_OR_NAME [--keep-gateways]",
+		Summary: "revoke a machine, or a token and its gateways",
 		Help:    revokeHelp,
 		Examples: []cli.Example{
-			{Does: "Cut off one machine", Line: "hyp-central token revoke gw_0123456789abcdef"},
+			{Does: "Cut off one machine", Line: "hyp-central token revoke ann@laptop-7"},
 			{Does: "Admit no more machines with a token", Line: "hyp-central token revoke tok_0123456789ab --keep-gateways"},
 		},
 		MaxArgs: 1,
@@ -37,7 +39,7 @@ func revokeCommand(db *database) *cli.Command {
 			flags.BoolVar(&o.keepGateways, "keep-gateways", false, "let the machines that joined with the token go on")
 		},
 		Run: func(ctx context.Context, env *cli.Env, args []string) error {
-			if err := needArgs(args, "ID"); err != nil {
+			if err := needArgs(args, "ID_OR_NAME"); err != nil {
 				return err
 			}
 			err := db.use(ctx, env, store.Existing, func(db *store.Store) error { return o.revoke(ctx, env, db, args[0]) })
@@ -50,13 +52,11 @@ func revokeCommand(db *database) *cli.Command {
 }
 
 func (o *revokeOptions) revoke(ctx context.Context, env *cli.Env, db *store.Store, id string) error {
-	isGateway := strings.HasPrefix(id, store.GatewayPrefix)
+	isToken := strings.HasPrefix(id, store.TokenPrefix) && store.ValidName(id)
 	switch {
-	case !store.ValidName(id):
-		return store.ErrNotFound
-	case isGateway && o.keepGateways:
+	case !isToken && o.keepGateways:
 		return fault.New(fault.Usage, "--keep-gateways goes with a token's id")
-	case isGateway:
+	case !isToken:
 		return revokeGateway(ctx, env, db, id)
 	case o.keepGateways:
 		return endToken(ctx, env, db, id, store.Retired)
@@ -64,21 +64,52 @@ func (o *revokeOptions) revoke(ctx context.Context, env *cli.Env, db *store.Stor
 	return endToken(ctx, env, db, id, store.Revoked)
 }
 
-func revokeGateway(ctx context.Context, env *cli.Env, db *store.Store, id string) error {
-	report := map[string]any{"id": id, "state": store.Revoked, "dry_run": env.DryRun}
-	if env.DryRun {
-		if _, err := db.Gateway(ctx, id); err != nil {
-			return err
-		}
-		return env.Result(report, func(w *cli.Text) { w.Line("Would revoke %s.", id) })
+// gatewayToRevoke refuses a name that several active machines have, since any machine can take any name.
+func gatewayToRevoke(ctx context.Context, db *store.Store, idOrName string) (store.Gateway, error) {
+	gateways, err := db.Gateways(ctx, "")
+	if err != nil {
+		return store.Gateway{}, err
 	}
-	if err := db.RevokeGateway(ctx, id); err != nil {
+	ids, err := findMachine(gateways, idOrName)
+	if err != nil || idOrName == "" {
+		return store.Gateway{}, store.ErrNotFound
+	}
+	var chosen store.Gateway
+	var active []string
+	for _, gateway := range gateways { // the oldest first
+		if !slices.Contains(ids, gateway.ID) {
+			continue
+		}
+		if gateway.State == store.Active {
+			active = append(active, gateway.ID+" of "+gateway.Org)
+		}
+		if gateway.State == store.Active || len(active) == 0 {
+			chosen = gateway
+		}
+	}
+	if len(active) > 1 {
+		err := fault.New(fault.Ambiguous, "several machines have that name: %s", cli.List(active))
+		return chosen, fault.WithHint(err, "Give one id at a time; see `hyp-central machines ORG`.")
+	}
+	return chosen, nil
+}
+
+func revokeGateway(ctx context.Context, env *cli.Env, db *store.Store, idOrName string) error {
+	gateway, err := gatewayToRevoke(ctx, db, idOrName)
+	if err != nil {
 		return err
 	}
-	return env.Result(report, func(w *cli.Text) {
-		w.Line("Revoked %s.", id)
-		w.Line("A machine that holds an active token can join again.")
-	})
+	report := map[string]any{"id": gateway.ID, "state": store.Revoked, "dry_run": env.DryRun}
+	if env.DryRun {
+		return env.Result(report, func(w *cli.Text) { w.Line("Would revoke %s, of %s.", gateway.ID, gateway.Org) })
+	}
+	if err := db.RevokeGateway(ctx, gateway.ID); err != nil {
+		return err
+	}
+	err = env.Result(report, func(w *cli.Text) { w.Line("Revoked %s, of %s.", gateway.ID, gateway.Org) })
+	env.Note("Its nightly join will fail. But whoever has an active token can join as a new machine: " +
+		"to prevent that, mint another and retire the old one with --keep-gateways.")
+	return err
 }
 
 func endToken(ctx context.Context, env *cli.Env, db *store.Store, id string, wanted store.State) error {

@@ -15,7 +15,7 @@ is stored, so it is shown once.`
 func tokenCommand(db *database) *cli.Command {
 	return &cli.Command{
 		Name:    "token",
-		Args:    "mint ORG | list [ORG] | revoke ID",
+		Args:    "mint ORG | list [ORG] | revoke ID_OR_NAME",
 		Summary: "mint, list and revoke bootstrap tokens and gateways",
 		Help:    tokenHelp,
 		Examples: []cli.Example{{

@@ -142,7 +142,7 @@ func (r *usageReport) cells(g *answers.Group, isRounded bool) (cells []any) {
 	cells = append(cells, g.Sessions(), g.Responses)
 	for _, tokens := range []int64{g.Input, g.Output, g.CacheRead, g.CacheWrite} {
 		if isRounded {
-			cells = append(cells, cli.Figure(strings.ReplaceAll(humanize.SIWithDigits(float64(tokens), 1, ""), " ", "")))
+			cells = append(cells, rounded(tokens))
 		} else {
 			cells = append(cells, tokens)
 		}
@@ -151,6 +151,14 @@ func (r *usageReport) cells(g *answers.Group, isRounded bool) (cells []any) {
 		cells = append(cells, costOf(g))
 	}
 	return cells
+}
+
+func rounded(count int64) cli.Figure {
+	value, prefix := humanize.ComputeSI(float64(count))
+	if prefix == "" {
+		return cli.Figure(strconv.FormatInt(count, 10))
+	}
+	return cli.Figure(strconv.FormatFloat(value, 'f', 1, 64) + strings.Replace(prefix, "G", "B", 1))
 }
 
 // costOf marks a cost that leaves some model out.

@@ -14,7 +14,8 @@ import (
 type Phrase struct {
 	text      []byte
 	isASCII   bool
-	isEscaped bool // JSON spells it with a backslash, or may
+	isEscaped bool // JSON spells it with a backslash
+	hasSlash  bool // which JSON may spell so
 }
 
 // NewPhrase prepares to find the text.
@@ -22,7 +23,8 @@ func NewPhrase(text string) Phrase {
 	return Phrase{
 		text:      []byte(text),
 		isASCII:   !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }),
-		isEscaped: strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' || r == '/' }),
+		isEscaped: strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }),
+		hasSlash:  strings.Contains(text, "/"),
 	}
 }
 
@@ -67,16 +69,20 @@ func containsAtAnyPlace(text, phrase []byte) bool {
 	return false
 }
 
+// MayBeInJSON is quicker than IsInJSON, and is true whenever that is.
+func (p Phrase) MayBeInJSON(document []byte) bool {
+	if p.isEscaped || p.IsIn(document) {
+		return true
+	}
+	return bytes.Contains(document, []byte(`\u`)) || p.hasSlash && bytes.Contains(document, []byte(`\/`))
+}
+
 // IsInJSON searches what the strings of a document mean, and not how they are escaped.
 func (p Phrase) IsInJSON(document []byte) bool {
-	isAsWritten := p.IsIn(document)
 	if bytes.IndexByte(document, '\\') < 0 {
-		return isAsWritten
+		return p.IsIn(document)
 	}
-	if !isAsWritten && !p.isEscaped && !bytes.Contains(document, []byte(`\u`)) {
-		return false
-	}
-	return p.IsIn(unescaped(document))
+	return p.MayBeInJSON(document) && p.IsIn(unescaped(document))
 }
 
 // unescaped returns a JSON document with each of its strings decoded in place.

@@ -1,6 +1,7 @@
 package dialogue
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -22,6 +23,9 @@ func TestPhraseIsFoundInAnyCaseAndNowhereElse(t *testing.T) {
 			t.Fatalf("in text: got %v", got)
 		}
 		document, _ := json.Marshal(text)
+		if rapid.Bool().Draw(t, "slashes are escaped") {
+			document = bytes.ReplaceAll(document, []byte("/"), []byte(`\/`))
+		}
 		want = strings.Contains(strings.ToLower(`"`+text+`"`), strings.ToLower(wanted))
 		if got := NewPhrase(wanted).IsInJSON(document); got != want {
 			t.Fatalf("in %s: got %v", document, got)

@@ -2,6 +2,7 @@ package answers
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"unsafe"
@@ -15,55 +16,115 @@ import (
 
 // Match keeps those of the question's sessions in which the text or the tool arguments of a chosen message
 // contain the phrase, in any case, and gives each its best Hit.
-func Match(ctx context.Context, db *store.Store, q store.Question, sessions []*Session, text string) ([]*Session, error) {
-	phrase := dialogue.NewPhrase(text)
-	messages, _ := catalog.Lookup(catalog.Messages)
-	var mu sync.Mutex
-	hits := map[sessionKey]dialogue.Quote{}
-	filter := store.Filter{Org: q.Org, Dataset: catalog.Messages, Gateways: q.Gateways, Since: q.Since, Before: q.Before}
-	err := db.Search(ctx, filter, func(record store.Record) error {
-		if !says(record.Line, phrase) {
-			return nil
-		}
-		if q.Client != "" || q.Repo != "" {
-			message, _ := row.NewParser(messages).Parse(record.Line)
-			if !q.Chooses(message.Source, message.Repo) {
-				return nil
+func Match(
+	ctx context.Context, db *store.Store, q store.Question, sessions []*Session, phrase string,
+) ([]*Session, error) {
+	bundles := make(chan []store.Record, 1)
+	searchers := make([]*searcher, min(runtime.GOMAXPROCS(0), 4))
+	var searching sync.WaitGroup
+	for i := range searchers {
+		searchers[i] = newSearcher(&q, phrase)
+		searching.Go(func() { searchers[i].searchAll(bundles) })
+	}
+	err := readInBundles(ctx, db, &q, bundles)
+	close(bundles)
+	searching.Wait()
+	return slices.DeleteFunc(sessions, func(session *Session) bool {
+		var best dialogue.Quote
+		for _, s := range searchers {
+			if hit := s.hits[sessionKey{session.Gateway, session.ID}]; hit.IsBetterThan(best) {
+				best = hit
 			}
 		}
-		part := partOf(record)
-		key := sessionKey{record.Gateway, record.Session}
-		mu.Lock()
-		defer mu.Unlock()
-		if !part.BestHit().IsBetterThan(hits[key]) {
-			return nil
-		}
-		if hit := part.Hit(phrase); hit.IsBetterThan(hits[key]) {
-			hits[key] = hit
+		session.Hit = best.Text
+		return best.Rank == dialogue.None
+	}), err
+}
+
+// readInBundles hands over many rows at a time, since each hand-over costs about as much as searching one.
+func readInBundles(ctx context.Context, db *store.Store, q *store.Question, bundles chan<- []store.Record) error {
+	const bundleSize = 256 << 10
+	var bundle []store.Record
+	size := 0
+	filter := store.Filter{Org: q.Org, Dataset: catalog.Messages, Gateways: q.Gateways, Since: q.Since, Before: q.Before}
+	err := db.Dump(ctx, filter, func(record store.Record) error {
+		bundle = append(bundle, record)
+		size += len(record.Line)
+		if size >= bundleSize {
+			bundles <- bundle
+			bundle, size = nil, 0
 		}
 		return nil
 	})
-	for _, s := range sessions {
-		s.Hit = hits[sessionKey{s.Gateway, s.ID}].Text
-	}
-	isMissed := func(s *Session) bool { return hits[sessionKey{s.Gateway, s.ID}].Rank == dialogue.None }
-	return slices.DeleteFunc(sessions, isMissed), err
+	bundles <- bundle
+	return err
 }
 
-// says looks in the whole line first, since that is quicker than finding the two fields.
-func says(line string, phrase dialogue.Phrase) bool {
+// searcher serves one goroutine.
+type searcher struct {
+	question *store.Question
+	phrase   dialogue.Phrase
+	parser   *row.Parser
+	text     []byte // room for a row's
+	hits     map[sessionKey]dialogue.Quote
+}
+
+func newSearcher(q *store.Question, phrase string) *searcher {
+	messages, _ := catalog.Lookup(catalog.Messages)
+	return &searcher{
+		question: q, phrase: dialogue.NewPhrase(phrase), parser: row.NewParser(messages),
+		hits: map[sessionKey]dialogue.Quote{},
+	}
+}
+
+func (s *searcher) searchAll(bundles <-chan []store.Record) {
+	for bundle := range bundles {
+		for _, record := range bundle {
+			s.search(record)
+		}
+	}
+}
+
+func (s *searcher) search(record store.Record) {
+	if !s.isSaidIn(record.Line) || !s.isChosen(record.Line) {
+		return
+	}
+	key := sessionKey{record.Gateway, record.Session}
+	part := partOf(record)
+	if !part.BestHit().IsBetterThan(s.hits[key]) {
+		return
+	}
+	if hit := part.Hit(s.phrase); hit.IsBetterThan(s.hits[key]) {
+		s.hits[key] = hit
+	}
+}
+
+// isSaidIn looks at the whole line first, since that is quicker than finding the two fields.
+func (s *searcher) isSaidIn(line string) bool {
 	doc := unsafe.Slice(unsafe.StringData(line), len(line)) // which is only read
-	if !phrase.IsInJSON(doc) {
+	if !s.phrase.MayBeInJSON(doc) {
 		return false
 	}
 	for key, value := range jsonscan.Value(doc).Members() {
-		switch {
-		case value.IsNull():
-		case string(key) == "content_text" && phrase.IsIn(value.AppendText(nil)):
-			return true
-		case string(key) == "tool_args" && phrase.IsInJSON(value):
-			return true
+		switch string(key) {
+		case "content_text":
+			s.text = value.AppendText(s.text[:0])
+			if s.phrase.IsIn(s.text) {
+				return true
+			}
+		case "tool_args":
+			if !value.IsNull() && s.phrase.IsInJSON(value) {
+				return true
+			}
 		}
 	}
 	return false
+}
+
+func (s *searcher) isChosen(line string) bool {
+	if s.question.Client == "" && s.question.Repo == "" {
+		return true
+	}
+	message, _ := s.parser.Parse(line)
+	return s.question.Chooses(message.Source, message.Repo)
 }

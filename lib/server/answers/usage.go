@@ -65,7 +65,7 @@ func (g *Group) add(t *store.Tally, list *prices.List) {
 	}
 	g.Responses += t.Responses
 	g.Add(t.Tokens)
-	if list == nil || t.Responses == 0 {
+	if list == nil || t.Total() == 0 {
 		return
 	}
 	model := list.Model(t.Model)

@@ -40,11 +40,6 @@ func (s *Store) Dump(ctx context.Context, f Filter, visit func(Record) error) er
 	return visitByPosition(instant, visit)
 }
 
-// Search is Dump in no order, for a visit that is safe for concurrent use.
-func (s *Store) Search(ctx context.Context, f Filter, visit func(Record) error) error {
-	return s.eachRecord(ctx, f, "", visit)
-}
-
 func (s *Store) eachRecord(ctx context.Context, f Filter, order string, visit func(Record) error) error {
 	c := s.where(f)
 	const columns = `gateway, coalesce(original, CAST(doc AS TEXT)), ` + rowTime + `, dataset, coalesce(session_id, '')`

@@ -2,9 +2,6 @@ package store
 
 import "context"
 
-// GatewayPrefix starts the id of every gateway, and of no token.
-const GatewayPrefix = "gw_"
-
 // Identity is who a request comes from.
 type Identity struct {
 	ID  string `json:"id"`
@@ -77,7 +74,7 @@ func (s *Store) Gateway(ctx context.Context, id string) (Gateway, error) {
 }
 
 // NewGatewayID returns an id that no gateway has.
-func NewGatewayID() string { return GatewayPrefix + randomHex(8) }
+func NewGatewayID() string { return "gw_" + randomHex(8) }
 
 // Enrol adds a gateway to the token's org, unless it is there.
 func (s *Store) Enrol(ctx context.Context, token Token, id string) (Identity, error) {

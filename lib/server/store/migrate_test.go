@@ -185,7 +185,11 @@ func TestABackupKeepsAnOldSchema(t *testing.T) {
 	copied := filepath.Join(t.TempDir(), "copy.db")
 	backup, err := store.PrepareBackup(t.Context(), location, copied)
 	must(t, err)
-	_, err = backup.Run(t.Context())
+	_, err = backup.Run(t.Context(), func(int64) {
+		if left, _ := filepath.Glob(filepath.Dir(copied) + "/*"); len(left) > 0 && left[0] != copied+".partial" {
+			t.Errorf("a kill would leave %s", left)
+		}
+	})
 	must(t, err)
 	must(t, backup.Close())
 	for _, file := range []string{location, copied} {

@@ -1,7 +1,10 @@
 package store
 
 import (
+	"bufio"
+	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -60,25 +63,53 @@ func checkIsNew(target string) error {
 }
 
 // Run copies the database as it is at one instant, beside any server, and returns the copy's size.
-// The copy has its name only once it is whole and synced.
-func (b *Backup) Run(ctx context.Context) (size int64, err error) {
-	partial, err := os.CreateTemp(filepath.Dir(b.target), ".hyp-central-backup-*")
+// The copy gets its name only once it is whole and synced. Until then it has none, so a kill leaves
+// nothing. Where that can't be, its name ends in ".partial".
+func (b *Backup) Run(ctx context.Context, progress func(bytes int64)) (size int64, err error) {
+	partial := b.target + ".partial"
+	if err := os.Remove(partial); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return 0, err
+	}
+	defer os.Remove(partial) //nolint:errcheck // it is gone after the rename
+	file, link, err := openNameless(filepath.Dir(b.target))
+	if err != nil {
+		file, err = os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		link = func(string) error { return nil }
+	}
 	if err != nil {
 		return 0, err
 	}
-	defer os.Remove(partial.Name()) //nolint:errcheck // it is gone after the rename
-	defer partial.Close()           //nolint:errcheck // Sync reports any failure
-	if _, err := b.source.read.ExecContext(ctx, `VACUUM INTO $1`, partial.Name()); err != nil {
+	defer file.Close() //nolint:errcheck // Sync reports any failure
+	size, err = b.copyPages(ctx, file, progress)
+	if err == nil {
+		err = file.Sync()
+	}
+	if err == nil {
+		err = link(partial)
+	}
+	if err != nil {
 		return 0, fmt.Errorf("can't write %s: %w", b.target, err)
 	}
-	if err := partial.Sync(); err != nil {
-		return 0, err
-	}
-	info, err := partial.Stat()
-	if err != nil {
-		return 0, err
-	}
-	return info.Size(), statefile.Rename(partial.Name(), b.target)
+	return size, statefile.Rename(partial, b.target)
+}
+
+// copyPages reads in one query, and so at one instant. VACUUM INTO would too, but needs a file with a name.
+func (b *Backup) copyPages(ctx context.Context, file *os.File, progress func(int64)) (size int64, err error) {
+	out := bufio.NewWriterSize(file, 1<<20)
+	err = eachRow(ctx, b.source.read, `SELECT data FROM sqlite_dbpage ORDER BY pgno`, nil, func(rows *sql.Rows) error {
+		var page []byte
+		if err := rows.Scan(&page); err != nil {
+			return err
+		}
+		if size == 0 {
+			page[18], page[19] = 1, 1 // no write-ahead log, so that the copy can be read where nothing can be written
+		}
+		size += int64(len(page))
+		progress(size)
+		_, err := out.Write(page)
+		return err
+	})
+	return size, cmp.Or(err, out.Flush())
 }
 
 // Close closes the database.

@@ -18,6 +18,9 @@ const (
 	Revoked State = "revoked" // nor do those it admitted work
 )
 
+// TokenPrefix starts the id of every token.
+const TokenPrefix = "tok_"
+
 // Token describes a bootstrap token. The token itself is not kept.
 type Token struct {
 	ID      string `json:"id"`
@@ -33,7 +36,7 @@ func (t *Token) fields() []any { return []any{&t.ID, &t.Org, &t.State, &t.Create
 // Mint makes a bootstrap token, with which any number of machines can join org.
 func (s *Store) Mint(ctx context.Context, org string) (secret, id string, err error) {
 	secret = "hypt_" + randomHex(32)
-	id = "tok_" + randomHex(6)
+	id = TokenPrefix + randomHex(6)
 	_, err = s.write.ExecContext(ctx, `INSERT INTO tokens VALUES ($1, $2, $3, 'active', $4)`,
 		id, org, digest(secret), now())
 	if err != nil {

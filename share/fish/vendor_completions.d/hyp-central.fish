@@ -53,7 +53,7 @@ complete -c hyp-central -n "__hyp_central_at 'hyp-central serve'" -l version -d 
 complete -c hyp-central -n "__hyp_central_at 'hyp-central serve'" -l help -d 'print usage and examples'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central token 0'" -a mint -d 'print a new bootstrap token; the first one creates the org'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central token 0'" -a list -d 'list the tokens, each with the gateways that joined with it'
-complete -c hyp-central -n "__hyp_central_at 'hyp-central token 0'" -a revoke -d 'revoke a gateway, or a token and its gateways'
+complete -c hyp-central -n "__hyp_central_at 'hyp-central token 0'" -a revoke -d 'revoke a machine, or a token and its gateways'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central token'" -l db -r -F -d 'keep the data in DB, a SQLite file or a postgres:// URL (default <state>/hypkit/central/central.db)'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central token'" -l dry-run -d 'show what would happen, and change nothing'
 complete -c hyp-central -n "__hyp_central_at 'hyp-central token'" -l json -d 'print one JSON document, also on failure'
