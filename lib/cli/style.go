@@ -108,7 +108,7 @@ func lineEnd(text string, columns int) int {
 		if r == ' ' && used > columns/2 {
 			lastSpace = i
 		}
-		used += Width(string(r))
+		used += runeWidth(r)
 		switch {
 		case used <= columns || i == 0:
 		case lastSpace > 0:

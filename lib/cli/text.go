@@ -19,6 +19,9 @@ type Text struct{ bytes.Buffer }
 
 // Escape makes text from rows, paths and servers safe to show on a terminal.
 func Escape(text string) string {
+	if !strings.ContainsFunc(text, shell.IsUnsafe) && utf8.ValidString(text) {
+		return text
+	}
 	var safe strings.Builder
 	for _, r := range text {
 		if shell.IsUnsafe(r) {

@@ -46,13 +46,13 @@ func newHasher(key Key) *hasher {
 	return h
 }
 
-// sketch takes a text of minRemembered bytes or more.
-func (h *hasher) sketch(text []byte) uint16 {
-	return uint16(binary.LittleEndian.Uint64(text) * h.factor >> (64 - sketchBits))
+// sketchOf takes a text of minRemembered bytes or more, and a hasher's factor.
+func sketchOf(text []byte, factor uint64) uint16 {
+	return uint16(binary.LittleEndian.Uint64(text) * factor >> (64 - sketchBits))
 }
 
 func (h *hasher) fingerprint(secret []byte) (f Fingerprint) {
-	binary.LittleEndian.PutUint16(f[:], h.sketch(secret))
+	binary.LittleEndian.PutUint16(f[:], sketchOf(secret, h.factor))
 	binary.LittleEndian.PutUint16(f[2:], uint16(len(secret)))
 	h.mac.Reset()
 	h.mac.Write(secret)
@@ -62,8 +62,8 @@ func (h *hasher) fingerprint(secret []byte) (f Fingerprint) {
 
 // A Memory holds secrets whose copies are to be masked. Once made, it is safe for concurrent use.
 type Memory struct {
-	hasSketch [1 << sketchBits / 8]byte // a bit for each
-	lengths   map[uint16][]int          // by sketch
+	hasSketch [1 << sketchBits]bool
+	lengths   map[uint16][]int // by sketch
 	secrets   map[Fingerprint]bool
 }
 
@@ -75,7 +75,7 @@ func NewMemory(secrets []Fingerprint) *Memory {
 	m := &Memory{lengths: map[uint16][]int{}, secrets: map[Fingerprint]bool{}}
 	for _, f := range secrets {
 		sketch := f.sketch() % (1 << sketchBits)
-		m.hasSketch[sketch/8] |= 1 << (sketch % 8)
+		m.hasSketch[sketch] = true
 		m.secrets[f] = true
 		if f.length() >= minRemembered && !slices.Contains(m.lengths[sketch], f.length()) {
 			m.lengths[sketch] = append(m.lengths[sketch], f.length())
@@ -91,12 +91,11 @@ func (sc *scanner) mayHoldCopy(text []byte) bool {
 // copies records each whole word of the text that a memory holds.
 func (sc *scanner) copies(m *Memory) {
 	s := sc.text
-	for i := 0; i+minRemembered <= len(s); i++ {
-		sketch := sc.hasher.sketch(s[i:])
-		if m.hasSketch[sketch/8]&(1<<(sketch%8)) == 0 || !startsCopy(s, i) {
+	for i := m.nextSketch(s, 0, sc.hasher.factor); i < len(s); i = m.nextSketch(s, i+1, sc.hasher.factor) {
+		if !startsCopy(s, i) {
 			continue
 		}
-		for _, length := range m.lengths[sketch] {
+		for _, length := range m.lengths[sketchOf(s[i:], sc.hasher.factor)] {
 			end := i + length
 			isWhole := end <= len(s) && (!alnum[at(s, end)] || !alnum[s[end-1]])
 			if isWhole && m.secrets[sc.hasher.fingerprint(s[i:end])] {
@@ -105,6 +104,16 @@ func (sc *scanner) copies(m *Memory) {
 			}
 		}
 	}
+}
+
+// nextSketch returns the first position from i on at which a secret may start, or len(s).
+func (m *Memory) nextSketch(s []byte, i int, factor uint64) int {
+	for last := len(s) - minRemembered; i >= 0 && i <= last; i++ {
+		if m.hasSketch[sketchOf(s[i:i+minRemembered], factor)] {
+			return i
+		}
+	}
+	return len(s)
 }
 
 // startsCopy reports whether a word starts at i. It may be joined to a flag, as in git log -Sword.

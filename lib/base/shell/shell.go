@@ -17,5 +17,5 @@ func Quote(word string) string {
 
 // IsUnsafe reports whether a character can command a terminal, or change the order in which text reads.
 func IsUnsafe(r rune) bool {
-	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	return unicode.IsControl(r) || r > unicode.MaxASCII && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }

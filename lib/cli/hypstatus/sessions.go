@@ -18,28 +18,32 @@ import (
 
 type sessionsOptions struct {
 	listFlags
-	match *string // nil unless given
-	only  string
+	match   *string // nil unless given
+	only    string
+	secrets bool
 }
 
 func sessionsCommand() *cli.Command {
 	var o sessionsOptions
 	return &cli.Command{
 		Name:    "sessions",
-		Args:    "[FILTER...] [--match TEXT] [--only STATE]",
+		Args:    "[FILTER...] [--match TEXT] [--only STATE] [--secrets]",
 		Summary: "list the sessions, newest first",
 		Help: `A title is the client's own, or else the start of the first request. --match shows
 each session's best hit, in what you typed before any other. Both are masked. The
 state is pending if the next export would send any of the session, and else sent,
 stays, partial, unsent or recalled. One is recallable if rows of it have left that
-would now stay. Filters choose rows, so the counts are those of the rows that fit.`,
+would now stay. Filters choose rows, so the counts are those of the rows that fit.
+--secrets counts each session's masks by rule, and never shows what they hide.`,
 		Examples: []cli.Example{
 			{Does: "Find the sessions that mention a word", Line: "hyp-status sessions --match salary"},
+			{Does: "Find the sessions whose secrets may need rotating", Line: "hyp-status sessions --secrets"},
 			{Does: "List last week's sessions in one project", Line: "hyp-status sessions --dir ~/work/api --since 7d"},
 		},
 		Flags: func(flags *flag.FlagSet) {
 			o.define(flags)
 			flags.Func("only", "only sessions whose state is `STATE`, or that are recallable", o.setOnly)
+			flags.BoolVar(&o.secrets, "secrets", false, "only sessions in which something would be masked")
 			defineOnce(flags, &o.match, "match", "only sessions whose text or tool arguments contain `TEXT`, in any case")
 		},
 		Run: o.run,
@@ -55,6 +59,10 @@ func (o *sessionsOptions) run(ctx context.Context, env *cli.Env, _ []string) err
 	take := func(snap *snapshot.Snapshot, pick func(*cache.Row) bool) (*review.Overview, error) {
 		overview, err := review.Take(ctx, snap, pick)
 		overview.Sessions = slices.DeleteFunc(overview.Sessions, o.leavesOut)
+		if o.secrets {
+			err = errors.Join(err, review.CountMasks(ctx, overview.Sessions))
+			overview.Sessions = slices.DeleteFunc(overview.Sessions, func(s *review.Session) bool { return len(s.Masks) == 0 })
+		}
 		if o.match == nil {
 			return overview, err
 		}
@@ -90,7 +98,7 @@ func (o *sessionsOptions) run(ctx context.Context, env *cli.Env, _ []string) err
 
 func writeSessions(w *cli.Text, style cli.Style, sessions []*review.Session) {
 	rows := [][]any{{"SESSION", "LAST", "ROWS", "STATE", "PROJECT", "TITLE"}}
-	hits := map[int][]string{}
+	notes := map[int][]string{}
 	for _, s := range sessions {
 		project := "-"
 		if s.Dir != "" {
@@ -99,10 +107,13 @@ func writeSessions(w *cli.Text, style cli.Style, sessions []*review.Session) {
 		id := cmp.Or(s.ShortID, "-")
 		rows = append(rows, []any{id, cli.Date(s.Last), s.Cached, s.State, project, s.Name()})
 		if s.Hit != "" {
-			hits[len(rows)-1] = []string{s.Hit}
+			notes[len(rows)-1] = []string{s.Hit}
+		}
+		if len(s.Masks) > 0 {
+			notes[len(rows)-1] = append(notes[len(rows)-1], "masked: "+cli.Masks(s.Masks))
 		}
 	}
-	cli.FittedTable{Rows: rows, Spare: []string{"ROWS", "PROJECT", "LAST"}, Cut: cli.Cut, Notes: hits}.Write(w, style)
+	cli.FittedTable{Rows: rows, Spare: []string{"ROWS", "PROJECT", "LAST"}, Cut: cli.Cut, Notes: notes}.Write(w, style)
 }
 
 // recallable is what --only takes beside the states.

@@ -11,26 +11,54 @@ import (
 	"hypkit/lib/cache"
 	"hypkit/lib/format/dialogue"
 	"hypkit/lib/privacy/seam"
+	"hypkit/lib/redact"
 )
 
 // Read returns the session's rows in the order in which they were made, masked as they would leave.
-func (s *Session) Read(ctx context.Context) (parts []dialogue.Part, failed error) {
-	wanted := map[*seam.Classification]*roaring64.Bitmap{}
-	for _, entry := range s.Entries {
-		if wanted[entry.From] == nil {
-			wanted[entry.From] = roaring64.New()
+func (s *Session) Read(ctx context.Context) ([]dialogue.Part, error) {
+	parts := []dialogue.Part{}
+	err := show(ctx, []*Session{s}, func(row *cache.Row, line []byte, _ []redact.Rule) {
+		parts = append(parts, partOf(row, line))
+	})
+	dialogue.Sort(parts)
+	return parts, err
+}
+
+// CountMasks sets each session's Masks.
+func CountMasks(ctx context.Context, sessions []*Session) error {
+	byOrigin := map[targetKey]*Session{}
+	for _, session := range sessions {
+		session.Masks = map[string]int64{}
+		for _, entry := range session.Entries {
+			byOrigin[targetKey{entry.From.Name, entry.Group.Origin}] = session
 		}
-		wanted[entry.From].Or(entry.Rows)
 	}
-	parts = []dialogue.Part{}
+	return show(ctx, sessions, func(row *cache.Row, _ []byte, masks []redact.Rule) {
+		for _, rule := range masks {
+			if session := byOrigin[targetKey{row.Group.Table.Name, *row.Origin}]; session != nil {
+				session.Masks[rule.String()]++
+			}
+		}
+	})
+}
+
+// show visits the sessions' rows as they would leave. A partition that fails doesn't stop the others.
+func show(ctx context.Context, sessions []*Session, visit func(*cache.Row, []byte, []redact.Rule)) (failed error) {
+	wanted := map[*seam.Classification]*roaring64.Bitmap{}
+	for _, session := range sessions {
+		for _, entry := range session.Entries {
+			if wanted[entry.From] == nil {
+				wanted[entry.From] = roaring64.New()
+			}
+			wanted[entry.From].Or(entry.Rows)
+		}
+	}
 	for from, rows := range wanted {
-		err := from.Show(ctx, rows, func(row *cache.Row, line []byte) { parts = append(parts, partOf(row, line)) })
-		if err != nil {
+		if err := from.Show(ctx, rows, visit); err != nil {
 			failed = errors.Join(failed, from.Failed(err))
 		}
 	}
-	dialogue.Sort(parts)
-	return parts, failed
+	return failed
 }
 
 // partOf takes all its text from the line, which is masked, and none from the row.

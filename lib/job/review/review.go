@@ -88,6 +88,8 @@ type Session struct {
 	Title   string   `json:"title"`
 	Hit     string   `json:"hit,omitempty"` // the best place where a search found its phrase, masked
 	State   string   `json:"state"`
+	// Masks counts what would be masked, by rule. Only CountMasks sets it.
+	Masks map[string]int64 `json:"masks,omitempty"`
 	// Recallable says that rows of it have left which would now stay.
 	Recallable bool `json:"recallable"`
 	Rows

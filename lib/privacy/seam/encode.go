@@ -169,8 +169,10 @@ func (f *batchFiller) flush() error {
 
 // Show calls show with each wanted row as it would leave, whatever its verdict, in one goroutine. It is
 // for the owner's own screen, and makes no Batch, so nothing that it gives can reach a destination.
-// line is nil for a row that can't be masked, and is valid only during the call.
-func (c *Classification) Show(ctx context.Context, wanted *roaring64.Bitmap, show func(*cache.Row, []byte)) error {
+// line is nil for a row that can't be masked. It and the masks made in it are valid only during the call.
+func (c *Classification) Show(
+	ctx context.Context, wanted *roaring64.Bitmap, show func(row *cache.Row, line []byte, masks []redact.Rule),
+) error {
 	masking, err := c.masking()
 	if err != nil {
 		return err
@@ -181,15 +183,16 @@ func (c *Classification) Show(ctx context.Context, wanted *roaring64.Bitmap, sho
 		if !wanted.Contains(row.Key) {
 			return nil
 		}
+		var masks []redact.Rule
 		var unencodable error
-		line, _, unencodable = encoder.AppendRow(line[:0], row)
+		line, masks, unencodable = encoder.AppendRow(line[:0], row)
 		if err := row.Err(); err != nil {
 			return err
 		}
 		if unencodable != nil {
 			line = nil
 		}
-		show(row, line)
+		show(row, line, masks)
 		return nil
 	})
 }

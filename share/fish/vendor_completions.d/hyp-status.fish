@@ -52,6 +52,7 @@ complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l json -d 'pr
 complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l match -r -f -d 'only sessions whose text or tool arguments contain TEXT, in any case'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l only -r -f -d 'only sessions whose state is STATE, or that are recallable'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l quiet -d 'print only on exit 1, 2 or 3'
+complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l secrets -d 'only sessions in which something would be masked'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l session -r -f -d 'only rows of the session whose id begins with ID'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l since -r -f -d 'only rows dated from WHEN: an age such as 30d, a date, or RFC 3339'
 complete -c hyp-status -n "__hyp_status_at 'hyp-status sessions'" -l state -r -f -a '(__fish_complete_directories)' -d 'the state directory DIR; else $HYP_HOME/hypaware, else ~/.hyp/hypaware'
