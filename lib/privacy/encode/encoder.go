@@ -12,6 +12,8 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/cache"
 	"hypkit/lib/format/jsonwrite"
@@ -26,6 +28,8 @@ type Encoder struct {
 	masker    *redact.Masker
 	masking   *sessions.Masking
 	memories  map[policy.SessionKey]*redact.Memory // of the families met lately
+	table     *cache.Table
+	harmless  *roaring64.Bitmap // rows of that table
 	irregular bool
 
 	// A line is literals[0], cells[0], literals[1] and so on. The keys, and the constant columns that need no
@@ -40,6 +44,7 @@ type Encoder struct {
 	origin              *cache.Origin
 	memory              *redact.Memory // the secrets of its family
 	cause, messageCause sensitive.Cause
+	isHarmless          bool // in its text and arguments
 	content             cache.Content
 	decoded             []byte // its last VARIANT, as JSON
 	masks               []redact.Rule
@@ -128,14 +133,23 @@ func (e *Encoder) startRow(row *cache.Row) {
 	e.err = nil
 	e.masks = e.masks[:0]
 	e.cause, e.messageCause = e.masking.Causes(row)
-	if row.Origin == e.origin {
-		return
+	if row.Group.Table != e.table {
+		e.table = row.Group.Table
+		e.harmless = e.masking.Harmless(e.table)
 	}
-	e.memory, e.err = e.memoryOf(sessions.KeyOfRows(row.Origin))
+	if row.Origin != e.origin {
+		e.startOrigin(row.Origin)
+	}
+	e.isHarmless = !e.masker.MayMaskMore() && e.harmless.Contains(row.Key)
+}
+
+// startOrigin tries again with the next row if it fails.
+func (e *Encoder) startOrigin(origin *cache.Origin) {
+	e.origin = origin
+	e.memory, e.err = e.memoryOf(sessions.KeyOfRows(origin))
 	e.masker.Remember(e.memory)
-	e.origin = nil
-	if e.err == nil {
-		e.origin = row.Origin
+	if e.err != nil {
+		e.origin = nil
 	}
 }
 
@@ -183,12 +197,11 @@ func (e *Encoder) plan(row *cache.Row) {
 
 // isWrittenAlike reports whether the column is constant from a row onward, and is one in which nothing is masked.
 func (c *cell) isWrittenAlike(row int) bool {
-	isPayload := c.holds == ownText || c.holds == ownArguments // it is seldom constant, and costly to ask
-	if c.Spread || c.takesCounts || isPayload && c.Values != nil || !c.Values.Constant(row) {
+	isCostlyToAsk := c.holds.isPayload() && c.Values != nil // and seldom constant
+	if c.Spread || c.takesCounts || isCostlyToAsk || !c.Values.Constant(row) {
 		return false
 	}
-	mayBeMasked := c.credential || c.Type == catalog.JSON || c.Type == catalog.String && !c.exempt
-	return !mayBeMasked || c.Values.Bytes(row) == nil
+	return c.isNeverMasked() || c.Values.Bytes(row) == nil
 }
 
 func (e *Encoder) addCell(c cell) {
@@ -242,7 +255,7 @@ func (e *Encoder) appendCell(dst []byte, c *cell, row *cache.Row) []byte {
 }
 
 func (c *cell) isNeverMasked() bool {
-	return c.Type != catalog.JSON && (c.exempt || c.Type != catalog.String)
+	return !c.credential && c.Type != catalog.JSON && (c.exempt || c.Type != catalog.String)
 }
 
 // keep saves how an entry was encoded for the current row. It keeps one text for each entry, so that the arena is no

@@ -29,6 +29,8 @@ const (
 	copyOfMessage         // of any part of the row's message
 )
 
+func (h holding) isPayload() bool { return h == ownText || h == ownArguments }
+
 // contextFields say where and how a row was made, and are the same whatever a tool read.
 var contextFields = []string{"git_branch", "git_remote", "system_text", "tools"}
 

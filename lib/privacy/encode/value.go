@@ -33,10 +33,10 @@ func (e *Encoder) appendValue(dst []byte, c *cell, value, metadata []byte) []byt
 	case c.credential:
 		e.irregular = true
 		return e.appendMask(dst, redact.CredentialField)
-	case c.Type == catalog.String && c.exempt:
+	case c.Type == catalog.String && (c.exempt || e.isKnownHarmless(c)):
 		return jsonwrite.AppendString(dst, value)
 	case c.Type == catalog.String:
-		return jsonwrite.AppendString(dst, e.maskUnlessHarmless(value, c.Type, e.masker.Text))
+		return jsonwrite.AppendString(dst, e.masked(e.masker.Text(value)))
 	case c.Type == catalog.JSON:
 		return e.appendJSON(dst, c, value, metadata)
 	case c.Type == catalog.Double:
@@ -57,21 +57,15 @@ func (e *Encoder) appendJSON(dst []byte, c *cell, value, metadata []byte) []byte
 		}
 		value = e.decoded
 	}
-	if c.exempt && bytes.IndexByte(value, '{') < 0 { // an id or a list of ids is exempt, but no more
+	isExempt := c.exempt && bytes.IndexByte(value, '{') < 0 // an id or a list of ids is, but no more
+	if isExempt || e.isKnownHarmless(c) {
 		return append(dst, value...)
 	}
-	return append(dst, e.maskUnlessHarmless(value, c.Type, e.masker.JSON)...)
+	return append(dst, e.masked(e.masker.JSON(value))...)
 }
 
-// maskUnlessHarmless saves masking a value in which the index has just found nothing, with all the same rules.
-func (e *Encoder) maskUnlessHarmless(
-	value []byte, kind catalog.Type, mask func([]byte) ([]byte, []redact.Rule, error),
-) []byte {
-	if !e.masker.MayMaskMore() && e.masking.IsHarmless(value, kind) {
-		return value
-	}
-	return e.masked(mask(value))
-}
+// isKnownHarmless reports whether the index has run all the rules that apply on this value, and found nothing.
+func (e *Encoder) isKnownHarmless(c *cell) bool { return e.isHarmless && c.holds.isPayload() }
 
 // masked takes a Masker's results, and returns its text.
 func (e *Encoder) masked(text []byte, masks []redact.Rule, err error) []byte {

@@ -46,7 +46,7 @@ func isSensitive(path touch.Path) bool {
 	case touch.Mentioned:
 		return isMentionedFile(path.Name)
 	}
-	return IsFile(path.Name) || IsFile(path.Full)
+	return IsFile(path.Name) || path.Full != path.Name && IsFile(path.Full)
 }
 
 // mayShowFile reports whether a command may print a sensitive file other than under its name.
@@ -98,6 +98,9 @@ func mayHideNames(operand string) bool {
 
 // hasWritingCommand reports whether a command of the call may put text of its own in a sensitive file.
 func hasWritingCommand(call touch.Call, arguments []byte) bool {
+	if !slices.ContainsFunc(call.Commands, mayWrite) {
+		return false
+	}
 	var namesFile, runsScript, writesAny, copiesIn bool
 	for _, c := range call.Commands {
 		isAboutFile := slices.ContainsFunc(c.Paths, isSensitive)
@@ -113,16 +116,20 @@ func hasWritingCommand(call touch.Call, arguments []byte) bool {
 	return scriptWrites || writesAny && copiesIn // echo … > new && mv new .env
 }
 
+func mayWrite(c touch.Command) bool {
+	return interpreters[c.Program] || writesOperands(c) || slices.ContainsFunc(c.Paths, isWritten)
+}
+
 func isWritten(path touch.Path) bool { return path.Use == touch.Written && path.Name != "/dev/null" }
 
 func isWrittenAndSensitive(path touch.Path) bool { return isWritten(path) && isSensitive(path) }
 
 // writesOperands also finds the program after one that runs it elsewhere, as in ssh host tee .env.
 func writesOperands(c touch.Command) bool {
-	all := append([]string{c.Program}, c.Operands...)
 	editsInPlace := slices.ContainsFunc(c.Operands, func(operand string) bool {
 		isShortFlags := strings.HasPrefix(operand, "-") && !strings.HasPrefix(operand, "--")
 		return isShortFlags && strings.Contains(operand, "i") || strings.HasPrefix(operand, "--in")
 	})
-	return slices.ContainsFunc(all, func(word string) bool { return writers[word] || editors[word] && editsInPlace })
+	writes := func(word string) bool { return writers[word] || editors[word] && editsInPlace }
+	return writes(c.Program) || slices.ContainsFunc(c.Operands, writes)
 }

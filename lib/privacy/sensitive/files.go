@@ -2,7 +2,6 @@ package sensitive
 
 import (
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -13,7 +12,7 @@ var (
 		secret.yaml secret.yml kubeconfig.yaml kubeconfig.yml oauth_creds.json rclone.conf wp-config.php pgpass.conf
 		local.settings.json`)
 	// stems may go on after punctuation: .env.local, id_rsa_work.
-	stems = strings.Fields(`.env .envrc .flaskenv .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .mylogin.cnf
+	stems = setOf(`.env .envrc .flaskenv .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .mylogin.cnf
 		.pg_service.conf .htpasswd .git-credentials .vault-token .dockercfg .s3cfg .boto .dev.vars .secrets .terraformrc
 		.databrickscfg .authinfo .sentryclirc .renviron id_rsa id_dsa id_ecdsa id_ed25519 ssh_host terraform.tfstate`)
 	extensions = setOf(".p12 .p8 .pfx .ppk .jks .keystore .keytab .kdbx .ovpn .tfvars .tfstate .kubeconfig")
@@ -26,6 +25,9 @@ var (
 		huggingface/token gh/hosts.yml doctl/config.yaml .kaggle/kaggle.json kubernetes/admin.conf k3s/k3s.yaml
 		serviceaccount/token etc/shadow`)
 )
+
+// longestStem bounds how much of a name is tried as one.
+const longestStem = 24
 
 // cloudKeyParts are in the names of downloaded keys: service-account-prod.json.
 const cloudKeyParts = `service-account service_account serviceaccount client_secret adminsdk accesskeys -credentials
@@ -40,21 +42,25 @@ var (
 
 // IsFile reports whether a path, which may have wildcards or be Windows's, names a file that holds secrets.
 func IsFile(fullPath string) bool {
-	elements := strings.FieldsFunc(strings.ToLower(fullPath), func(r rune) bool { return r == '/' || r == '\\' })
-	if len(elements) == 0 {
-		return false
-	}
-	name, dir := elements[len(elements)-1], ""
-	if len(elements) > 1 {
-		dir = elements[len(elements)-2]
-	}
+	fullPath = strings.TrimRight(strings.ReplaceAll(strings.ToLower(fullPath), `\`, "/"), "/")
+	dirs, name := path.Split(fullPath)
+	dir := path.Base(dirs)
 	if isPublic(name) || dir == ".ssh" && name == "config" {
 		return false
 	}
-	isInTree := slices.ContainsFunc(elements, func(element string) bool { return trees[element] })
-	isEnvironment := name == "environ" && slices.Contains(elements, "proc")
+	isEnvironment := name == "environ" && strings.Contains(dirs, "/proc/")
 	isInSecrets := dir == "secrets" && !sourceExtensions[path.Ext(name)]
-	return isInTree || isEnvironment || isInSecrets || namesInDirs[dir+"/"+name] || hasFileEnding(name) || isFileName(name)
+	isKnownInDir := namesInDirs[fullPath[len(strings.TrimSuffix(dirs, dir+"/")):]]
+	return isEnvironment || isInSecrets || isKnownInDir || isInTree(fullPath) || hasFileEnding(name) || isFileName(name)
+}
+
+func isInTree(fullPath string) bool {
+	for element := range strings.SplitSeq(fullPath, "/") {
+		if strings.HasPrefix(element, ".") && trees[element] {
+			return true
+		}
+	}
+	return false
 }
 
 // isMentionedFile is IsFile for a word that may as well be code, such as process.env or item.key.
@@ -86,10 +92,13 @@ func isFileName(name string) bool {
 	case (extension == ".json" || extension == ".csv") && hasAny(name, cloudKeyParts):
 		return true
 	}
-	return slices.ContainsFunc(stems, func(stem string) bool {
-		rest, hasStem := strings.CutPrefix(strings.TrimLeft(name, "*{"), stem)
-		return hasStem && (rest == "" || !isLetterOrDigit(rune(rest[0])))
-	})
+	name = strings.TrimLeft(name, "*{")
+	for end, r := range name[:min(len(name), longestStem+1)] {
+		if !isLetterOrDigit(r) && stems[name[:end]] {
+			return true
+		}
+	}
+	return stems[name]
 }
 
 func isLetterOrDigit(r rune) bool { return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' }

@@ -2,6 +2,7 @@ package sensitive
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -11,6 +12,8 @@ import (
 var (
 	// asked are the last words of what is asked for.
 	asked = setOf("password passphrase passcode pin token key secret credentials")
+	// askedParts are in those however they are capitalised, and turn most messages away at little cost.
+	askedParts = bytes.Split([]byte("assw,assph,assc,ASSW, pin,PIN,oken,OKEN, key,Key,KEY,ecret,ECRET,redent"), []byte(","))
 	// afterAsked may follow them. Another word makes them part of something else: "password hashing".
 	afterAsked = setOf("for to of here and or so if please you that is was in from on as i now again below because")
 	asking     = setOf("what need needs paste enter provide send give share type tell supply requires asks asking")
@@ -24,23 +27,29 @@ const requestLength = 1024
 
 // AsksForPassword reports whether an agent's message ends by asking for a password, a token or a key.
 func AsksForPassword(text []byte) bool {
-	end := string(bytes.ToLower(text[max(0, len(text)-requestLength):]))
-	if !hasAny(end, "pass pin token key secret credentials") {
+	end := text[max(0, len(text)-requestLength):]
+	if !slices.ContainsFunc(askedParts, func(part []byte) bool { return bytes.Contains(end, part) }) {
 		return false
 	}
 	var names, asks bool
-	for clause := range strings.FieldsFuncSeq(end, endsClause) {
-		all := strings.FieldsFunc(clause, func(r rune) bool { return !unicode.IsLetter(r) })
-		for i, word := range all {
-			names = names || asked[word] && (i+1 == len(all) || afterAsked[all[i+1]])
+	count := 0
+	for clause := range strings.FieldsFuncSeq(strings.ToLower(string(end)), endsClause) {
+		previous := ""
+		for word := range strings.FieldsFuncSeq(clause, endsWord) {
+			names = names || asked[previous] && afterAsked[word]
 			asks = asks || asking[word]
+			previous = word
+			count++
 		}
+		names = names || asked[previous]
 	}
-	isPrompt := len(strings.Fields(end)) <= 4 // "Admin password?"
+	isPrompt := count <= 4 // "Admin password?"
 	return names && (asks || isPrompt)
 }
 
-func endsClause(r rune) bool { return strings.ContainsRune(".,:;?!()\n", r) }
+func endsWord(r rune) bool { return r < 'a' || r > 'z' }
+
+func endsClause(r rune) bool { return r < 'A' && strings.ContainsRune(".,:;?!()\n", r) }
 
 // OneWord returns the word that a user's message consists of, if that could be a password. Otherwise it returns nil.
 func OneWord(text []byte) []byte {

@@ -5,9 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
-	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/facts"
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/policy"
@@ -59,20 +56,15 @@ func (n *maskNotes) remember(session policy.SessionKey, secrets ...redact.Secret
 	n.secrets[session] = set
 }
 
-// readValue notes the secrets that the rules find in a text, or in JSON. A text on which they fail will not be sent.
-func (r *maskReader) readValue(value []byte, kind catalog.Type) {
+// readValue notes the secrets that one of the masker's methods finds, and reports whether it left the value as it was.
+// A value on which it fails will not be sent.
+func (r *maskReader) readValue(value []byte, mask func([]byte) ([]byte, []redact.Rule, error)) (isHarmless bool) {
 	if len(value) == 0 {
-		return
-	}
-	mask := r.masker.Text
-	if kind == catalog.JSON {
-		mask = r.masker.JSON
+		return true
 	}
 	_, masks, err := mask(value)
 	r.remember(r.session, r.masker.Secrets()...)
-	if err == nil && len(masks) == 0 && len(value) >= shortestHarmless && len(r.harmless) < mostHarmless {
-		r.harmless = append(r.harmless, hashOfValue(value, kind, r.seed))
-	}
+	return err == nil && len(masks) == 0
 }
 
 // readOtherColumns reads the columns beside a row's text and arguments in which a secret can first appear. The rest
@@ -92,11 +84,12 @@ func (r *maskReader) readOtherColumns() {
 		value, entry := column.Values.Get(r.row.Index)
 		isRepeat := entry >= 0 && entry == column.entry && r.session == column.session
 		column.entry, column.session = entry, r.session
-		if !isRepeat && column.Spread && value != nil {
-			_, _, _ = r.masker.Fields(value) // a row on which the rules fail will not be sent
-			r.remember(r.session, r.masker.Secrets()...)
-		} else if !isRepeat {
-			r.readValue(value, catalog.String)
+		switch {
+		case isRepeat:
+		case column.Spread:
+			r.readValue(value, r.masker.Fields)
+		default:
+			r.readValue(value, r.masker.Text)
 		}
 	}
 }
@@ -201,26 +194,4 @@ func (x *Index) appendSources(sources []policy.SessionKey, session policy.Sessio
 		}
 	})
 	return sources, err
-}
-
-// A first sync reads each text here and again to encode it. So that the rules run only once, the index keeps the hashes
-// of the longer texts in which they found nothing, until the command ends.
-const (
-	shortestHarmless = 128
-	mostHarmless     = 1 << 18 // for each worker
-)
-
-func seedOf(key redact.Key) uint64 { return xxh3.Hash(key[:]) }
-
-func hashOfValue(value []byte, kind catalog.Type, seed uint64) uint64 {
-	return xxh3.HashSeed(value, seed) ^ xxh3.HashString(string(kind))
-}
-
-// IsHarmless reports whether this command has run the built-in rules on a text or on JSON, and they found nothing.
-func (m *Masking) IsHarmless(value []byte, kind catalog.Type) bool {
-	if len(value) < shortestHarmless || len(m.index.harmless) == 0 {
-		return false
-	}
-	_, found := slices.BinarySearch(m.index.harmless, hashOfValue(value, kind, m.seed))
-	return found
 }

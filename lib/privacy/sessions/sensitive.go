@@ -3,11 +3,9 @@ package sessions
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
-	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/facts"
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/policy"
@@ -23,11 +21,11 @@ func rowID(row *cache.Row) uint64 { return xxh3.HashSeed(nil, row.Key) ^ row.Fin
 
 // maskNotes is what a scan learns for masking.
 type maskNotes struct {
-	causes   []causeOfRow
-	secrets  map[policy.SessionKey]secretSet
-	orphans  []orphan
-	turns    []turn
-	harmless []uint64 // the hashes of long texts in which nothing was found
+	causes  []causeOfRow
+	secrets map[policy.SessionKey]secretSet
+	orphans []orphan
+	turns   []turn
+	rows    map[*cache.Table]rowSets
 }
 
 type causeOfRow struct {
@@ -47,7 +45,10 @@ func (n *maskNotes) merge(other *maskNotes) {
 	n.causes = append(n.causes, other.causes...)
 	n.orphans = append(n.orphans, other.orphans...)
 	n.turns = append(n.turns, other.turns...)
-	n.harmless = append(n.harmless, other.harmless...)
+	for table, sets := range other.rows {
+		n.setsOf(table).harmless.Or(sets.harmless)
+		n.setsOf(table).suspect.Or(sets.suspect)
+	}
 	for session, secrets := range other.secrets {
 		for fingerprint, hasShape := range secrets.all {
 			n.remember(session, redact.Secret{Fingerprint: fingerprint, HasShape: hasShape})
@@ -59,7 +60,6 @@ func (n *maskNotes) merge(other *maskNotes) {
 type maskReader struct {
 	*maskNotes
 	masker *redact.Masker
-	seed   uint64
 	calls  map[uint64]sensitive.Cause // that have been read and not yet answered
 
 	row        *cache.Row
@@ -72,7 +72,7 @@ type maskReader struct {
 func newMaskReader(notes *maskNotes, key redact.Key) *maskReader {
 	builtIn, _ := redact.New(nil) // only a custom pattern can fail
 	return &maskReader{
-		maskNotes: notes, masker: builtIn.Masker(key), seed: seedOf(key),
+		maskNotes: notes, masker: builtIn.Masker(key),
 		calls: map[uint64]sensitive.Cause{},
 	}
 }
@@ -94,8 +94,9 @@ func (r *maskReader) read(row *cache.Row, session policy.SessionKey, c *content)
 	case "assistant":
 		r.readAgentsText(c.text)
 	}
-	r.readValue(c.text, catalog.String)
-	r.readValue(c.arguments, catalog.JSON)
+	textIsHarmless := r.readValue(c.text, r.masker.Text)
+	argumentsAreHarmless := r.readValue(c.arguments, r.masker.JSON)
+	r.noteHarmless(textIsHarmless && argumentsAreHarmless && c.argumentsErr == nil)
 	r.readOtherColumns()
 }
 
@@ -181,9 +182,7 @@ func (x *Index) addMaskNotes(notes *maskNotes) error {
 		return err
 	}
 	x.addCauses(notes)
-	x.harmless = notes.harmless
-	slices.Sort(x.harmless)
-	return x.addSecrets(notes.secrets)
+	return errors.Join(x.addSecrets(notes.secrets), x.addHarmless(notes))
 }
 
 func (x *Index) addCauses(notes *maskNotes) {
@@ -209,7 +208,6 @@ func decodeCause(value []byte) sensitive.Cause {
 // Masking is what the index knows for masking rows. It is safe for concurrent use.
 type Masking struct {
 	index  *Index
-	seed   uint64
 	causes map[uint64]sensitive.Cause // by the key of their fact
 }
 
@@ -218,7 +216,7 @@ func (x *Index) Masking() (*Masking, error) {
 	if !x.hasCalls {
 		return nil, errors.New("the index of sessions was read without its tool calls")
 	}
-	m := &Masking{x, seedOf(redact.Key(x.file.Key)), map[uint64]sensitive.Cause{}}
+	m := &Masking{x, map[uint64]sensitive.Cause{}}
 	add := func(key uint64, value []byte) { m.causes[key] = max(m.causes[key], decodeCause(value)) }
 	return m, errors.Join(x.eachFact(sensitiveRow, add), x.eachFact(sensitiveMessage, add))
 }
