@@ -37,6 +37,8 @@ type Entry struct {
 
 func path(state statefile.Dir) string { return state.HypkitPath("log.ndjson") }
 
+func changesPath(state statefile.Dir) string { return state.HypkitPath("log-policy.ndjson") }
+
 // Append adds entries, dated now.
 func Append(ctx context.Context, state statefile.Dir, entries ...Entry) error {
 	if len(entries) == 0 {
@@ -56,30 +58,43 @@ func Append(ctx context.Context, state statefile.Dir, entries ...Entry) error {
 	}
 	defer unlock()
 	if info, err := os.Stat(path(state)); err == nil && info.Size() >= maxBytes {
-		if err := statefile.Rename(path(state), path(state)+".1"); err != nil {
+		if err := rotate(state); err != nil {
 			return err
 		}
 	}
-	file, err := os.OpenFile(path(state), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	return statefile.AppendLines(path(state), lines.Bytes())
+}
+
+// rotate drops the oldest exports and replays. The policy changes among them are kept for good.
+func rotate(state statefile.Dir) error {
+	changes, err := readIfPresent(changesPath(state))
 	if err != nil {
 		return err
 	}
-	if endsMidLine(file) {
-		_, err = file.WriteString("\n")
+	oldest, err := readIfPresent(path(state) + ".1")
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = lines.WriteTo(file)
+	var more []byte
+	for line := range bytes.Lines(oldest) {
+		if bytes.Contains(line, []byte(`"kind":"`+Policy+`"`)) {
+			more = append(more, line...)
+		}
 	}
-	return errors.Join(err, file.Sync(), file.Close())
+	if !bytes.HasSuffix(changes, more) { // as it is after a kill just below
+		if err := statefile.Write(changesPath(state), append(changes, more...)); err != nil {
+			return err
+		}
+	}
+	return statefile.Rename(path(state), path(state)+".1")
 }
 
-// endsMidLine reports whether a full disk or a crash cut the last entry short.
-func endsMidLine(file *os.File) bool {
-	last := []byte{'\n'}
-	if info, err := file.Stat(); err == nil {
-		_, _ = file.ReadAt(last, info.Size()-1)
+func readIfPresent(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
-	return last[0] != '\n'
+	return data, err
 }
 
 // Changes makes an entry of each policy change.
@@ -93,9 +108,9 @@ func Changes(changes ...string) (entries []Entry) {
 // Read returns the entries, oldest first, and counts the lines that are not entries.
 func Read(state statefile.Dir) (entries []Entry, unreadable int, err error) {
 	entries = []Entry{}
-	for _, name := range []string{path(state) + ".1", path(state)} {
-		data, err := os.ReadFile(name)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for _, name := range []string{changesPath(state), path(state) + ".1", path(state)} {
+		data, err := readIfPresent(name)
+		if err != nil {
 			return nil, 0, err
 		}
 		for line := range bytes.Lines(data) {
