@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"slices"
+	"os"
 	"strings"
 	"time"
 
@@ -13,13 +13,16 @@ import (
 	"hypkit/lib/cli"
 	"hypkit/lib/cli/show"
 	"hypkit/lib/job/schedule"
+	"hypkit/lib/job/status"
+	"hypkit/lib/privacy/snapshot"
 )
 
 const scheduleHelp = `"on" installs and starts a job that runs hyp-import and then hyp-export every
 five minutes or so: a systemd user timer, a launchd agent or a crontab line,
 whichever this machine has. The job records where the commands and the state
 are, and the proxy, CA and AWS settings of this shell, but never a secret. Run
-it again when one of those changes. "off" removes the job.
+it again when one of those changes. "off" removes the job, and "run" does its
+work once, as launchd has it do.
 
 The job leaves a row on the machine until it is an hour old, so that you can
 mark its session. --min-age sets another age, which is then kept.`
@@ -31,7 +34,7 @@ func scheduleCommand() *cli.Command {
 	minAge := notGiven
 	return &cli.Command{
 		Name:    "schedule",
-		Args:    "[on [--min-age AGE] | off]",
+		Args:    "[on [--min-age AGE] | off | run]",
 		Summary: "show, install or remove the job that imports and exports",
 		Help:    scheduleHelp,
 		Examples: []cli.Example{
@@ -39,7 +42,7 @@ func scheduleCommand() *cli.Command {
 			{Does: "Import and export every five minutes", Line: "hyp-policy schedule on"},
 		},
 		MaxArgs:  1,
-		Complete: []string{"on off"},
+		Complete: []string{"on off run"},
 		Flags: func(flags *flag.FlagSet) {
 			show.AgeFlag(flags, &minAge, "min-age", "have the job send only rows older than `AGE`; at first 1h")
 		},
@@ -50,7 +53,7 @@ func scheduleCommand() *cli.Command {
 }
 
 func runSchedule(ctx context.Context, env *cli.Env, args []string, minAge time.Duration) error {
-	if minAge != notGiven && !slices.Equal(args, []string{"on"}) {
+	if minAge != notGiven && (len(args) == 0 || args[0] == "off") {
 		return fault.New(fault.Usage, "--min-age goes with `schedule on`")
 	}
 	state, err := env.State()
@@ -65,41 +68,54 @@ func runSchedule(ctx context.Context, env *cli.Env, args []string, minAge time.D
 		return turnScheduleOn(ctx, env, state, minAge)
 	case "off":
 		return turnScheduleOff(ctx, env)
+	case "run":
+		job, err := newJob(state, minAge)
+		if err != nil || env.DryRun {
+			return err
+		}
+		return job.Run(ctx, env.Stdout, os.Stderr)
 	}
-	return fault.New(fault.Usage, "schedule takes on or off")
+	return fault.New(fault.Usage, "schedule takes on, off or run")
+}
+
+func newJob(state statefile.Dir, minAge time.Duration) (schedule.Job, error) {
+	job, err := schedule.NewJob(state)
+	if minAge != notGiven {
+		job.MinAge = minAge
+	}
+	return job, err
 }
 
 func showSchedule(ctx context.Context, env *cli.Env, state statefile.Dir) error {
-	status, err := schedule.Installed(ctx, state)
+	found, err := schedule.Installed(ctx, state)
 	if err != nil {
 		return err
 	}
-	err = env.Result(status, func(w *cli.Text) {
-		if status.Installed {
-			w.Line("The schedule is on, with %s: %s", status.Scheduler, status.Place)
-			w.Wrap("", show.MinAge(status.MinAge))
+	err = env.Result(found, func(w *cli.Text) {
+		if found.Installed {
+			w.Line("The schedule is on, with %s: %s", found.Scheduler, found.Place)
+			w.Wrap("", show.MinAge(found.MinAge))
 		} else {
 			w.Line("The schedule is off.")
 		}
 	})
 	switch {
-	case !status.Installed:
+	case !found.Installed:
 		env.Note("To import and export every five minutes, run `hyp-policy schedule on`.")
-	case status.OtherState:
+	case found.OtherState:
 		env.Note("It works on another state directory. To move it to this one, run `hyp-policy schedule on`.")
-	case !status.Imports:
+	case found.Problem() != "":
+		env.Note("%s", found.Problem())
+	case !found.Imports:
 		env.Note("It doesn't run hyp-import. For one that does, run `hyp-policy schedule on`.")
 	}
 	return err
 }
 
 func turnScheduleOn(ctx context.Context, env *cli.Env, state statefile.Dir, minAge time.Duration) error {
-	job, err := schedule.NewJob(state)
+	job, err := newJob(state, minAge)
 	if err != nil {
 		return err
-	}
-	if minAge != notGiven {
-		job.MinAge = minAge
 	}
 	plan, err := schedule.PlanOn(ctx, job)
 	if err != nil {
@@ -108,6 +124,10 @@ func turnScheduleOn(ctx context.Context, env *cli.Env, state statefile.Dir, minA
 	if len(job.Unrecorded) > 0 {
 		plan.Notes = append(plan.Notes, "A schedule records no secret, so the job runs without "+
 			strings.Join(job.Unrecorded, ", ")+". If it needs to have one, see Settings in docs/scheduling.md.")
+	}
+	if !status.RecordingOf(snapshot.Inspect(ctx, state, snapshot.Counting)).Any {
+		plan.Notes = append(plan.Notes, "Warning: no client is added, so the job has nothing to import. "+
+			"Run `hyp-import add --all`.")
 	}
 	before, err := schedule.Installed(ctx, state)
 	if err == nil && before.OtherState {

@@ -18,9 +18,9 @@ backlog and health. It is offline, changes no file, runs beside an export, and
 still reports when something is damaged.
 
 --check exits 1 when history is not getting out: damage, no destination, a
-refused credential, a failed export or import, rows set aside, a backlog or spool
-older than --stale-after, an empty cache that nothing fills, or a client of your
-org's that nothing records.`
+refused credential, a failed export or import, rows set aside, a job that has
+stopped, a backlog, spool or unread transcript older than --stale-after, an empty
+cache that nothing fills, or a client of your org's that nothing records.`
 
 type options struct {
 	check, prometheus bool

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"hypkit/lib/base/fault"
+	"hypkit/lib/base/statefile"
 )
 
 const (
@@ -37,6 +38,11 @@ func (cron) available(context.Context) bool { return onPath("crontab") }
 
 // escape spells text for a crontab, where a bare % would end the command.
 func (cron) escape(text string) string { return strings.ReplaceAll(text, "%", `\%`) }
+
+func (c cron) spellState(state statefile.Dir) string { return c.escape(arguments(state) + ";") }
+
+// isStopped can't be told of cron. Transcripts that lie unread show it.
+func (cron) isStopped(context.Context) bool { return false }
 
 // lines returns the user's crontab, each line with its ending. A table that can't be read is an error
 // and never empty, since writing it back would then erase it.

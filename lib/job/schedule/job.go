@@ -17,6 +17,7 @@ import (
 const (
 	importProgram = "hyp-import"
 	exportProgram = "hyp-export"
+	policyProgram = "hyp-policy"
 )
 
 // Job is what the scheduler runs. A scheduler reads no shell profile, so all of it is spelt out.

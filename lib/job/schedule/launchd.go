@@ -13,7 +13,7 @@ import (
 
 const launchdLabel = "hypkit.export"
 
-// agentPlist is scripts/hypkit.export.plist, with the command and the log's path left open.
+// agentPlist is scripts/hypkit.export.plist, with the command, its variables and the log's path left open.
 const agentPlist = `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
 <!-- This file is ` + marker + `. -->
@@ -23,10 +23,10 @@ const agentPlist = `<?xml version="1.0" encoding="UTF-8"?>
   <string>` + launchdLabel + `</string>
   <key>ProgramArguments</key>
   <array>
-    <string>/bin/sh</string>
-    <string>-c</string>
-    <string>%s</string>
-  </array>
+%s  </array>
+  <key>EnvironmentVariables</key>
+  <dict>
+%s  </dict>
   <key>StandardErrorPath</key>
   <string>%s</string>
   <key>RunAtLoad</key>
@@ -73,6 +73,28 @@ func (launchd) escape(text string) string {
 	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(text)
 }
 
+func (l launchd) spellState(state statefile.Dir) string {
+	return "<string>" + l.escape(string(state)) + "</string>"
+}
+
+// define has launchd start a program of ours, and no shell. macOS gives Full Disk Access to the program that
+// it starts, and every script on the machine would get it through /bin/sh.
+func (l launchd) define(job Job, log string) (string, error) {
+	program, err := findProgram(policyProgram)
+	var words, variables strings.Builder
+	for _, word := range []string{
+		program, "schedule", "run", "--state", string(job.State), "--min-age", AgeInWords(job.MinAge),
+	} {
+		fmt.Fprintf(&words, "    <string>%s</string>\n", l.escape(word))
+	}
+	for _, setting := range job.Settings {
+		fmt.Fprintf(&variables, "    <key>%s</key>\n    <string>%s</string>\n", setting.Name, l.escape(setting.Value))
+	}
+	return fmt.Sprintf(agentPlist, &words, &variables, l.escape(log)), err
+}
+
+func (l launchd) isStopped(ctx context.Context) bool { return l.available(ctx) && !l.isLoaded(ctx) }
+
 func (l launchd) planOn(ctx context.Context, job Job) (Plan, error) {
 	plan := Plan{Scheduler: l.name()}
 	logs := filepath.Join(l.home, "Library", "Logs")
@@ -80,7 +102,10 @@ func (l launchd) planOn(ctx context.Context, job Job) (Plan, error) {
 		makeLogs := func(context.Context) error { return statefile.MkdirAll(logs) }
 		plan.Steps = append(plan.Steps, Step{Does: "make " + logs, do: makeLogs})
 	}
-	text := fmt.Sprintf(agentPlist, l.escape(job.command()), l.escape(filepath.Join(logs, "hyp-export.log")))
+	text, err := l.define(job, filepath.Join(logs, "hyp-export.log"))
+	if err != nil {
+		return Plan{}, err
+	}
 	if err := plan.write(l.plist(), text); err != nil {
 		return Plan{}, err
 	}

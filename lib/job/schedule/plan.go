@@ -167,6 +167,10 @@ func call(ctx context.Context, stdin string, command ...string) (string, error) 
 	var stdout, stderr bytes.Buffer
 	process := exec.CommandContext(ctx, command[0], command[1:]...)
 	process.Env = append(os.Environ(), "LC_ALL=C") // crontab's message for an absent table must be recognised
+	// A shell from su, sudo or a management tool lacks this, by which systemctl finds the user's manager.
+	if runtimeDir := fmt.Sprint("/run/user/", os.Getuid()); os.Getenv("XDG_RUNTIME_DIR") == "" && exists(runtimeDir) {
+		process.Env = append(process.Env, "XDG_RUNTIME_DIR="+runtimeDir)
+	}
 	process.Stdin = strings.NewReader(stdin)
 	process.Stdout = &stdout
 	process.Stderr = &stderr

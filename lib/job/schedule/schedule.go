@@ -9,10 +9,13 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"hypkit/lib/base/fault"
@@ -29,8 +32,10 @@ type scheduler interface {
 	available(ctx context.Context) bool
 	// installed returns where the job is defined, and that definition. The place is "" if there is no job.
 	installed(ctx context.Context) (place, definition string, err error)
-	// escape spells a shell command as the definition would.
-	escape(command string) string
+	// spellState spells the job's state directory as the definition would.
+	spellState(state statefile.Dir) string
+	// isStopped reports whether the installed job is known not to be running.
+	isStopped(ctx context.Context) bool
 	planOn(ctx context.Context, job Job) (Plan, error)
 	planOff(ctx context.Context) (Plan, error)
 }
@@ -54,10 +59,13 @@ type Status struct {
 	MinAge    string `json:"min_age"`   // that it exports with, or "" for none
 	// OtherState means that `schedule on` installed it for a state directory other than this one.
 	OtherState bool `json:"other_state"`
+	Stopped    bool `json:"stopped"` // it is installed, and the scheduler isn't running it
+	// MissingProgram is one that it runs by its path, and that is no longer there.
+	MissingProgram string `json:"missing_program"`
 }
 
 // Installed finds the user's schedule, whether it was installed by PlanOn or by hand. It changes
-// nothing and uses no network. It reads a few files, and only if they show none does it run `crontab -l`.
+// nothing and uses no network. It asks a scheduler only whether it runs the job, or for the crontab.
 func Installed(ctx context.Context, state statefile.Dir) (Status, error) {
 	all, err := schedulers()
 	if err != nil {
@@ -73,16 +81,33 @@ func Installed(ctx context.Context, state statefile.Dir) (Status, error) {
 		}
 		byHand := !strings.Contains(definition, marker)
 		return Status{
-			Installed:  true,
-			Scheduler:  s.name(),
-			Place:      place,
-			ByHand:     byHand,
-			Imports:    strings.Contains(definition, importProgram),
-			MinAge:     minAgeIn(definition),
-			OtherState: !byHand && !strings.Contains(definition, s.escape(arguments(state)+";")),
+			Installed:      true,
+			Scheduler:      s.name(),
+			Place:          place,
+			ByHand:         byHand,
+			Imports:        strings.Contains(definition, importProgram) || strings.Contains(definition, "<string>run</string>"),
+			Stopped:        s.isStopped(ctx),
+			MissingProgram: missingProgram(definition),
+			MinAge:         minAgeIn(definition),
+			OtherState: !byHand && !strings.Contains(definition, s.spellState(state)) &&
+				!strings.Contains(definition, arguments(state)+";"), // as in a launch agent that still starts a shell
 		}, nil
 	}
 	return Status{}, nil
+}
+
+// missingProgram returns a program of ours that a definition names by a path that has gone, or "". It passes
+// over a path that had to be escaped.
+func missingProgram(definition string) string {
+	const name = `/hyp-(?:import|export|policy)`
+	paths := regexp.MustCompile(`[\s"=](/[\w./:,+-]*` + name + `)\s|[\s"]'(/[^'"\\%$&]*` + name + `)'|>(/[^<&]*` + name + `)<`)
+	for _, match := range paths.FindAllStringSubmatch(definition, -1) {
+		path := cmp.Or(match[1:]...)
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return path
+		}
+	}
+	return ""
 }
 
 // PlanOn returns what would install and start the job. It keeps to the scheduler that already has
@@ -126,4 +151,15 @@ func PlanOff(ctx context.Context) (Plan, error) {
 		whole.add(part)
 	}
 	return whole, errors.Join(failures...)
+}
+
+// Problem says why the installed job isn't doing its work, or is "".
+func (s Status) Problem() string {
+	switch {
+	case s.MissingProgram != "":
+		return "The scheduled job runs " + s.MissingProgram + ", which is gone. Run `hyp-policy schedule on`."
+	case s.Stopped:
+		return "The scheduled job is installed, but " + s.Scheduler + " isn't running it. Run `hyp-policy schedule on`."
+	}
+	return ""
 }

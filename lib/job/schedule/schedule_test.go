@@ -44,12 +44,16 @@ func systemdCommand(m *machine) string {
 	return strings.NewReplacer("$$", "$", "$", "VARIABLE").Replace(command)
 }
 
+// launchdCommand runs the agent's program, which is hyp-policy, and returns a command that repeats what it said.
 func launchdCommand(m *machine) string {
 	var plist struct {
 		Arguments []string `xml:"dict>array>string"`
+		CAFile    string   `xml:"dict>dict>string"`
 	}
 	must(m.t, xml.Unmarshal([]byte(m.read(m.plist)), &plist))
-	return plist.Arguments[2]
+	wantEqual(m.t, plist.Arguments[0], m.bin+"/hyp-policy")
+	m.t.Setenv("HYP_CA_FILE", plist.CAFile)
+	return "printf %s '" + strings.ReplaceAll(m.schedule(ok, plist.Arguments[2:]...), "'", `'\''`) + "'"
 }
 
 // cronCommand follows Debian's cron, where a backslash escapes % or itself, and a bare % ends the command.
@@ -76,7 +80,7 @@ func TestOnAndOffAreIdempotentAndADryRunChangesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			m := newMachine(t, "home", scheduler.program)
 			wantIn(t, m.schedule(ok), "is off", "schedule on")
-			wantIn(t, m.schedule(ok, "on", "--dry-run"), m.bin+"/hyp-import --quiet", m.bin+"/hyp-export --quiet")
+			wantIn(t, m.schedule(ok, "on", "--dry-run"), m.bin+"/hyp-", m.state)
 			wantEqual(t, m.changes("off"), false)
 			wantEqual(t, m.calls()+strings.Join(m.files(), ""), "")
 
@@ -240,4 +244,20 @@ func TestTheLastMinimumAgeGivenIsKept(t *testing.T) {
 	wantEqual(t, m.status().MinAge, "1h30m")
 	m.write(m.crontab(), "*/5 * * * * hyp-import; hyp-export --quiet\n")
 	wantIn(t, m.schedule(ok), "no minimum age")
+}
+
+func TestAJobThatCannotRunIsNoticed(t *testing.T) {
+	for name, scheduler := range schedulers {
+		m := newMachine(t, "my home", scheduler.program)
+		wantIn(t, m.schedule(ok, "on"), "hyp-import add --all")
+		wantEqual(t, m.status().MissingProgram, "")
+		for _, program := range []string{"hyp-import", "hyp-export", "hyp-policy"} {
+			must(t, os.Remove(filepath.Join(m.bin, program)))
+		}
+		wantIn(t, m.status().MissingProgram, m.bin)
+		m.write(filepath.Join(m.bin, scheduler.program), `#!/bin/sh
+			test "$1" = -l && exec /bin/cat "$STANDINS/table"
+			echo inactive; exit 3`)
+		wantEqual(t, m.status().Stopped, name != "cron")
+	}
 }

@@ -18,7 +18,7 @@ import (
 var standIns = map[string]string{
 	"systemctl": `
 		test -e "$STANDINS/fail-$2" && { echo "Failed to connect to bus" >&2; exit 1; }
-		test "$2" = show-environment || echo "systemctl $*" >>"$STANDINS/calls"`,
+		test "$2" = show-environment || test "$2" = is-active || echo "systemctl $*" >>"$STANDINS/calls"`,
 	"launchctl": `
 		test -e "$STANDINS/fail-$1" && { echo "Input/output error" >&2; exit 5; }
 		case $1 in
@@ -64,7 +64,7 @@ func newMachine(t *testing.T, homeName string, programs ...string) *machine {
 	t.Setenv("PATH", m.bin)
 	t.Setenv("STANDINS", m.standIns)
 	m.write(filepath.Join(m.standIns, "calls"), "")
-	m.install(append(programs, "hyp-import", "hyp-export")...)
+	m.install(append(programs, "hyp-import", "hyp-export", "hyp-policy")...)
 	return m
 }
 

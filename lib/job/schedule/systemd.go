@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"hypkit/lib/base/statefile"
@@ -107,6 +108,16 @@ func (s systemd) installed(context.Context) (place, definition string, err error
 // %specifiers and $variables.
 func (systemd) escape(text string) string {
 	return strings.NewReplacer(`\`, `\\`, `"`, `\"`, `%`, `%%`, `$`, `$$`).Replace(text)
+}
+
+func (s systemd) spellState(state statefile.Dir) string { return s.escape(arguments(state) + ";") }
+
+// isStopped is false if the user's manager can't be asked.
+func (systemd) isStopped(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	state, _ := call(ctx, "", "systemctl", "--user", "is-active", timerName) // it fails for any state but active
+	return slices.Contains([]string{"inactive", "failed"}, strings.TrimSpace(state))
 }
 
 func (s systemd) planOn(_ context.Context, job Job) (Plan, error) {

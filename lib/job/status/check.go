@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hypkit/lib/agents/clients"
+	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
 	"hypkit/lib/job/imports"
@@ -35,6 +36,16 @@ func (r *Report) check(snap *snapshot.Snapshot, imported []imports.Status, stale
 	for _, client := range imported {
 		for _, problem := range client.Problems() {
 			r.problem("%s: %s", client.ID, problem)
+		}
+	}
+	if problem := r.Schedule.Problem(); problem != "" && !r.Schedule.OtherState {
+		r.problem("%s", problem)
+	}
+	unread := imports.UnreadSince(snap.State)
+	for _, client := range sorted.Keys(unread) {
+		if time.Since(unread[client]) > staleAfter {
+			r.problem("%s: transcripts have lain unread since %s, and agents delete old ones. Run `hyp-import`, and "+
+				"check `hyp-policy schedule`.", client, unread[client].Local().Format(time.DateTime))
 		}
 	}
 	if since := snap.Listing.SpoolSince; !since.IsZero() && time.Since(since) > staleAfter {

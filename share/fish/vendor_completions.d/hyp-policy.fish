@@ -112,7 +112,7 @@ complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy dest remove'" -l quiet -d
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy dest remove'" -l state -r -f -a '(__fish_complete_directories)' -d 'the state directory DIR; else $HYP_HOME/hypaware, else ~/.hyp/hypaware'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy dest remove'" -l version -d 'print the version'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy dest remove'" -l help -d 'print usage and examples'
-complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy schedule 0'" -f -a 'on off'
+complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy schedule 0'" -f -a 'on off run'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy schedule'" -l dry-run -d 'show what would happen, and change nothing'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy schedule'" -l json -d 'print one JSON document, also on failure'
 complete -c hyp-policy -n "__hyp_policy_at 'hyp-policy schedule'" -l min-age -r -f -d 'have the job send only rows older than AGE; at first 1h'
