@@ -42,6 +42,7 @@ type modelRow struct {
 	captured  bool // in HypAware's table, and not in a segment
 	gone      bool // from the cache
 	mayBeGone bool // a prune was free to take it
+	cameAgain bool // after it was gone
 	arrivals  [2]int
 	mayRepeat [2]bool
 }

@@ -30,6 +30,9 @@ type fakeServer struct {
 	schemas  map[string]string
 	config   string
 	invite   string
+	// receipts are those that it has given and still knows, if it gives any, as hyp-central does.
+	receipts map[string]bool
+	given    int
 	// intercept may answer any request itself. Its post is nil unless the request is for ingest.
 	intercept func(w http.ResponseWriter, r *http.Request, p *post) (answered bool)
 }
@@ -62,6 +65,16 @@ func (s *fakeServer) locked(do func()) {
 func (s *fakeServer) has(id string) (stored bool) {
 	s.locked(func() { stored = s.stored[id] != nil })
 	return stored
+}
+
+// idsInOrder returns the id of each batch that was posted. Their own order differs from run to run.
+func (s *fakeServer) idsInOrder() (ids []string) {
+	s.locked(func() {
+		for _, p := range s.posts {
+			ids = append(ids, p.id)
+		}
+	})
+	return ids
 }
 
 func (s *fakeServer) store(p *post) {
@@ -137,9 +150,36 @@ func (s *fakeServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	intercept := s.intercept
 	s.mu.Unlock()
+	s.giveReceipt(w, r)
 	if intercept == nil || !intercept(w, r, p) {
 		s.route(w, r, body, p)
 	}
+}
+
+// giveReceipt gives one with every answer, and says if the one shown is unknown.
+func (s *fakeServer) giveReceipt(w http.ResponseWriter, r *http.Request) {
+	s.locked(func() {
+		if s.receipts == nil {
+			return
+		}
+		if shown := r.Header.Get("X-Hyp-Receipt"); shown != "" && !s.receipts[shown] {
+			w.Header().Set("X-Hyp-Restored", "true")
+		}
+		s.given++
+		receipt := fmt.Sprintf("%012d", s.given)
+		s.receipts[receipt] = true
+		w.Header().Set("X-Hyp-Receipt", receipt)
+	})
+}
+
+func (s *fakeServer) listMissing(w http.ResponseWriter, body []byte) {
+	missing := []string{}
+	for _, id := range gjson.GetBytes(body, "batch_ids").Array() {
+		if !s.has(id.Str) {
+			missing = append(missing, id.Str)
+		}
+	}
+	_ = json.NewEncoder(w).Encode(map[string]any{"missing": missing})
 }
 
 func (s *fakeServer) route(w http.ResponseWriter, r *http.Request, body []byte, p *post) {
@@ -159,6 +199,8 @@ func (s *fakeServer) route(w http.ResponseWriter, r *http.Request, body []byte, 
 		identity("e30." + jwt)
 	case r.URL.Path == "/v1/config" && config != "":
 		serveConfig(w, r, config)
+	case r.URL.Path == "/v1/batches/missing":
+		s.listMissing(w, body)
 	case r.Method == http.MethodPut:
 		s.locked(func() { s.schemas[strings.TrimPrefix(r.URL.Path, "/v1/datasets/")] = string(body) })
 	case p != nil && len(p.id) == 32 && r.ContentLength > 0:

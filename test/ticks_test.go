@@ -132,6 +132,7 @@ func (w *world) checkArrivals(t *rapid.T, destination int, mustHaveArrived func(
 func (w *world) cleanTick(t *rapid.T) {
 	code, said := w.tick(t, func(_ http.ResponseWriter, p *post) bool {
 		w.keep(p)
+		w.acked[p.id] = w.rowsOf(p.lines())
 		return false
 	}, "--retry")
 	want := fault.ExitOK
@@ -245,4 +246,26 @@ func (w *world) replay(t *rapid.T) {
 			t.Fatalf("a replay left out %+v", *row)
 		}
 	}
+}
+
+// restore has the server lose some of the batches that it acknowledged. The next tick must send again what
+// is still cached and owed of those, and nothing else twice.
+func (w *world) restore(t *rapid.T) {
+	w.cleanTick(t)
+	if !w.enrolled || w.reviewing {
+		return
+	}
+	for _, id := range w.server.idsInOrder() {
+		if w.acked[id] == nil || !rapid.Bool().Draw(t, "lost") {
+			continue
+		}
+		for _, row := range w.acked[id] {
+			row.arrivals[toOrg]--
+			row.mayBeGone = row.mayBeGone || row.cameAgain // under a number that the batch doesn't have
+		}
+		delete(w.acked, id)
+		w.server.locked(func() { delete(w.server.stored, id) })
+	}
+	w.server.locked(func() { clear(w.server.receipts) })
+	w.cleanTick(t)
 }

@@ -51,7 +51,7 @@ func TestModel(t *testing.T) {
 			"client": w.setClient, "hand edit": w.editByHand, "dir": w.setDir, "dir again": w.setDir, "session": w.setSession,
 			"disk": w.changeDisk, "config": w.setConfig, "leave or join": w.leaveOrJoin, "upkeep": w.upkeep,
 			"export": w.cleanTick, "faulty export": w.faultyTick, "replay": w.replay,
-			"export with a minimum age": w.patientTick, "recall": w.recall,
+			"export with a minimum age": w.patientTick, "recall": w.recall, "restore": w.restore,
 		})
 		w.endReview(t)
 		w.cleanTick(t)
@@ -75,9 +75,10 @@ type world struct {
 	enrolled, reviewing bool
 	orgManages          map[string]bool // as the server says, whether or not the machine has asked
 	orgList             []string
-	hasMinAge           bool            // in the tick that is running
-	offered, delivered  map[string]bool // sessions: ever, and as far as the present org's cursor knows
-	doubtful            [][]*modelRow   // batches that were stored and not acknowledged
+	acked               map[string][]*modelRow // the exports' batches that the present org's cursor has seen acknowledged, by id
+	hasMinAge           bool                   // in the tick that is running
+	offered, delivered  map[string]bool        // sessions: ever, and as far as the present org's cursor knows
+	doubtful            [][]*modelRow          // batches that were stored and not acknowledged
 
 	mu   sync.Mutex
 	leak error
@@ -88,10 +89,11 @@ func newWorld(t *rapid.T, server *fakeServer, home string) *world {
 		model: newModel(), home: home, state: home + "/state", lake: home + "/lake", server: server,
 		times: map[int]time.Time{}, byID: map[string]*modelRow{}, fields: map[*modelRow]fakehome.Row{},
 		objects: map[string]bool{}, orgManages: map[string]bool{},
-		offered: map[string]bool{}, delivered: map[string]bool{},
+		acked: map[string][]*modelRow{}, offered: map[string]bool{}, delivered: map[string]bool{},
 	}
 	check(t, os.RemoveAll(home))
 	server.reset()
+	server.locked(func() { server.receipts = map[string]bool{} })
 	for _, dir := range []string{"/elsewhere", "/a/x", "/a/b", "/c"} {
 		check(t, os.MkdirAll(home+dir, 0o700))
 	}
@@ -216,6 +218,7 @@ func (w *world) ingestAgain(t *rapid.T) {
 	row := rapid.SampledFrom(gone).Draw(t, "row")
 	if w.record(t, row) {
 		row.captured = false
+		row.cameAgain = true
 		row.mayBeGone = false
 		row.mayRepeat = [2]bool{true, true}
 	}
@@ -281,6 +284,7 @@ func (w *world) upkeep(t *rapid.T) {
 	case "lose cursors":
 		check(t, os.RemoveAll(w.state+"/hypkit/cursors"))
 		clear(w.delivered)
+		clear(w.acked)
 		for _, row := range w.rows {
 			row.mayRepeat = [2]bool{true, true}
 		}
@@ -436,6 +440,7 @@ func (w *world) join(t *rapid.T, org string, review bool) {
 	}
 	if w.org != org {
 		clear(w.delivered)
+		clear(w.acked)
 	}
 	w.org = org
 }

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"hypkit/lib/base/catalog"
+	"hypkit/lib/base/fault"
 	"hypkit/lib/base/statefile"
 )
 
@@ -142,6 +143,9 @@ func (l *Listing) addSpool(dir string) {
 	}
 }
 
+// IsOwn reports whether the partition of this name holds hypkit's own segments.
+func IsOwn(partition string) bool { return strings.HasPrefix(partition, "segments/") }
+
 // NamedSource returns X for a partition named source=X, and otherwise "".
 func (p *Partition) NamedSource() string {
 	for element := range strings.SplitSeq(p.Name, "/") {
@@ -154,6 +158,9 @@ func (p *Partition) NamedSource() string {
 
 // Failed names the partition in an error from reading it, unless a path there already does.
 func (p *Partition) Failed(err error) error {
+	if p.Own && !errors.Is(err, fs.ErrPermission) && strings.Contains(err.Error(), ".parquet") {
+		err = fault.WithHint(err, "`hyp-policy repair` sets a damaged segment aside, so that the other rows can leave.")
+	}
 	if strings.Contains(err.Error(), p.Dir) {
 		return err
 	}

@@ -1,12 +1,20 @@
 package main
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"hypkit/lib/base/catalog"
+	"hypkit/lib/base/statefile"
 )
 
 // ages are the ways in which a machine grows old. Each leaves it with nothing pending.
@@ -20,6 +28,7 @@ var ages = []struct {
 	{"3,000 symlinks", (*machine).seeManySymlinks},
 	{"1,000 set aside", (*machine).haveRowsRefused},
 	{"500,000 held rows", (*machine).holdManyRows},
+	{"100,000 busy ticks", (*machine).tickManyTimes},
 }
 
 // measureAged times ticks on a fresh machine, after each way of ageing, and after all of them.
@@ -188,4 +197,37 @@ func (m *machine) holdManyRows() {
 	m.ingest(1, func(int) string { return `"client_name":"claude","message_created_at":"2099-01-01T00:00:00Z"` })
 	m.run("policy", "client", "claude", "sync")
 	m.run("export")
+}
+
+// tickManyTimes leaves the record of 100,000 ticks that each sent a row, and of which one in ten began a
+// session. Running them would take an hour, so each real tick finds a thousand more in its cursor.
+func (m *machine) tickManyTimes() {
+	const realTicks, each, apart = 100, 1000, 5 * time.Minute
+	path := must(filepath.Glob(m.path("state/hypkit/cursors/*.json")))[0]
+	var batches bytes.Buffer
+	at := time.Now().Add(-realTicks * each * apart)
+	for range realTicks {
+		var cursor map[string]any
+		check(json.Unmarshal(must(os.ReadFile(path)), &cursor))
+		record := cursor["partitions"].(map[string]any)["segments/"+catalog.Messages].(map[string]any)
+		sent := statefile.NewRows()
+		check(sent.UnmarshalText([]byte(record["sent"].(string))))
+		var sessions []uint64
+		for i := range each {
+			at = at.Add(apart)
+			rows := statefile.Rows{Bitmap: roaring64.BitmapOf(uint64(at.UnixMicro()))}
+			sent.Or(rows.Bitmap)
+			check(json.NewEncoder(&batches).Encode(map[string]any{"id": fmt.Sprintf("%032x", at.Unix()), "rows": rows}))
+			if i%10 == 0 {
+				sessions = append(sessions, rand.Uint64())
+			}
+		}
+		record["sent"] = sent
+		cursor["sessions"] = map[string]any{"": statefile.NewHashes(sessions)}
+		check(os.WriteFile(path, must(json.Marshal(cursor)), 0o600))
+		m.ingest(1, m.inDir("work"))
+		m.run("export")
+	}
+	yesterday := time.Now().AddDate(0, 0, -1).Format(time.DateOnly)
+	check(os.WriteFile(strings.TrimSuffix(path, "json")+"batches/"+yesterday+".ndjson", batches.Bytes(), 0o600))
 }

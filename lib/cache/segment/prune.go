@@ -1,13 +1,14 @@
 package segment
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
-	"github.com/zeebo/xxh3"
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/statefile"
@@ -114,20 +115,21 @@ func (p *pruner) pruneDataset(ctx context.Context, partition *cache.Partition, p
 		}
 		faults = errors.Join(faults, err)
 	}
+	// Segments that go whole come first. They make the room in which the others are written again.
+	slices.SortStableFunc(plans, func(a, b prunePlan) int { return cmp.Compare(a.kept(), b.kept()) })
 	if partition.Dataset.Name == catalog.Messages && !p.DryRun {
-		if err := p.rememberPartIDs(ctx, plans); err != nil {
+		plans, err = p.rememberMakingRoom(ctx, plans)
+		if err != nil {
 			return errors.Join(faults, err)
 		}
 	}
 	for _, plan := range plans {
-		err := p.apply(ctx, plan)
-		if err == nil && p.Removed != nil {
-			p.Removed(partition.Dataset.Name, plan.old)
-		}
-		faults = errors.Join(faults, err)
+		faults = errors.Join(faults, p.apply(ctx, partition.Dataset.Name, plan))
 	}
 	return faults
 }
+
+func (p prunePlan) kept() int64 { return p.pending + p.recent }
 
 func (p *pruner) plan(ctx context.Context, segment cache.Segment, pending *roaring64.Bitmap) (prunePlan, error) {
 	plan := prunePlan{segment: segment, old: roaring64.New()}
@@ -148,7 +150,7 @@ func (p *pruner) plan(ctx context.Context, segment cache.Segment, pending *roari
 	return plan, err
 }
 
-func (p *pruner) apply(ctx context.Context, plan prunePlan) error {
+func (p *pruner) apply(ctx context.Context, dataset string, plan prunePlan) error {
 	if !p.DryRun && !plan.old.IsEmpty() {
 		if err := p.removeOld(ctx, plan); err != nil {
 			return err
@@ -157,68 +159,16 @@ func (p *pruner) apply(ctx context.Context, plan prunePlan) error {
 	p.result.Removed += int64(plan.old.GetCardinality())
 	p.result.Pending += plan.pending
 	p.result.Recent += plan.recent
+	if p.Removed != nil {
+		p.Removed(dataset, plan.old)
+	}
 	return nil
 }
 
 func (p *pruner) removeOld(ctx context.Context, plan prunePlan) error {
 	segments := []cache.Segment{plan.segment}
-	if plan.pending+plan.recent == 0 {
+	if plan.kept() == 0 {
 		return remove(segments)
 	}
 	return replace(ctx, p.space, segments, plan.old.Contains)
-}
-
-// prunedPath is the index of the part ids of all the messages that were ever pruned.
-func prunedPath(state statefile.Dir) string { return state.HypkitPath("pruned-part-ids") }
-
-// rememberPartIDs adds the rows that are about to go to the index of pruned ones. Their transcripts
-// may be read again, after a fork or a rewrite, and must not bring them back.
-func (p *pruner) rememberPartIDs(ctx context.Context, plans []prunePlan) error {
-	var shrinking []prunePlan
-	for _, plan := range plans {
-		if !plan.old.IsEmpty() {
-			shrinking = append(shrinking, plan)
-		}
-	}
-	if len(shrinking) == 0 {
-		return nil
-	}
-	built, err := buildIndex(p.space, func(add func(xxh3.Uint128)) error {
-		if err := p.listPruned(add); err != nil {
-			return err
-		}
-		return p.listOld(ctx, shrinking, add)
-	})
-	if err != nil {
-		return err
-	}
-	defer built.file.close()
-	if err := built.file.Sync(); err != nil {
-		return err
-	}
-	return built.file.publish(prunedPath(p.State))
-}
-
-func (p *pruner) listPruned(add func(xxh3.Uint128)) error {
-	earlier, err := openIndex(prunedPath(p.State))
-	if err != nil {
-		return nil // there is none, or none worth keeping
-	}
-	defer earlier.file.Close() //nolint:errcheck // only read
-	return earlier.each(add)
-}
-
-func (p *pruner) listOld(ctx context.Context, plans []prunePlan, add func(xxh3.Uint128)) error {
-	for _, plan := range plans {
-		err := p.reader.scan(ctx, plan.segment, []string{partIDColumn}, func(number uint64, values [][]byte) error {
-			if plan.old.Contains(number) {
-				add(xxh3.Hash128(values[0]))
-			}
-			return nil
-		})
-		if _, damaged := errors.AsType[unreadableError](err); err != nil && !damaged {
-			return err // a damaged segment doesn't stop the others from being pruned
-		}
-	}
-	return nil
 }

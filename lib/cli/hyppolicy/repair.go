@@ -39,7 +39,8 @@ func runRepair(ctx context.Context, env *cli.Env, _ []string) error {
 			w.Wrap("  ", done.Outcome)
 		}
 		if len(repairs) == 0 && err == nil {
-			w.Line("Policy, enrolment and cursors are whole; nothing was changed.")
+			w.Wrap("", "Policy, enrolment, the record of what was sent and hypkit's own segments are whole. "+
+				"Nothing was changed.")
 		}
 	}))
 }

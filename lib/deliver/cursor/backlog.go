@@ -72,6 +72,9 @@ func (c *Cursor) Backlog(
 	}
 	all, failed := seam.Classify(ctx, snap, query)
 	for _, rows := range all {
+		if err := c.ledger.Prepare(rows, snap.Index); err != nil {
+			return &Backlog{Disk: backlog.Disk}, err
+		}
 		c.ledger.Trim(rows)
 		part := c.divide(rows, isRetry[rows.Name], backlog)
 		if err := age.holdBack(ctx, part, c.ledger.Record(rows.Name)); err != nil {

@@ -5,7 +5,7 @@
 //
 //	c, err := cursor.Open(snap, destination)
 //	backlog, err := c.Backlog(ctx, snap, snap.Listing.Partitions, cursor.Options{}) // reads only what is new
-//	// send each part's Pending rows, recording them in c.Recorder(gateway)
+//	// send each part's Pending rows, recording them in c.Recorder()
 //	err = c.Finish(snap, backlog, true)
 //	err = c.Close(ctx)
 //
@@ -15,6 +15,7 @@ package cursor
 
 import (
 	"context"
+	"errors"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -42,19 +43,25 @@ func Open(snap *snapshot.Snapshot, destination enrol.Destination) (*Cursor, erro
 	if err != nil {
 		return nil, err
 	}
+	book.LogsBatches = destination.IsOrg()
 	return &Cursor{book, snap.State, destination, seam.PurposeOf(destination), !found}, nil
 }
 
 // IsNew reports whether no export has run to the destination.
 func (c *Cursor) IsNew() bool { return c.isNew }
 
-// Recorder returns where a shipment records its batches. gateway is as for `hyp-policy recall`.
-func (c *Cursor) Recorder(gateway string) ship.Recorder {
-	c.ledger.Gateway = gateway
-	return c.ledger
+// Recorder returns where a shipment records its batches.
+func (c *Cursor) Recorder() ship.Recorder { return c.ledger }
+
+// SentBatch is a batch that the org has acknowledged.
+type SentBatch = ledger.SentBatch
+
+// RecentBatches returns those of the last 90 days' exports, and counts the records that are damaged.
+func (c *Cursor) RecentBatches() (batches []SentBatch, damaged int, err error) {
+	return c.ledger.RecentBatches()
 }
 
-// Sent returns the rows of a partition that exports have delivered.
+// Sent returns the rows of a partition that exports have delivered, as far as Backlog or Prepare has read it.
 func (c *Cursor) Sent(partition string) *roaring64.Bitmap {
 	return c.ledger.Record(partition).Sent.Bitmap
 }
@@ -64,5 +71,6 @@ func (c *Cursor) MayHaveSent(session string) bool { return c.ledger.MayHaveSent(
 
 // Close logs what was sent, and saves the cursor. The caller holds the export lock.
 func (c *Cursor) Close(ctx context.Context) error {
-	return c.ledger.Close(ctx, c.state, journal.Export, c.destination)
+	archiveErr := c.ledger.Archive()
+	return errors.Join(archiveErr, c.ledger.Close(ctx, c.state, journal.Export, c.destination))
 }

@@ -20,7 +20,7 @@ func tick(t *testing.T, m *fixture.Machine, send bool) (pending []uint64) {
 	m.Check(err)
 	backlog, err := c.Backlog(t.Context(), snap, snap.Listing.Partitions, cursor.Options{})
 	m.Check(err)
-	recorder := c.Recorder("")
+	recorder := c.Recorder()
 	for _, part := range backlog.Parts {
 		pending = append(pending, part.Pending.ToArray()...)
 		m.Check(part.Encode(t.Context(), part.Pending, seam.Output{Serial: true, Batch: func(batch *seam.Batch) error {

@@ -14,9 +14,16 @@ import (
 
 // Repair restores the cursors. The caller holds the export lock.
 func Repair(state statefile.Dir, report *statefile.Repairs) error {
-	const lost = "The destination will be sent every eligible row again, and a blob store will then hold some twice. " +
-		"Held-back history stays held back."
-	return statefile.RestoreAll[ledger.File](report, state.CursorsDir(), lost)
+	const lost = "The destination will be sent every eligible row again, and a directory or S3 will then hold some " +
+		"twice. Held-back history stays held back."
+	if err := statefile.RestoreAll[ledger.File](report, state.CursorsDir(), lost); err != nil {
+		return err
+	}
+	paths, err := statefile.SavedFiles(state.CursorsDir())
+	for _, path := range paths {
+		err = errors.Join(err, ledger.RepairArchive(path, lost, report))
+	}
+	return err
 }
 
 // RepairWatermarks replaces those of HypAware's watermarks that are damaged. The caller holds the export lock.

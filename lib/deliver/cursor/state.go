@@ -28,7 +28,7 @@ const (
 
 // Prepare makes the cursor agree, in memory, with a classification that States will be asked about.
 func (c *Cursor) Prepare(rows *seam.Classification, index *sessions.Index) error {
-	return c.ledger.Renumber(rows.Name, index)
+	return c.ledger.Prepare(rows, index)
 }
 
 // States divides a group's rows by their state, as the next tick would find them. replayed holds the

@@ -1,12 +1,11 @@
 // Package replaylog records the rows that replays have sent to the org.
 //
 // It serves previews and status, and lets a replay that failed go on where it stopped. It keeps no
-// row from a later replay: once one has finished, running it again sends everything again, which is
-// how a server that was restored from a backup gets its rows back.
+// row from a later replay: once one has finished, running it again sends everything again.
 //
 //	log, err := replaylog.Open(snap, destination)
 //	rows.AndNot(log.Unfinished(partition)) // sent by an attempt that then failed
-//	// send the rows, recording them in log.Recorder(gateway)
+//	// send the rows, recording them in log.Recorder()
 //	log.Finished(partition, rows)
 //	err = log.Close(ctx, withheld)
 package replaylog
@@ -43,6 +42,7 @@ func dir(state statefile.Dir) string { return state.HypkitPath("replays") }
 func Open(snap *snapshot.Snapshot, destination enrol.Destination) (*Log, error) {
 	key := snap.Key(destination)
 	book, _, err := ledger.Open(filepath.Join(dir(snap.State), key+".json"))
+	book.LogsBatches = true
 	log := &Log{ledger: book, state: snap.State, destination: destination}
 	if err != nil {
 		return log, err
@@ -79,7 +79,7 @@ func (l *Log) record(partition string) *ledger.Record {
 // Prepare makes the record agree with a classification, before it is asked about those rows.
 func (l *Log) Prepare(rows *seam.Classification, index *sessions.Index) error {
 	l.record(rows.Name)
-	err := l.ledger.Renumber(rows.Name, index)
+	err := l.ledger.Prepare(rows, index)
 	l.ledger.Trim(rows)
 	return err
 }
@@ -97,10 +97,12 @@ func (l *Log) Finished(partition string, rows *roaring64.Bitmap) {
 	l.Unfinished(partition).AndNot(rows)
 }
 
-// Recorder returns where a shipment records its batches. gateway is as for `hyp-policy recall`.
-func (l *Log) Recorder(gateway string) ship.Recorder {
-	l.ledger.Gateway = gateway
-	return l.ledger
+// Recorder returns where a shipment records its batches.
+func (l *Log) Recorder() ship.Recorder { return l.ledger }
+
+// RecentBatches returns those of the last 90 days' replays, and counts the records that are damaged.
+func (l *Log) RecentBatches() (batches []ledger.SentBatch, damaged int, err error) {
+	return l.ledger.RecentBatches()
 }
 
 // MayHaveSent reports whether a replay may have sent any row of the session.

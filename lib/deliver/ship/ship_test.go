@@ -57,7 +57,7 @@ func run(t *testing.T, m *fixture.Machine, answer answer) (attempts string, resu
 	}
 	part := backlog.Parts[0]
 	result, err = ship.Ship(t.Context(), ship.Request{
-		Jobs: []ship.Job{{From: part.Classification, Rows: part.Pending}}, Send: send, Recorder: c.Recorder(""),
+		Jobs: []ship.Job{{From: part.Classification, Rows: part.Pending}}, Send: send, Recorder: c.Recorder(),
 		Health: health.Read(m.State, "test"), Stale: snap.Stale, Progress: func(_, _ int64) {},
 	})
 	return strings.Join(batches, " "), result, err

@@ -9,6 +9,7 @@ import (
 	"hypkit/lib/base/fault"
 	"hypkit/lib/deliver/cursor"
 	"hypkit/lib/deliver/ship"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/enrol"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/seam"
@@ -61,7 +62,11 @@ func (t *tick) drain(ctx context.Context, link *ship.Link, part *Part) error {
 		if err := t.maySendTo(link); err != nil {
 			return err
 		}
-		return t.pass(ctx, link, c, part)
+		restoreErr := t.makeGoodRestore(ctx, link, c, part)
+		if snapshot.NeedsRestart(restoreErr) {
+			return restoreErr
+		}
+		return errors.Join(restoreErr, t.pass(ctx, link, c, part))
 	})
 	return errors.Join(err, c.Close(ctx))
 }
@@ -82,7 +87,7 @@ func (t *tick) pass(ctx context.Context, link *ship.Link, c *cursor.Cursor, part
 	if snapshot.NeedsRestart(unreadable) || ctx.Err() != nil {
 		return unreadable
 	}
-	if err := t.saveFinds(ctx, backlog); err != nil {
+	if err := t.saveFinds(ctx, backlog.Disk); err != nil {
 		return err
 	}
 	result, unsent := t.send(ctx, link, c, backlog)
@@ -100,8 +105,8 @@ func (t *tick) pass(ctx context.Context, link *ship.Link, c *cursor.Cursor, part
 }
 
 // saveFinds comes before any row is passed over for a mark that was found just now.
-func (t *tick) saveFinds(ctx context.Context, backlog *cursor.Backlog) (err error) {
-	t.snap, err = snapshot.SaveFinds(ctx, t.snap, backlog.Disk)
+func (t *tick) saveFinds(ctx context.Context, disk *dirs.Resolver) (err error) {
+	t.snap, err = snapshot.SaveFinds(ctx, t.snap, disk)
 	return err
 }
 
@@ -122,12 +127,8 @@ func (t *tick) send(ctx context.Context, link *ship.Link, c *cursor.Cursor, back
 	if awaitsConfig(t.snap.Machine, link.Destination) {
 		return ship.Result{}, t.refresh.AwaitsConfig()
 	}
-	var gateway string
-	if link.IsOrg() {
-		gateway = t.org.Client.Identity().Gateway()
-	}
 	return ship.Ship(ctx, ship.Request{
-		Jobs: jobs, Send: link.Sink.Send, Recorder: c.Recorder(gateway), Health: link.Health,
+		Jobs: jobs, Send: link.Sink.Send, Recorder: c.Recorder(), Health: link.Health,
 		ReplacesBatches: !link.IsOrg(), WritesParquet: link.Format == enrol.Parquet, Stale: t.snap.Stale,
 		Progress: func(sent, of int64) { t.Progress(link.Name, sent, of) },
 	})

@@ -33,7 +33,8 @@ type Part struct {
 	journal.Totals
 	WithheldBy seam.Reasons       `json:"withheld_by"`
 	Pending    int64              `json:"pending"`    // after the tick
-	TooNew     int64              `json:"too_new"`    // of those, left by --min-age
+	Resent     int64              `json:"resent"`     // of the rows, those that a restored server had lost
+	TooNew     int64              `json:"too_new"`    // of the pending ones, those left by --min-age
 	Unnumbered int64              `json:"unnumbered"` // rows found that only a replay can send
 	Passed     int64              `json:"passed_by_hypaware"`
 	Projects   []seam.ProjectRows `json:"projects,omitempty"` // of a plan

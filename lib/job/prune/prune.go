@@ -3,7 +3,9 @@ package prune
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"syscall"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -12,6 +14,7 @@ import (
 	"hypkit/lib/deliver/cursor"
 	"hypkit/lib/deliver/replaylog"
 	"hypkit/lib/privacy/enrol"
+	"hypkit/lib/privacy/sessions"
 	"hypkit/lib/privacy/snapshot"
 )
 
@@ -25,11 +28,7 @@ type Result struct {
 func Run(ctx context.Context, request segment.PruneRequest, notify snapshot.Notify) (result Result, err error) {
 	d := deliveries{pending: map[string]*roaring64.Bitmap{}, sent: map[string]*roaring64.Bitmap{}}
 	request.Pending = func(ctx context.Context) (map[string]*roaring64.Bitmap, error) {
-		mode := snapshot.Writing // so that the index has seen every row before it goes
-		if request.DryRun {
-			mode = snapshot.Counting
-		}
-		snap, err := snapshot.Open(ctx, request.State, mode, notify)
+		snap, err := open(ctx, request, notify)
 		if err != nil {
 			return nil, err
 		}
@@ -40,6 +39,29 @@ func Run(ctx context.Context, request segment.PruneRequest, notify snapshot.Noti
 	}
 	result.PruneResult, err = segment.Prune(ctx, request)
 	return result, err
+}
+
+// open reads the policy as a writing command, so that the index has seen every row before it goes. On a
+// full disk it gets by without writing, if the stored index has already seen them.
+func open(ctx context.Context, request segment.PruneRequest, notify snapshot.Notify) (*snapshot.Snapshot, error) {
+	if request.DryRun {
+		return snapshot.Open(ctx, request.State, snapshot.Counting, notify)
+	}
+	snap, writeErr := snapshot.Open(ctx, request.State, snapshot.Writing, notify)
+	if !errors.Is(writeErr, syscall.ENOSPC) {
+		return snap, writeErr
+	}
+	snap, err := snapshot.Open(ctx, request.State, snapshot.Counting, notify)
+	stored, _, storedErr := sessions.Open(request.State)
+	if err != nil || storedErr != nil {
+		return nil, writeErr
+	}
+	for _, partition := range snap.Listing.Partitions {
+		if _, err := stored.Open(partition); err != nil && partition.Own {
+			return nil, writeErr
+		}
+	}
+	return snap, nil
 }
 
 // deliveries holds, by dataset, the rows that any destination awaits and those that any has had.

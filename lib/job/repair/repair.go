@@ -5,6 +5,7 @@ package repair
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"hypkit/lib/base/journal"
 	"hypkit/lib/base/statefile"
@@ -25,6 +26,7 @@ func Run(ctx context.Context, state statefile.Dir, notify snapshot.Notify) (stat
 	err := errors.Join(
 		state.WithLock(ctx, statefile.ExportLock, func() error { return cursor.Repair(state, &report) }),
 		state.WithLock(ctx, statefile.ReplayLock, func() error { return replaylog.Repair(state, &report) }),
+		state.WithLock(ctx, statefile.IngestLock, func() error { return repairSegments(ctx, state, &report) }),
 		state.WithLock(ctx, statefile.ImportLock, func() error { return imports.Repair(state, &report) }),
 	)
 	policyErr := state.WithLock(ctx, statefile.PolicyLock, func() error { return repairPolicy(ctx, state, &report) })
@@ -68,5 +70,11 @@ func Preview(ctx context.Context, state statefile.Dir) error {
 	snap := snapshot.Inspect(ctx, state, snapshot.Counting)
 	_, err := account.Take(ctx, snap, nil)
 	_, identityErr := snap.Machine.Identity()
-	return errors.Join(snap.Damage, seam.Verify(snap), identityErr, err)
+	damaged, segmentsErr := findDamagedSegments(ctx, state)
+	for _, segment := range damaged {
+		if err == nil || !strings.Contains(err.Error(), segment.path) {
+			err = errors.Join(err, segment.cause)
+		}
+	}
+	return errors.Join(snap.Damage, seam.Verify(snap), identityErr, err, segmentsErr)
 }

@@ -65,7 +65,7 @@ func (r *Replay) preview(ctx context.Context, out io.Writer) error {
 		r.Report.AlreadySent += int64(wanted.GetCardinality() - agreed.GetCardinality())
 		r.Report.ReplayedBefore += int64(agreed.AndCardinality(log.Delivered(rows.Name)))
 		r.countLeftOut(rows)
-		hasLeft := roaring64.Or(exported(rows.Name), log.Delivered(rows.Name))
+		hasLeft := roaring64.Or(exported(rows), log.Delivered(rows.Name))
 		countBySession(neverSent, rows, roaring64.AndNot(agreed, hasLeft))
 		projects.Add(rows, agreed)
 	}

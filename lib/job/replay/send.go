@@ -97,7 +97,7 @@ func (r *Replay) pass(ctx context.Context, log *replaylog.Log, refresh ship.Refr
 		jobs = append(jobs, ship.Job{From: rows, Rows: left})
 	}
 	result, err := ship.Ship(ctx, ship.Request{
-		Jobs: jobs, Send: r.replayer.Replay, Recorder: log.Recorder(r.link.Client.Identity().Gateway()),
+		Jobs: jobs, Send: r.replayer.Replay, Recorder: log.Recorder(),
 		Health: r.link.Health, Stale: snap.Stale, Progress: r.Progress,
 	})
 	if snapshot.NeedsRestart(err) {

@@ -49,6 +49,9 @@ type Classification struct {
 	masking func() (*masking, error)
 }
 
+// Purpose returns where its rows may go.
+func (c *Classification) Purpose() Purpose { return c.purpose }
+
 // HasLargeFiles reports whether encoding its rows takes more memory than usual.
 func (c *Classification) HasLargeFiles() bool {
 	return slices.ContainsFunc(c.files, (*cache.File).IsLarge)

@@ -101,6 +101,9 @@ func (x *Index) takeIn(found *findings, resolver *dirs.Resolver, now time.Time) 
 	x.recordNumbers(found.table.Name, found.numbered, found.numbers)
 
 	record := x.record(found.table.Name)
+	if err := x.recordIdentities(record, found.identified); err != nil {
+		return err
+	}
 	units := statefile.NewHashes(found.table.Units)
 	if !slices.Equal(units, record.Units) {
 		x.file.IndexedAt = now.UnixMicro()
@@ -108,6 +111,7 @@ func (x *Index) takeIn(found *findings, resolver *dirs.Resolver, now time.Time) 
 	}
 	x.changed = x.changed || record.Stamp != found.table.Stamp() || record.UnreadSince != 0
 	record.Units = units
+	record.recordRows(found.rows)
 	record.Stamp = found.table.Stamp()
 	record.UnreadSince = 0
 	return nil

@@ -35,21 +35,22 @@ import (
 
 // The kinds of fact. A kind takes the top four bits of a key, and a hash the rest.
 const (
-	placeOfSession     uint64 = iota + 1 // session -> a place
-	originOfPlace                        // session and place -> the origin of the checkout there
-	linkedSession                        // session -> another
-	holderOfMessage                      // message -> the first session that held it
-	knownDirectory                       // cwd -> itself
-	firstSeenOfRow                       // row identity -> time
-	sensitiveRow                         // tool call, or other row -> why it is masked
-	sensitiveMessage                     // message that holds such a row -> the same
-	fingerprintsOfRows                   // partition and 256 numbers -> the fingerprint of each
-	goneWorktree                         // place whose repository has been searched for -> nothing
-	detailOfSession                      // session -> a detail
-	existingDirectory                    // cwd that has been seen to exist -> nothing
-	dirsOfCall                           // tool call -> where it ran, if that is not its cwd
-	secretOfSession                      // session -> a secret's fingerprint
-	turnOfSession                        // session -> a turn
+	numbersOfMessage   uint64 = iota // identity -> a number that it has had; and a repeated one's number -> its identity
+	placeOfSession                   // session -> a place
+	originOfPlace                    // session and place -> the origin of the checkout there
+	linkedSession                    // session -> another
+	holderOfMessage                  // message -> the first session that held it
+	knownDirectory                   // cwd -> itself
+	firstSeenOfRow                   // row identity -> time
+	sensitiveRow                     // tool call, or other row -> why it is masked
+	sensitiveMessage                 // message that holds such a row -> the same
+	fingerprintsOfRows               // partition and 256 numbers -> the fingerprint of each
+	goneWorktree                     // place whose repository has been searched for -> nothing
+	detailOfSession                  // session -> a detail
+	existingDirectory                // cwd that has been seen to exist -> nothing
+	dirsOfCall                       // tool call -> where it ran, if that is not its cwd
+	secretOfSession                  // session -> a secret's fingerprint
+	turnOfSession                    // session -> a turn
 )
 
 func factKey(kind, hash uint64) uint64 { return kind<<60 | hash>>4 }
@@ -99,8 +100,10 @@ type indexFile struct {
 }
 
 type partitionRecord struct {
-	Units statefile.Hashes `json:"units"` // that have been read
-	Stamp string           `json:"stamp,omitempty"`
+	Units   statefile.Hashes `json:"units"` // that have been read
+	Stamp   string           `json:"stamp,omitempty"`
+	Rows    map[uint64]int64 `json:"rows,omitempty"`    // of each of hypkit's own segments
+	Repeats *statefile.Rows  `json:"repeats,omitempty"` // that have been in the cache under another number
 	// Rebuilds has, for each time that the partition reused numbers, those that kept their meaning.
 	Rebuilds []statefile.Rows `json:"rebuilds,omitempty"`
 	// UnreadSince is the time of a cutoff at which the partition couldn't be read. Whatever is then

@@ -123,8 +123,13 @@ func (x *Index) Contradicts(partition string, fingerprints map[uint64]uint64) (b
 
 // UnchangedNumbers returns those of a partition's numbers that mean the same rows as they did to an earlier index.
 func (x *Index) UnchangedNumbers(partition string, earlier *Index, numbers *roaring64.Bitmap) *roaring64.Bitmap {
+	return x.UnchangedSince(partition, len(earlier.Rebuilds(partition)), numbers)
+}
+
+// UnchangedSince is UnchangedNumbers for the time at which the partition had been rebuilt that often.
+func (x *Index) UnchangedSince(partition string, count int, numbers *roaring64.Bitmap) *roaring64.Bitmap {
 	rebuilds := x.Rebuilds(partition)
-	for _, unchanged := range rebuilds[min(len(earlier.Rebuilds(partition)), len(rebuilds)):] {
+	for _, unchanged := range rebuilds[min(count, len(rebuilds)):] {
 		numbers = roaring64.And(numbers, unchanged.Bitmap)
 	}
 	return numbers

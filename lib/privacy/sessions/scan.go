@@ -9,6 +9,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"hypkit/lib/base/catalog"
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/touch"
@@ -17,13 +18,15 @@ import (
 
 // findings is what a scan learns from rows. Nothing of it is kept unless the whole scan succeeds.
 type findings struct {
-	table     *cache.Table
-	notes     Notes
-	clients   map[string]bool
-	firstSeen []FirstSeen
-	masks     maskNotes
-	numbered  []numberedRow // of HypAware's tables
-	numbers   comparison
+	table      *cache.Table
+	notes      Notes
+	clients    map[string]bool
+	firstSeen  []FirstSeen
+	masks      maskNotes
+	numbered   []numberedRow // of HypAware's tables
+	numbers    comparison
+	identified []identifiedRow  // of hypkit's own messages
+	rows       map[uint64]int64 // by unit, for its own segments
 }
 
 // rowReader fills one worker's findings.
@@ -51,7 +54,7 @@ func (x *Index) scanRows(
 	readers := make([]rowReader, cache.WorkersFor(files))
 	for i := range readers {
 		readers[i].seenAt = cmp.Or(unreadSince, options.Now.UnixMicro())
-		readers[i].findings = findings{table: table, clients: map[string]bool{}}
+		readers[i].findings = findings{table: table, clients: map[string]bool{}, rows: map[uint64]int64{}}
 		if !options.SkipCalls {
 			readers[i].masking = newMaskReader(&readers[i].masks, redact.Key(x.file.Key))
 		}
@@ -73,6 +76,10 @@ func (f *findings) merge(other *findings) {
 	f.firstSeen = append(f.firstSeen, other.firstSeen...)
 	f.masks.merge(&other.masks)
 	f.numbered = append(f.numbered, other.numbered...)
+	f.identified = append(f.identified, other.identified...)
+	for unit, rows := range other.rows {
+		f.rows[unit] += rows
+	}
 }
 
 func (r *rowReader) read(row *cache.Row) {
@@ -90,6 +97,12 @@ func (r *rowReader) read(row *cache.Row) {
 	r.readContent(row)
 	if !r.table.Own && row.Key < cache.Unnumbered {
 		r.numbered = append(r.numbered, numberedRow{row.Key, uint32(row.Fingerprint())})
+	}
+	if r.table.Own {
+		r.rows[row.Group.File.Unit]++
+	}
+	if r.table.Own && r.table.Dataset.Name == catalog.Messages {
+		r.identified = append(r.identified, identifiedRow{xxh3.Hash(row.PartID()), row.Key})
 	}
 }
 

@@ -18,10 +18,12 @@ import (
 	"encoding/json"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/google/uuid"
 
+	"hypkit/lib/base/facts"
 	"hypkit/lib/base/journal"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/privacy/enrol"
@@ -29,15 +31,16 @@ import (
 	"hypkit/lib/privacy/seam"
 )
 
-const version = 2
+const version = 3
 
 // File is a ledger's stored form.
 type File struct {
 	statefile.Version
 	Partitions map[string]*Record `json:"partitions"`
-	// Sessions holds the sessions of which any row may have left, by the gateway that sent it, or by ""
-	// where that isn't known. It outlasts the rows, for `hyp-policy recall`.
-	Sessions map[string]statefile.Hashes `json:"sessions,omitempty"`
+	// Sessions holds the sessions of which any row may have left, under any key. It outlasts the rows, for
+	// `hyp-policy recall`.
+	Sessions   map[string]statefile.Hashes `json:"sessions,omitempty"`
+	HasArchive bool                        `json:"has_archive,omitempty"`
 	// Unlogged counts what has happened since the last log entry, which a killed run never wrote.
 	Unlogged journal.Totals `json:"unlogged,omitzero"`
 }
@@ -59,12 +62,15 @@ func (f *File) Validate() error {
 // for use only while no batch is being sent.
 type Ledger struct {
 	File
-	// Gateway is the id under which batches now go to the org, if that is known.
-	Gateway string
+	// LogsBatches is set for the org, which may ask for its batches again.
+	LogsBatches bool
 
 	path    string
-	mu      sync.Mutex // guards File and changes
-	changes int
+	archive *facts.Store // nil until needed
+
+	mu       sync.Mutex // guards File, and the fields below
+	changes  int
+	unlisted []SentBatch // acknowledged, and not yet in the log of batches
 
 	writing sync.Mutex // guards the file, and the fields below
 	written int        // the changes that are on disk
@@ -79,6 +85,9 @@ func Open(path string) (l *Ledger, found bool, err error) {
 	if !found || err != nil {
 		l.File = File{Partitions: map[string]*Record{}}
 	} else {
+		for _, record := range l.Partitions {
+			record.fetchedSent, record.fetchedWithheld = roaring64.New(), roaring64.New()
+		}
 		l.saved, err = json.Marshal(&l.File)
 	}
 	l.Version.Version = version
@@ -116,15 +125,15 @@ func (l *Ledger) Begin(partition string, batch *seam.Batch) (id string, err erro
 	}
 	l.Change(partition, func(r *Record) {
 		r.InFlight[id] = statefile.Rows{Bitmap: rows}
-		l.addSessions(l.Gateway, sessions)
+		l.addSessions(sessions)
 	})
 	return id, l.Sync()
 }
 
-func (l *Ledger) addSessions(gateway string, sessions []string) {
+func (l *Ledger) addSessions(sessions []string) {
 	var added []uint64
 	for _, session := range sessions {
-		if key := uint64(policy.KeyOf(session)); session != "" && !l.Sessions[gateway].Contains(key) {
+		if key := uint64(policy.KeyOf(session)); session != "" && !l.Sessions[""].Contains(key) {
 			added = append(added, key)
 		}
 	}
@@ -134,7 +143,7 @@ func (l *Ledger) addSessions(gateway string, sessions []string) {
 	if l.Sessions == nil {
 		l.Sessions = map[string]statefile.Hashes{}
 	}
-	l.Sessions[gateway] = statefile.NewHashes(l.Sessions[gateway], added)
+	l.Sessions[""] = statefile.NewHashes(l.Sessions[""], added)
 }
 
 // MayHaveSent reports whether any row of the session may have left.
@@ -144,7 +153,7 @@ func (l *Ledger) MayHaveSent(session string) bool {
 			return true
 		}
 	}
-	return false
+	return l.archiveMayHave(uint64(policy.KeyOf(session)))
 }
 
 // Ack records that a batch was acknowledged.
@@ -158,6 +167,9 @@ func (l *Ledger) Ack(partition, id string, batch *seam.Batch) {
 			r.Unfinished.Or(rows)
 		}
 		l.Unlogged.Add(totals)
+		if l.LogsBatches {
+			l.unlisted = append(l.unlisted, SentBatch{id, time.Now().UTC(), partition, r.Rebuilds, statefile.Rows{Bitmap: rows}})
+		}
 	})
 }
 
@@ -208,11 +220,24 @@ func (l *Ledger) Sync() error {
 	return nil
 }
 
+// encode returns the ledger as it is to be written, once it has logged the batches that this counts as sent.
 func (l *Ledger) encode() (data []byte, changes int, err error) {
 	l.mu.Lock()
+	file := l.File
+	file.Partitions = map[string]*Record{}
+	for partition, record := range l.Partitions {
+		file.Partitions[partition] = record.asStored()
+	}
+	data, err = json.Marshal(&file)
+	changes, batches := l.changes, l.unlisted
+	l.mu.Unlock()
+	if err := errors.Join(err, l.logBatches(batches)); err != nil {
+		return nil, 0, err
+	}
+	l.mu.Lock()
 	defer l.mu.Unlock()
-	data, err = json.Marshal(&l.File)
-	return data, l.changes, err
+	l.unlisted = l.unlisted[len(batches):]
+	return data, changes, nil
 }
 
 // Save writes the whole ledger and its backup, if anything has changed.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -27,11 +28,14 @@ type Record struct {
 	Done              statefile.Hashes `json:"done,omitempty"`               // units that have no pending row
 	Stamp             string           `json:"stamp,omitempty"`              // when all the units were done
 	TriedAt           int64            `json:"set_aside_tried_at,omitempty"` // in seconds
+	ArchivedUpTo      uint64           `json:"archived_up_to,omitempty"`     // the highest number in the archive
 	// Young has the units whose only pending rows are waiting to come of age.
 	Young map[uint64]YoungRows `json:"young,omitempty"`
 
 	// Unfinished has the rows sent by replays that then failed, which a rerun skips. It is nil in a cursor.
 	Unfinished *statefile.Rows `json:"unfinished,omitempty"`
+
+	fetchedSent, fetchedWithheld *roaring64.Bitmap // the parts of those sets that the archive has
 }
 
 // YoungRows describes the rows of one unit that --min-age has left pending.
@@ -44,8 +48,18 @@ type YoungRows struct {
 func newRecord() *Record {
 	return &Record{
 		Sent: statefile.NewRows(), SetAside: statefile.NewRows(), CountedAsWithheld: statefile.NewRows(),
-		InFlight: map[string]statefile.Rows{},
+		InFlight: map[string]statefile.Rows{}, fetchedSent: roaring64.New(), fetchedWithheld: roaring64.New(),
 	}
+}
+
+// asStored returns the record less what the archive has.
+func (r *Record) asStored() *Record {
+	stored := *r
+	stored.Sent.Bitmap = roaring64.AndNot(r.Sent.Bitmap, r.fetchedSent)
+	stored.CountedAsWithheld.Bitmap = roaring64.AndNot(r.CountedAsWithheld.Bitmap, r.fetchedWithheld)
+	stored.Sent.RunOptimize()
+	stored.CountedAsWithheld.RunOptimize()
+	return &stored
 }
 
 // sets returns every set of rows in the record.
@@ -99,6 +113,29 @@ func (l *Ledger) Renumber(partition string, index *sessions.Index) error {
 	return err
 }
 
+// Prepare makes a record ready to be asked about the rows of a classification. A row that was sent under
+// an earlier number counts as sent.
+func (l *Ledger) Prepare(rows *seam.Classification, index *sessions.Index) error {
+	if err := l.Renumber(rows.Name, index); err != nil || rows.All.IsEmpty() {
+		return err
+	}
+	former, err := index.FormerNumbers(rows.Name, rows.All)
+	lowest := rows.All.Minimum()
+	for _, numbers := range former {
+		lowest = slices.Min(append(numbers, lowest))
+	}
+	if err := errors.Join(err, l.fetch(rows.Name, lowest)); err != nil {
+		return err
+	}
+	sent := l.Record(rows.Name).Sent
+	for number, numbers := range former {
+		if slices.ContainsFunc(numbers, sent.Contains) {
+			sent.Add(number)
+		}
+	}
+	return nil
+}
+
 // Trim forgets rows that have aged out, so that the sets don't grow with the machine's age. It needs a
 // classification of the whole partition, and otherwise does nothing.
 func (l *Ledger) Trim(rows *seam.Classification) {
@@ -129,5 +166,5 @@ func (l *Ledger) finishUpgrade(r *Record, rows *seam.Classification) {
 			sent = append(sent, group.Session)
 		}
 	}
-	l.addSessions("", sent)
+	l.addSessions(sent)
 }
