@@ -5,8 +5,8 @@
 package claude
 
 import (
+	"bufio"
 	"bytes"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +14,8 @@ import (
 	"hypkit/lib/agents"
 	"hypkit/lib/agents/lines"
 	"hypkit/lib/base/catalog"
+	"hypkit/lib/format/jsonscan"
+	"hypkit/lib/format/rowfile"
 )
 
 var folders = agents.Folders{Dir: ".claude", Variable: "CLAUDE_CONFIG_DIR", Inside: []string{"projects"}}
@@ -81,22 +83,19 @@ func desktopEntrypointOfParent(path, session string) string {
 	return entrypoint
 }
 
-// firstEntrypoint returns the first entrypoint near a file's start.
+// firstEntrypoint returns the entrypoint of the first line that gives a version, if that is among the first few.
 func firstEntrypoint(path string) string {
 	file, err := os.Open(path)
 	if err != nil {
 		return ""
 	}
 	defer file.Close() //nolint:errcheck // only read
-	var start bytes.Buffer
-	for size := int64(4 << 10); size <= 256<<10; size *= 4 {
-		_, err := io.CopyN(&start, file, size-int64(start.Len()))
-		_, rest, _ := bytes.Cut(start.Bytes(), []byte(`"entrypoint":`))
-		if fields := bytes.SplitN(rest, []byte(`"`), 3); len(fields) == 3 {
-			return string(fields[1])
-		}
-		if err != nil {
-			break
+	start := bufio.NewScanner(file)
+	start.Buffer(nil, rowfile.MaxRowBytes)
+	for n := 0; n < 64 && start.Scan(); n++ {
+		record := jsonscan.Value(bytes.TrimPrefix(start.Bytes(), []byte("\uFEFF")))
+		if entrypoint := record.Get("entrypoint"); entrypoint != nil || record.Get("version") != nil {
+			return entrypoint.Text()
 		}
 	}
 	return ""

@@ -26,6 +26,8 @@ type part struct {
 }
 
 func (l *line) parse(record []byte) bool {
+	clear(l.parts) // which would keep a long line in memory
+	clear(l.progress)
 	*l = line{parts: l.parts[:0], progress: l.progress[:0]}
 	s := lines.Object(record)
 	if s == nil {

@@ -183,6 +183,14 @@ func (r *file) grow() bool {
 	return true
 }
 
+// shrink goes back to the usual buffer, if what is unread fits.
+func (r *file) shrink() {
+	if len(r.unread) <= len(r.room) {
+		r.buffer = r.room
+		r.unread = r.room[:copy(r.room, r.unread)]
+	}
+}
+
 // measureLine returns a size that holds the line in the buffer, or one above maxLine.
 func (r *file) measureLine() int {
 	ahead := make([]byte, 32<<10)

@@ -143,6 +143,10 @@ func (r *reading) readLine(l line, start position) {
 		r.reader.Apply()
 	}
 	r.count(start.Offset, r.file.at.Offset, understood, damaged)
+	if len(record) > readBytes { // making its rows takes several copies more, so let go of this one
+		r.reader.Parse(nil)
+		r.file.shrink()
+	}
 	if r.log.Response == "" && !r.log.isUnplaced() {
 		r.release(r.file.at)
 	}

@@ -20,7 +20,7 @@ type tree struct {
 
 // history is a file to read.
 type history struct {
-	agents.File
+	*agents.File
 	tree    *tree
 	created int64
 	entry   int // in the offsets, or -1 if the path is new
@@ -51,17 +51,18 @@ func makePlan(list []added.Client, offsets *imports.Offsets) *plan {
 	p.listed = make([]bool, len(offsets.Entries))
 	for _, tree := range p.trees {
 		files, problems := agents.List(tree.Source, tree.Root)
-		p.files[tree.Source.Format()] = append(p.files[tree.Source.Format()], files...)
+		p.addFiles(tree.Source.Format(), files)
 		tree.problems = problems
 		slices.SortFunc(tree.problems, func(a, b agents.FileProblem) int { return strings.Compare(a.Path, b.Path) })
-		for _, file := range files {
+		for n := range files {
+			file := &files[n]
 			i, known := byPath[tree.PathHash(file.Path)]
 			if !known {
 				p.changed = append(p.changed, &history{File: file, tree: tree, entry: -1, resume: -1})
 				continue
 			}
 			p.listed[i] = true
-			if !offsets.Entries[i].DueSince(file).IsZero() {
+			if !offsets.Entries[i].DueSince(*file).IsZero() {
 				p.changed = append(p.changed, &history{File: file, tree: tree, entry: i, resume: i})
 			}
 		}
@@ -69,6 +70,14 @@ func makePlan(list []added.Client, offsets *imports.Offsets) *plan {
 	p.findMoved()
 	p.sortChanged()
 	return p
+}
+
+// addFiles keeps a format's first listing as it is, since it may be large and is mostly the only one.
+func (p *plan) addFiles(format string, files []agents.File) {
+	if len(p.files[format]) > 0 {
+		files = append(p.files[format], files...)
+	}
+	p.files[format] = files
 }
 
 // checkTaken forgets a tree's offsets if lines that earlier runs passed over are now wanted.

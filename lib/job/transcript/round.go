@@ -17,10 +17,10 @@ import (
 )
 
 // A round ends when it has handled about defaultRoundSize rows, which bounds what it keeps of their ids.
-// A file counts as fileWeight rows, for its offset.
+// A file counts as fileWeight rows, for its bookmark and for what policy notes of its session.
 const (
 	defaultRoundSize = 150_000
-	fileWeight       = 4
+	fileWeight       = 24
 )
 
 // round reads files in parallel into one batch.
@@ -92,8 +92,10 @@ func (r *round) read(ctx context.Context, histories []*history) error {
 		return err
 	}
 	r.owners = nil // the commit needs the memory
+	clear(r.facts.asked)
 	for _, w := range workers {
 		r.allNotes.Merge(&w.notes)
+		w.notes = sessions.Notes{}
 		for session, row := range w.newest {
 			if row.micros >= r.newest[session].micros {
 				r.newest[session] = row

@@ -69,6 +69,9 @@ func (p *Policy) ignores(cwd string) bool {
 func (p *Policy) IgnoresSession(session string) (bool, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if isKnown, err := p.snap.Index.Knows(policy.KeyOf(session)); !isKnown {
+		return false, err
+	}
 	family, err := p.snap.Index.Family(policy.KeyOf(session))
 	if err != nil {
 		return false, err

@@ -59,11 +59,11 @@ func (p *Policy) ofNewSessions(origins []cache.Origin) (fresh []cache.Origin, er
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, origin := range origins {
-		family, err := p.snap.Index.Family(policy.KeyOf(origin.Session))
+		isKnown, err := p.snap.Index.Knows(policy.KeyOf(origin.Session))
 		if err != nil {
 			return nil, err
 		}
-		if len(family.Places) == 0 {
+		if !isKnown {
 			fresh = append(fresh, origin)
 		}
 	}
