@@ -22,6 +22,7 @@ func (s *session) claude(turns, variant int) []Transcript {
 	}
 	for range turns - 1 {
 		s.claudeTurn(nil)
+		s.lines = append(s.lines, object{"type": "ai-title", "aiTitle": s.say(20), "sessionId": s.id})
 	}
 	return append([]Transcript{s.file(project+s.id+".jsonl", "")}, others...)
 }

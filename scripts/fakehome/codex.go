@@ -63,6 +63,9 @@ func (s *session) codexCount() {
 	last := object{"input_tokens": 9000, "cached_input_tokens": 8000, "output_tokens": s.dice.IntN(900)}
 	s.tokens += 9000
 	info := object{"last_token_usage": last, "total_token_usage": object{"input_tokens": s.tokens}}
+	if s.dice.IntN(2) == 0 {
+		s.codexLine("token_usage_record", object{"usage": last})
+	}
 	for range 1 + s.dice.IntN(2) {
 		s.codexLine("event_msg", object{"type": "token_count", "info": info})
 	}
@@ -86,6 +89,10 @@ func (s *session) codexTurn() {
 		s.codexLine("response_item",
 			object{"type": "function_call", "name": "exec_command", "arguments": string(arguments), "call_id": call})
 		s.codexLine("response_item", object{"type": "function_call_output", "call_id": call, "output": s.say(2500)})
+		s.codexCount()
+	}
+	if s.dice.IntN(4) == 0 { // a response with no text
+		s.codexLine("response_item", object{"type": "reasoning"})
 		s.codexCount()
 	}
 	answer := s.say(500)

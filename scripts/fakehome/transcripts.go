@@ -135,10 +135,23 @@ func (s *session) gemini(turns int) []Transcript {
 		})
 		echo := object{"id": s.newID(), "timestamp": s.now(), "type": "user", "content": result}
 		s.lines = append(s.lines, prompt, first, object{"$set": object{"lastUpdated": s.now()}}, final, echo)
+		if s.dice.IntN(3) == 0 {
+			s.geminiCompression(prompt)
+		}
 	}
 	project := ".gemini/tmp/" + filepath.Base(s.cwd)
 	root := Transcript{Path: project + "/.project_root", Data: []byte(s.cwd)}
 	return []Transcript{root, s.file(project+"/chats/session-"+s.id+".jsonl", "")}
+}
+
+// geminiCompression adds a summary, and a copy of the prompt that it keeps.
+func (s *session) geminiCompression(kept object) {
+	written := func(kind, text string) object {
+		return object{"id": s.newID(), "timestamp": s.now(), "type": kind, "content": []object{{"text": text}}}
+	}
+	s.lines = append(s.lines, written("user", "<state_snapshot>"+s.say(500)+"</state_snapshot>"),
+		written("gemini", "Got it."), with(kept, object{"id": s.newID()}),
+		object{"$patch": object{"removeIds": []any{kept["id"]}}}, object{"$set": object{"summary": s.say(20)}})
 }
 
 func (s *session) copilot(turns int) []Transcript {
@@ -155,6 +168,8 @@ func (s *session) copilot(turns int) []Transcript {
 		add("assistant.message", object{"content": s.say(200), "model": "model-1", "toolRequests": []object{call}})
 		add("tool.execution_complete", with(call, object{"success": true, "result": object{"content": s.say(2000)}}))
 	}
+	totals := object{"usage": object{"inputTokens": 900*turns + 50}}
+	add("session.shutdown", object{"modelMetrics": object{"model-1": totals}})
 	return []Transcript{s.file(".copilot/session-state/"+s.id+"/events.jsonl", "")}
 }
 

@@ -179,3 +179,11 @@ func TestAddingClaudeRecordsNoRowOfDesktops(t *testing.T) {
 	m.Add(catalog.Claude)
 	m.Equal(m.Fields("content_text"), "[typed]")
 }
+
+func TestAStrayTitleHoldsNothingUp(t *testing.T) {
+	m := New(t)
+	m.WriteIdle(ClaudeFile, Reply("a", "A", 1), `{"type":"ai-title","aiTitle":"Other","sessionId":"t"}`)
+	m.WriteIdle(".claude/projects/p/u.jsonl", `{"type":"ai-title","aiTitle":"Alone","sessionId":"u"}`)
+	m.Equal(m.Add(catalog.Claude).Clients[0].Unplaced, 0)
+	m.Equal(m.Fields("content_text"), "[a]")
+}

@@ -133,15 +133,23 @@ func (r *reader) tellSurroundings(session string) {
 		return
 	}
 	home, _, _ := strings.Cut(r.path, "/.claude/projects/")
+	r.log.AddedAll(session, desktopSettings(home, session).Get("userSelectedFolders"), 0)
+}
+
+// desktopSettings returns the settings that lie beside a session's home. They are named after it, or name the session.
+func desktopSettings(home, session string) jsonscan.Value {
+	if settings := agents.ReadSmallFile(home + ".json"); settings != nil {
+		return bytes.TrimSpace(settings)
+	}
 	entries, _ := os.ReadDir(filepath.Dir(home)) // it was listed a moment ago
 	for _, entry := range entries {
-		name, isSettings := strings.CutSuffix(entry.Name(), ".json")
-		if !isSettings || !strings.HasPrefix(name, "local_") {
+		if !strings.HasPrefix(entry.Name(), "local_") || !strings.HasSuffix(entry.Name(), ".json") {
 			continue
 		}
-		settings := jsonscan.Value(bytes.TrimSpace(r.from.Beside(filepath.Join(filepath.Dir(home), entry.Name()))))
-		if name == filepath.Base(home) || bytes.Contains(settings, []byte(`"`+session+`"`)) {
-			r.log.AddedAll(session, settings.Get("userSelectedFolders"), 0)
+		settings := jsonscan.Value(bytes.TrimSpace(agents.ReadSmallFile(filepath.Join(filepath.Dir(home), entry.Name()))))
+		if settings.Get("cliSessionId").Is(session) {
+			return settings
 		}
 	}
+	return nil
 }

@@ -141,6 +141,9 @@ func (r *reader) enterSession(id string) {
 func (r *reader) applyTitle() {
 	l := &r.line
 	session := &r.state.Session
+	if session.Cwd == "" && len(r.state.Others) > 0 {
+		return // a stray line of another session, for whose directory this one's messages would wait
+	}
 	isUsers := l.kind.Is("custom-title")
 	if isUsers || l.kind.Is("ai-title") && !session.IsNamed {
 		session.IsNamed = isUsers

@@ -184,7 +184,7 @@ func TestAThreadsTitleIsItsLatestInTheIndex(t *testing.T) {
 	m := New(t)
 	m.WriteIdle(".codex/session_index.jsonl", `{"id":"t1","thread_name":"Old"}`, `{"id":"t1","thread_name":"New"}`,
 		`{"id":"t2","thread_name":"t1"}`)
-	m.WriteIdle(CodexFile, CodexHeader("t1", ""))
+	m.WriteIdle(CodexFile, CodexHeader("t1", ""), CodexTurn("x"))
 	m.Add()
 	m.Equal(m.Fields("role", "part_type", "content_text"), "[system:session_metadata:New]")
 }

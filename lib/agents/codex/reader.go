@@ -89,6 +89,11 @@ func (r *reader) Apply() {
 	if r.log.Response == maybeSummary && !l.isCount() {
 		r.log.Response = ""
 	}
+	if !r.hasLookedBeside && r.state.Cwd != "" {
+		r.hasLookedBeside = true
+		r.tellOriginal()
+		r.log.AddTitle(r.state.Context, r.indexedTitle())
+	}
 	switch l.kind {
 	case headerLine:
 		r.applyHeader(micros)
@@ -106,11 +111,6 @@ func (r *reader) Apply() {
 		r.applyCompaction()
 	default:
 		r.sawElsewhere(l.cwd.Text(), micros)
-	}
-	if !r.hasLookedBeside && r.state.Cwd != "" {
-		r.hasLookedBeside = true
-		r.tellOriginal()
-		r.log.AddTitle(r.state.Context, r.indexedTitle())
 	}
 }
 

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"hypkit/lib/agents"
@@ -75,7 +76,8 @@ func (r *reader) countRequest(usage agents.Usage, byRecord bool, model string, m
 	t.Last = usage
 	t.ByRecord = byRecord
 	t.Requests++
-	if last := r.uncountedMessage(); last != nil && last.Model == model {
+	if last := r.uncountedMessage(); last != nil {
+		last.Model = model
 		last.Usage = usage.LessCached()
 		r.endResponse()
 		return
@@ -98,11 +100,18 @@ func isSameRequest(a, b agents.Usage) bool {
 
 // uncountedMessage returns the last text or call of the response that is held, unless it has its count.
 func (r *reader) uncountedMessage() *agents.Message {
-	last := r.log.Latest(func(m *agents.Message) bool { return m.Role == "assistant" && m.Type != "reasoning" })
+	last := r.log.Latest(takesUsage)
 	if last == nil || last.Replayed || last.Usage.Given != 0 {
 		return nil
 	}
 	return last
+}
+
+// takesUsage picks the kinds of row on which HypAware, too, puts a count. So whoever records a response first,
+// its tokens are on one row.
+func takesUsage(m *agents.Message) bool {
+	others := []string{"reasoning", "tool_search_call", "image_generation_call"}
+	return m.Role == "assistant" && !slices.Contains(others, m.Type)
 }
 
 func (r *reader) moveEarlyCount() {

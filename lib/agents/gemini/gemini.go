@@ -10,6 +10,7 @@ import (
 
 	"hypkit/lib/agents"
 	"hypkit/lib/agents/lines"
+	"hypkit/lib/base/statefile"
 )
 
 const id = "gemini"
@@ -35,6 +36,14 @@ func (h home) Roots() (roots []string, byVariable bool) {
 		return nil, false
 	}
 	return append(h.RootsIn(filepath.Join(dir, h.Dir)), h.RootsIn(filepath.Join(dir, ".cache", h.Dir))...), byVariable
+}
+
+func (h home) RootsUnder(dir string) []string {
+	roots := h.Folders.RootsUnder(dir)
+	if sandboxed := h.RootsIn(filepath.Join(dir, ".cache", h.Dir)); statefile.Exists(sandboxed[0]) {
+		return append(h.RootsIn(filepath.Join(dir, h.Dir)), sandboxed...)
+	}
+	return roots
 }
 
 type source struct{}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -177,10 +178,8 @@ func (r *reading) handOver() {
 		message := &r.log.Messages[i]
 		r.mark.Client = message.Client
 		r.mark.History.Follow(message)
-		if message.Cwd == "" && len(message.Blocks) > 0 {
-			r.countUnplaced()
-		}
 	}
+	r.countUnplaced()
 	r.log.Response = ""
 	r.wantsMore = r.take(&r.log.Log)
 }
@@ -209,9 +208,10 @@ func (r *reading) finish(end position) {
 	}
 }
 
-// countUnplaced counts the file's session as one whose directory can't be told, once.
+// countUnplaced counts the file's session as one whose directory can't be told, if it is, and only once.
 func (r *reading) countUnplaced() {
-	if !r.mark.Unplaced {
+	lacksPlace := func(m agents.Message) bool { return m.Cwd == "" && len(m.Blocks) > 0 && !m.Aside }
+	if !r.mark.Unplaced && slices.ContainsFunc(r.log.Messages, lacksPlace) {
 		r.mark.Unplaced = true
 		r.stop.Unplaced++
 	}
