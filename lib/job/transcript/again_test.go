@@ -39,7 +39,7 @@ func TestNewRulesLookAgainAtWhatWasPrunedAndRepeatNothing(t *testing.T) {
 	m.Prune()
 	downgrade(m)
 	m.Notes = sessions.Notes{}
-	m.Equal(m.Status(catalog.Claude).IsBehind(), true)
+	m.Equal(m.Status(catalog.Claude).SourcesBehind(), "[claude claude-desktop opencode]")
 	m.Equal(m.Run().Rows, 0)
 	status := m.Status(catalog.Claude)
 	m.Equal([]any{status.IsBehind(), status.DamagedLines}, "[false 1]")

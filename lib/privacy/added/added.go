@@ -36,6 +36,18 @@ type Client struct {
 // IsBehind reports whether the client's transcripts have yet to be read under the present Version.
 func (c Client) IsBehind() bool { return c.ReadUnder < Version }
 
+// SourcesBehind returns the sources whose rows must wait until the client's transcripts have been read again.
+// Before there was a Version, some rows of Claude's files were recorded as Desktop's or OpenCode's.
+func (c Client) SourcesBehind() []string {
+	switch {
+	case !c.IsBehind():
+		return nil
+	case c.ReadUnder == 0 && (c.ID == catalog.Claude || c.ID == catalog.Desktop):
+		return []string{c.ID, catalog.Desktop, "opencode"}
+	}
+	return []string{c.ID}
+}
+
 // List is the file's content.
 type List struct {
 	statefile.Version

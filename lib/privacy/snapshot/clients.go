@@ -24,7 +24,7 @@ type Clients struct {
 	Managed  []string // that the org's config names
 	Stored   []string // that have an entry in the client store
 	Imported []string // that hyp-import reads
-	Behind   []string // of those, the ones whose transcripts were last read under older rules
+	Behind   []string // those whose rows come from transcripts that were last read under older rules
 	Present  []string // configured, imported, stored, or ever cached
 }
 
@@ -32,9 +32,7 @@ func clientsOf(past remembered, now cutoff.Seen, imported []added.Client) Client
 	clients := Clients{Managed: past.machine.Managed(), Stored: now.Stored, Imported: idsOf(imported)}
 	clients.Present = sorted.Union(past.presentClients(imported), now.Stored)
 	for _, client := range imported {
-		if client.IsBehind() {
-			clients.Behind = sorted.Union(clients.Behind, []string{client.ID})
-		}
+		clients.Behind = sorted.Union(clients.Behind, client.SourcesBehind())
 	}
 	return clients
 }
