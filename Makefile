@@ -2,10 +2,11 @@ SHELL := bash
 
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PREFIX   ?= /usr/local
+# What install and uninstall act on: hypkit is for a laptop, and hyp-central is the server.
+PACKAGES ?= hypkit hyp-central
 FUZZTIME ?= 10s
 
 BIN      = bin
-COMMANDS = $(notdir $(wildcard cmd/*))
 BUILD    = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X hypkit/lib/base/build.Version=$(VERSION)'
 # Only -v shows why a test was skipped. The summary drops the rest of what it adds.
 TEST     = set -o pipefail; go test -v -count 1 $(1) ./... | awk -f .ci/test-summary.awk
@@ -51,19 +52,27 @@ ROOT = $(DESTDIR)$(PREFIX)
 # Where zsh looks under /usr/local. Under /usr, Debian's looks in vendor-completions.
 ZSH_DIR = site-functions
 
-# $(call EACH_SET,ACTION) calls ACTION with the mode, directory and files of each set to install.
+# $(call OF_PACKAGE,PATTERN) gives those of the matching files that belong to the package at hand.
+SERVERS    = $(wildcard $(dir $(1))*hyp-central*)
+OF_PACKAGE = $(if $(filter hyp-central,$(PACKAGE)),$(SERVERS),$(filter-out $(SERVERS),$(wildcard $(1))))
+COMMANDS   = $(notdir $(call OF_PACKAGE,cmd/*))
+
+# $(call EACH_SET,ACTION) calls ACTION with the mode, directory and files of each set that the package has.
 define EACH_SET
 	$(call $(1),755,bin,$(COMMANDS:%=$(BIN)/%))
-	$(call $(1),644,share/man/man1,$(wildcard share/man/man1/*))
-	$(call $(1),644,share/bash-completion/completions,$(wildcard share/bash-completion/completions/*))
-	$(call $(1),644,share/zsh/$(ZSH_DIR),$(wildcard share/zsh/site-functions/*))
-	$(call $(1),644,share/fish/vendor_completions.d,$(wildcard share/fish/vendor_completions.d/*))
-	$(call $(1),644,share/systemd/user,scripts/hyp-export.service scripts/hyp-export.timer)
-	$(call $(1),644,lib/systemd/system,scripts/hyp-central.service)
-	$(call $(1),644,share/hypkit,scripts/hyp-export.crontab scripts/hypkit.export.plist)
-	$(call $(1),644,share/doc/hypkit,$(wildcard README.md CHANGELOG.md))
-	$(call $(1),644,share/doc/hypkit/docs,$(wildcard docs/*.md))
+	$(call $(1),644,share/man/man1,$(call OF_PACKAGE,share/man/man1/*))
+	$(call $(1),644,share/bash-completion/completions,$(call OF_PACKAGE,share/bash-completion/completions/*))
+	$(call $(1),644,share/zsh/$(ZSH_DIR),$(call OF_PACKAGE,share/zsh/site-functions/*))
+	$(call $(1),644,share/fish/vendor_completions.d,$(call OF_PACKAGE,share/fish/vendor_completions.d/*))
+	$(call $(1),644,share/doc/$(PACKAGE),$(wildcard README.md CHANGELOG.md))
+	$(call $(1),644,share/doc/$(PACKAGE)/docs,$(wildcard docs/*.md))
+	$(call SETS_OF_$(PACKAGE),$(1))
 endef
+define SETS_OF_hypkit
+	$(call $(1),644,share/systemd/user,scripts/hyp-export.service scripts/hyp-export.timer)
+	$(call $(1),644,share/hypkit,scripts/hyp-export.crontab scripts/hypkit.export.plist)
+endef
+SETS_OF_hyp-central = $(call $(1),644,lib/systemd/system,scripts/hyp-central.service)
 # The tilde of PREFIX=~/.local is left to make by sh and zsh.
 IN_ROOT = '$(if $(filter ~/%,$(firstword $(ROOT))),$(HOME)$(patsubst ~%,%,$(ROOT)),$(ROOT))'
 COPY    = umask 022 && mkdir -p $(IN_ROOT)/$(2) $(if $(3),&& install -m $(1) $(3) $(IN_ROOT)/$(2))
@@ -73,14 +82,20 @@ REMOVE  = rm -f $(addprefix $(IN_ROOT)/$(2)/,$(notdir $(3)))
 $(BIN)/hyp-export: go.mod go.sum $(shell find cmd lib -name '*.go' ! -name '*_test.go')
 	$(MAKE) all
 
-install: $(BIN)/hyp-export
-	@$(call EACH_SET,COPY)
-	@echo Installed hypkit in $(IN_ROOT).
+install: $(PACKAGES:%=install-%)
+uninstall: $(PACKAGES:%=uninstall-%)
 
-uninstall:
+install-%: PACKAGE = $*
+uninstall-%: PACKAGE = $*
+
+install-hypkit install-hyp-central: install-%: $(BIN)/hyp-export
+	@$(call EACH_SET,COPY)
+	@echo Installed $* in $(IN_ROOT).
+
+uninstall-hypkit uninstall-hyp-central: uninstall-%:
 	@$(call EACH_SET,REMOVE)
-	@rmdir $(addprefix $(IN_ROOT)/share/,hypkit doc/hypkit/docs doc/hypkit) 2>/dev/null || true
-	@echo Removed hypkit from $(IN_ROOT).
+	@rmdir $(addprefix $(IN_ROOT)/share/,$* doc/$*/docs doc/$*) 2>/dev/null || true
+	@echo Removed $* from $(IN_ROOT).
 
 dist:
 	scripts/dist.sh '$(VERSION)'

@@ -26,8 +26,11 @@ claude_says() {
 	{
 		printf '{"type":"%s","uuid":"%s-%d","sessionId":"%s",' "$3" "$1" "$lines" "$1"
 		printf '"cwd":"%s","timestamp":"%s",' "$HOME/$2" "$when"
-		printf '"message":{"role":"%s","content":"%s"}}\n' "$3" "$4"
+		printf '"message":{"role":"%s","content":"%s"' "$3" "$4"
+		[ "$3" = user ] || printf ',"id":"msg-%d","model":"demo-large","usage":{"input_tokens":1200,"output_tokens":340}' "$lines"
+		printf '}}\n'
 	} >>".claude/projects/$2/$1.jsonl"
+	touch -t 202001010000 ".claude/projects/$2/$1.jsonl" # a response waits until its file has been idle a while
 }
 
 # codex_session THREAD DIRECTORY PROMPT... writes a transcript of Codex's.
@@ -98,7 +101,7 @@ server=$!
 read -r -t 30 url <ready || fail "hyp-central did not start: $(cat server.log)"
 echo "$url"
 run "hyp-central token mint acme >token"
-run "hyp-policy join $url --token-file token --no-review"
+run "hyp-policy join $url --token-file token --name demo-laptop --no-review"
 
 say "Keep one client and one directory on this machine."
 run "hyp-policy client codex local-only"
@@ -131,6 +134,14 @@ run "hyp-import"
 run "hyp-export"
 expect_on_server "claude=3 codex=2"
 
-say "What does the org see, and is export working?"
+say "What has left this machine, and is export working?"
 run "hyp-status"
 run "hyp-status --check"
+
+say "The org finds a session, reads it, and sums its usage at made-up prices."
+echo '{"demo-large": {"input_cost_per_token": 0.001, "output_cost_per_token": 0.005}}' >prices.json
+run "hyp-central sessions acme --secrets"
+run "hyp-central show acme checkout"
+run "hyp-central usage acme --by client --prices prices.json"
+[[ $(hyp-central usage acme --by model --prices prices.json --csv) == *demo-large,1,1,1200,340,*,2.900000,* ]] ||
+	fail "the org's usage is wrong"

@@ -1,5 +1,5 @@
-# scripts/dist.sh runs nfpm on this, in a directory whose usr/ has been filled by `make install`.
-name: hypkit
+# scripts/dist.sh runs nfpm on this for each package, in a directory whose usr/ has been filled by `make install`.
+name: ${PACKAGE}
 version: ${DEB_VERSION}
 version_schema: none
 arch: ${GOARCH}
@@ -7,9 +7,11 @@ section: utils
 priority: optional
 maintainer: hypkit developers
 description: |
-  export AI-agent history to an organisation's server
+  ${SUMMARY}
   hypkit reads the transcripts of a machine's AI agents, ships them to a server or
   a data lake, and ships nothing that the machine's owner keeps local.
+replaces:
+  - ${REPLACES}
 recommends:
   - ca-certificates
 contents:

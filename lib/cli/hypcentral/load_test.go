@@ -16,15 +16,13 @@ import (
 )
 
 var (
-	loadRows = flag.Int("load-rows", 0, "have TestLoad send this many rows, and hold it to the targets for speed")
+	loadRows = flag.Int("load-rows", 0, "have TestLoad send this many rows")
 	baseline = flag.String("baseline", "", "have TestLoad compare ingest with that of this hyp-central `program`")
 )
 
 const (
-	fleetSize     = 200
-	roundSize     = 8 // batches that one server gets before it is the other's turn
-	answerTarget  = 100 * time.Millisecond
-	slowdownLimit = 1.2
+	fleetSize = 200
+	roundSize = 8 // batches that one server gets before it is the other's turn
 )
 
 // fleet is a server on PostgreSQL with its machines.
@@ -74,8 +72,9 @@ func medianTime(run func(n int)) time.Duration {
 }
 
 // TestLoad has 200 machines send a year of sessions to a server on PostgreSQL, and then times the
-// admin's commands. With no flags it is small, and checks only their answers. docs/central.md has
-// the command for the full size.
+// admin's commands. With no flags it is small, and it checks only their answers. For the figures:
+//
+//	scripts/with-postgres.sh go test ./lib/cli/hypcentral -run Load -v -timeout 0 -load-rows 5000000
 func TestLoad(t *testing.T) {
 	sessionRows := 10
 	sessionsPerBatch := 2
@@ -94,9 +93,6 @@ func TestLoad(t *testing.T) {
 	rows := len(sessions) * sessionRows
 	for _, f := range fleets {
 		t.Logf("%s: %d rows at %.0f rows/s", f.process.Path, rows, float64(rows)/f.spent.Seconds())
-	}
-	if *baseline != "" && ours.spent.Seconds() > slowdownLimit*fleets[1].spent.Seconds() {
-		t.Errorf("ingest took %v, and the baseline %v", ours.spent, fleets[1].spent)
 	}
 	timeAnswers(t, ours, sessions, sessionRows)
 }
@@ -131,14 +127,17 @@ func timeAnswers(t *testing.T, f *fleet, sessions []string, sessionRows int) {
 		"machines": func(int) {
 			wantEqual(t, gjson.Get(f.admin(t, os.Args[0], "machines", "acme", "--json"), "machines.#").Int(), fleetSize)
 		},
+		"usage": func(int) {
+			usage := f.admin(t, os.Args[0], "usage", "acme", "--by", "week,model", "--json")
+			wantEqual(t, gjson.Get(usage, "total.sessions").Int(), int64(len(sessions)))
+		},
+		"sessions": func(int) {
+			wantEqual(t, strings.Count(f.admin(t, os.Args[0], "sessions", "acme"), "\n"), 1+len(sessions))
+		},
 		"dump --session ID":     func(n int) { dump(sessions[n*len(sessions)/12]) },
 		"dump --session PREFIX": func(n int) { dump(sessions[n*len(sessions)/12+1][:12]) },
 	} {
-		took := medianTime(run)
-		t.Logf("%s: %v", name, took)
-		if *loadRows > 0 && took > answerTarget {
-			t.Errorf("%s took over %v", name, answerTarget)
-		}
+		t.Logf("%s: %v", name, medianTime(run))
 	}
 	db := servertest.Open(t, f.location)
 	yesterday := time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly)

@@ -43,7 +43,8 @@ func (s *Store) Dump(ctx context.Context, f Filter, visit func(Record) error) er
 func (s *Store) eachRecord(ctx context.Context, f Filter, order string, visit func(Record) error) error {
 	c := s.where(f)
 	const columns = `gateway, coalesce(original, CAST(doc AS TEXT)), ` + rowTime + `, dataset, coalesce(session_id, '')`
-	return eachRow(ctx, s.read, `SELECT `+columns+` FROM records WHERE `+c.String()+order, c.args, func(rows *sql.Rows) error {
+	query := `SELECT ` + columns + ` FROM records WHERE ` + c.String() + order
+	return eachRow(ctx, s.read, query, c.args, func(rows *sql.Rows) error {
 		var record Record
 		if err := rows.Scan(&record.Gateway, &record.Line, &record.Time, &record.Dataset, &record.Session); err != nil {
 			return err

@@ -78,8 +78,8 @@ func NewGatewayID() string { return "gw_" + randomHex(8) }
 
 // Enrol adds a gateway to the token's org, unless it is there.
 func (s *Store) Enrol(ctx context.Context, token Token, id string) (Identity, error) {
-	_, err := s.write.ExecContext(ctx, `INSERT INTO gateways VALUES ($1, $2, $3, 'active', $4, NULL) ON CONFLICT DO NOTHING`,
-		id, token.Org, token.ID, now())
+	const insert = `INSERT INTO gateways VALUES ($1, $2, $3, 'active', $4, NULL) ON CONFLICT DO NOTHING`
+	_, err := s.write.ExecContext(ctx, insert, id, token.Org, token.ID, now())
 	return Identity{ID: id, Org: token.Org}, err
 }
 

@@ -141,7 +141,8 @@ func (postgresDialect) lock(ctx context.Context, tx *sql.Tx, id lockID) error {
 }
 
 func (postgresDialect) shareLocks(ctx context.Context, tx *sql.Tx, first, second lockID) error {
-	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock_shared($1), pg_advisory_xact_lock_shared($2)`, first, second)
+	const share = `SELECT pg_advisory_xact_lock_shared($1), pg_advisory_xact_lock_shared($2)`
+	_, err := tx.ExecContext(ctx, share, first, second)
 	return err
 }
 

@@ -65,7 +65,8 @@ func (s *Store) Tallies(ctx context.Context, q *Question, visit func(*Tally)) er
 	split := map[Key]bool{}
 	var t Tally
 	fields := t.fields()
-	err := eachRow(ctx, s.read, `SELECT `+tallyColumns+` FROM tallies WHERE `+c.String(), c.args, func(rows *sql.Rows) error {
+	query := `SELECT ` + tallyColumns + ` FROM tallies WHERE ` + c.String()
+	err := eachRow(ctx, s.read, query, c.args, func(rows *sql.Rows) error {
 		err := rows.Scan(fields...)
 		switch {
 		case err != nil || !q.Chooses(t.Client, t.Repo):

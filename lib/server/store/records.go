@@ -76,13 +76,16 @@ func recordsOf(batch *Batch) []record {
 }
 
 // addNew returns the records that it stored.
-func (s *Store) addNew(ctx context.Context, tx *sql.Tx, batch *Batch, records []record, received Time) ([]record, error) {
-	if err := s.dialect.shareLocks(ctx, tx, insertLock(batch.From.Org, ""), insertLock(batch.From.Org, batch.From.ID)); err != nil {
+func (s *Store) addNew(
+	ctx context.Context, tx *sql.Tx, batch *Batch, records []record, received Time,
+) ([]record, error) {
+	from := batch.From
+	if err := s.dialect.shareLocks(ctx, tx, insertLock(from.Org, ""), insertLock(from.Org, from.ID)); err != nil {
 		return nil, err
 	}
 	// If another server is storing the same batch, this waits to learn whether it commits.
 	fresh, err := affected(tx.ExecContext(ctx, `INSERT INTO batches VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-		batch.From.ID, batch.ID, received, len(batch.Rows)))
+		from.ID, batch.ID, received, len(batch.Rows)))
 	if err != nil || fresh == 0 {
 		return nil, err
 	}

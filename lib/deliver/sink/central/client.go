@@ -50,7 +50,9 @@ type Client struct {
 }
 
 // New returns a client for an enrolled machine. It makes no request.
-func New(machine *enrol.Machine, transport *sink.Transport, capabilities *health.Capabilities, receipts *Receipts) *Client {
+func New(
+	machine *enrol.Machine, transport *sink.Transport, capabilities *health.Capabilities, receipts *Receipts,
+) *Client {
 	return &Client{
 		url: machine.URL, name: machine.Name, transport: transport, machine: machine, receipts: receipts,
 		capabilities: capabilities, registered: map[string]bool{},
