@@ -19,8 +19,8 @@ import (
 // A round ends when it has handled about defaultRoundSize rows, which bounds what it keeps of their ids.
 // A file counts as fileWeight rows, for its bookmark and for what policy notes of its session.
 const (
-	defaultRoundSize = 150_000
-	fileWeight       = 24
+	defaultRoundSize = 80_000
+	fileWeight       = 12
 )
 
 // round reads files in parallel into one batch.
