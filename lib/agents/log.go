@@ -51,7 +51,6 @@ const (
 	BelongsTo
 	Called
 	Shown
-	Prompted
 )
 
 // Clear empties the log, once it has been taken.
@@ -170,9 +169,4 @@ func (l *Log) Attached(session, cwd string, path jsonscan.Value) {
 // Shown tells of a tool's result that is in no message.
 func (l *Log) Shown(session, cwd, text string) {
 	l.tell(Fact{Kind: Shown, Session: session, Place: Place{Cwd: cwd}, Text: text})
-}
-
-// Prompted tells of a prompt that is in no message.
-func (l *Log) Prompted(session, cwd, text string) {
-	l.tell(Fact{Kind: Prompted, Session: session, Place: Place{Cwd: cwd}, Text: text})
 }

@@ -103,7 +103,7 @@ func TestASessionWithNoDirectoryIsCountedAndNotRecorded(t *testing.T) {
 
 const (
 	inputTokens = "attributes.usage.input_tokens"
-	compaction  = `{"type":"system","subtype":"compact_boundary","sessionId":"s","timestamp":"2026-11-02T09:00:00Z"}`
+	compaction  = `{"type":"system","subtype":"compact_boundary","timestamp":"2026-11-02T09:00:00Z"}`
 )
 
 func TestRequestsThatGaveNoTextAreCountedUnderTheirModels(t *testing.T) {

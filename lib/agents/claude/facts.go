@@ -108,7 +108,8 @@ func (r *reader) tellProgress() {
 	}
 }
 
-var addedDirectory = regexp.MustCompile(`^<local-command-stdout>Added (?:\x1b\[1m)?(.+?)(?:\x1b\[22m)? as a working dir`)
+var addedDirectory = regexp.MustCompile(
+	`^<local-command-stdout>Added (?:\x1b\[1m)?(.+?)(?:\x1b\[22m)? as a working dir`)
 
 // tellAddedDirectory reads the answer to /add-dir, which is all that older versions write of it.
 func (r *reader) tellAddedDirectory(micros int64) {

@@ -28,8 +28,6 @@ func (r *recorder) noteFact(fact *agents.Fact) {
 		r.notes.Call(fact.Session, fact.Place.Cwd, fact.Name, fact.Arguments)
 	case agents.Shown:
 		r.notes.Result(fact.Session, fact.Place.Cwd, view(fact.Text))
-	case agents.Prompted:
-		r.notes.Prompt(fact.Session, fact.Place.Cwd, view(fact.Text))
 	}
 }
 
