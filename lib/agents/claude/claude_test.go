@@ -108,9 +108,10 @@ const (
 
 func TestRequestsThatGaveNoTextAreCountedUnderTheirModels(t *testing.T) {
 	m := New(t)
-	advised := strings.Replace(Reply("a", "A", 5), `"usage":{`, `"model":"small","usage":{"cache_creation_input_tokens":9,`+
-		`"cache_creation":{"ephemeral_1h_input_tokens":4},"iterations":[{"type":"message","output_tokens":5},`+
-		`{"type":"advisor_message","model":"big","output_tokens":70}],`, 1)
+	advised := strings.Replace(Reply("a", "A", 5), `"usage":{`,
+		`"model":"small","usage":{"cache_creation_input_tokens":9,`+
+			`"cache_creation":{"ephemeral_1h_input_tokens":4},"iterations":[{"type":"message","output_tokens":5},`+
+			`{"type":"advisor_message","model":"big","output_tokens":70}],`, 1)
 	m.WriteIdle(ClaudeFile, advised, strings.ReplaceAll(advised, `"a"`, `"a2"`),
 		strings.Replace(Reply("b", "B", 7), `"content":"b"`, `"content":[]`, 1))
 	m.Add()
