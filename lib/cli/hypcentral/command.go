@@ -35,7 +35,8 @@ func Command() *cli.Command {
 			*db = database{}
 			flags.Func("db", dbUsage, db.set)
 		},
-		Settings: []string{"db"},
+		Settings:   []string{"db"},
+		GarbageMiB: 64,
 		Sub: []*cli.Command{
 			serveCommand(db), tokenCommand(db), configCommand(db), rowsCommand(db),
 			machinesCommand(db), usageCommand(db), sessionsCommand(db), showCommand(db),

@@ -116,7 +116,7 @@ func (o *deleteOptions) run(ctx context.Context, env *cli.Env, db *store.Store, 
 		env.Progress("Deleted %s", cli.Count(rows, "row"))
 	})
 	if err != nil {
-		return fault.WithHint(err, "The deletion is unfinished. Run the command again, or leave it to the server.")
+		return fault.WithHint(err, "Run the command again to finish.")
 	}
 	err = env.Result(report, func(w *cli.Text) {
 		w.Wrap("", "Deleted "+cli.Count(report.Deleted, "row")+" "+plan.subject+".")

@@ -12,6 +12,7 @@ package prices
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"reflect"
@@ -51,8 +52,9 @@ type List struct {
 
 // Parse refuses text that is not a price list.
 func Parse(text string) (*List, error) {
-	if !json.Valid([]byte(text)) {
-		return nil, errors.New("it is not JSON")
+	err := json.Unmarshal([]byte(text), new(json.RawMessage))
+	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("it is not valid JSON at line %d", 1+strings.Count(text[:fault.Offset], "\n"))
 	}
 	list := &List{entries: map[string]gjson.Result{}, found: map[string]Model{}}
 	hasPrices := false

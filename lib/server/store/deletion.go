@@ -171,8 +171,10 @@ func (s *Store) deleteRows(ctx context.Context, d *Deletion, progress func(int64
 			}
 		}
 	}
-	if d.cause != byRecall || d.Gateway == "" {
-		return nil
+	// Another process may have taken some of them.
+	err = s.read.QueryRowContext(ctx, `SELECT row_count FROM deletions WHERE id = $1`, d.id).Scan(&d.rows)
+	if err != nil || d.cause != byRecall || d.Gateway == "" {
+		return err
 	}
 	return s.widen(ctx, d)
 }
@@ -188,9 +190,9 @@ func (s *Store) gatewaysWithRows(ctx context.Context, d *Deletion) ([]string, er
 		return nil, err
 	}
 	c := s.where(d.Filter())
-	tallied := "session_id = "
+	var tallied string
 	if d.Session != "" {
-		tallied += c.bind(d.Session)
+		tallied = "session_id = " + c.bind(d.Session)
 	} else {
 		tallied = "first_at < " + c.bind(d.Before)
 	}

@@ -105,7 +105,8 @@ func (d postgresDialect) beginMigration(ctx context.Context, tx *sql.Tx) (spelli
 	return spell, nil
 }
 
-// insert sends the rows as one array a column, in one round trip.
+// insert sends the rows as one array a column, in one round trip. With unnest in FROM, PostgreSQL
+// would first copy them all, to disk if need be.
 func (postgresDialect) insert(
 	ctx context.Context, tx *sql.Tx, batch *Batch, records []record, received Time,
 ) ([]record, error) {
@@ -119,8 +120,10 @@ func (postgresDialect) insert(
 	err := eachRow(ctx, tx, insertRecords+`
 		SELECT $1::text, $2, $3::text, $4, nullif(part_id, ''), nullif(client, ''), nullif(session, ''),
 			nullif(occurred_at, '')::timestamptz, doc::json, nullif(original, '')
-		FROM unnest($5::text[], $6::text[], $7::text[], $8::text[], $9::text[], $10::text[])
-			AS given (part_id, client, session, occurred_at, doc, original)
+		FROM (
+			SELECT unnest($5::text[]), unnest($6::text[]), unnest($7::text[]), unnest($8::text[]), unnest($9::text[]),
+				unnest($10::text[])
+		) AS given (part_id, client, session, occurred_at, doc, original)
 		ON CONFLICT DO NOTHING RETURNING coalesce(part_id, '')`,
 		[]any{
 			batch.From.Org, batch.Dataset, batch.From.ID, string(received),

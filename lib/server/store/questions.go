@@ -118,18 +118,16 @@ func (s *Store) Titles(ctx context.Context, q *Question, visit func(gateway, ses
 	})
 }
 
-// SessionIDs returns the keys of all the sessions of which the org has a message.
+const ofOrg = `gateway IN (SELECT id FROM gateways WHERE org = $1)`
+
+// SessionIDs returns the keys of the sessions of which the org has a message, or has deleted any row.
 func (s *Store) SessionIDs(ctx context.Context, org string) ([]string, error) {
-	return s.distinct(ctx, org, "session_id")
+	return list(ctx, s.read, `
+		SELECT session_id`+s.spell.asText+` FROM tallies WHERE `+ofOrg+`
+		UNION SELECT session_id FROM deleted_sessions WHERE org = $1`, text, org)
 }
 
 // Clients returns those that the org's messages name.
 func (s *Store) Clients(ctx context.Context, org string) ([]string, error) {
-	return s.distinct(ctx, org, "client_name")
-}
-
-func (s *Store) distinct(ctx context.Context, org, column string) ([]string, error) {
-	c := (&Question{Org: org}).where()
-	c.add(column + " <> ''")
-	return list(ctx, s.read, `SELECT DISTINCT `+column+` FROM tallies WHERE `+c.String(), text, c.args...)
+	return list(ctx, s.read, `SELECT DISTINCT client_name FROM tallies WHERE client_name <> '' AND `+ofOrg, text, org)
 }
