@@ -11,7 +11,7 @@ import (
 )
 
 // printers are the commands that print a stored secret. A command is one if it has these words in this order, perhaps
-// with others between. A | parts alternatives, and a * stands for any ending.
+// with others between. A | parts alternatives, and after the first word a * stands for any ending.
 var printers = []string{
 	"secret|secrets get|read|show|view|reveal|access|download", // gcloud, az, doppler, infisical and their like
 	"auth token|print-*", "auth:token|config:get|env:get|credentials:show",
@@ -31,13 +31,13 @@ var consumers = setOf("login --password-stdin --with-token -S wc sha256sum shasu
 
 // printsSecret reports whether a stored secret may reach the output of some commands.
 func printsSecret(commands []touch.Command) bool {
-	echoesAny := slices.ContainsFunc(commands, func(c touch.Command) bool {
-		return isEcho(c) && strings.Contains(strings.Join(c.Operands, ""), "$")
-	})
+	echoesAny := slices.ContainsFunc(commands, echoesVariable)
 	for i, c := range commands {
-		isConsumed := c.IsPiped && i+1 < len(commands) && isConsumer(commands[i+1])
 		isKept := c.IsSubstituted && !echoesAny
-		if !isConsumed && !isKept && isPrinter(c) {
+		if isKept || !isPrinter(c) {
+			continue
+		}
+		if !c.IsPiped || i+1 == len(commands) || !isConsumer(commands[i+1]) {
 			return true
 		}
 	}
@@ -48,19 +48,40 @@ func isEcho(c touch.Command) bool {
 	return c.Program == "echo" || c.Program == "printf" || c.Program == "write-output" || c.Program == "write-host"
 }
 
+func echoesVariable(c touch.Command) bool {
+	return isEcho(c) && slices.ContainsFunc(c.Operands, func(word string) bool { return strings.Contains(word, "$") })
+}
+
 func isConsumer(c touch.Command) bool {
 	return consumers[c.Program] || slices.ContainsFunc(c.Operands, func(word string) bool { return consumers[word] })
 }
 
+// isPrinter also finds the program after one that runs it elsewhere, as in docker exec api printenv TOKEN.
 func isPrinter(c touch.Command) bool {
 	if isEcho(c) {
 		return slices.ContainsFunc(c.Operands, expandsCredential)
 	}
-	all := append([]string{c.Program}, c.Operands...)
-	if i := slices.Index(all, "printenv"); i >= 0 {
-		return slices.ContainsFunc(all[i+1:], redact.CredentialVariable)
+	if startsPrinter(c.Program, c.Operands) {
+		return true
 	}
-	return slices.ContainsFunc(printerWords(), func(wanted []alternatives) bool { return hasInOrder(all, wanted) })
+	for i, word := range c.Operands {
+		if startsPrinter(word, c.Operands[i+1:min(len(c.Operands), i+1+longestPrinter)]) {
+			return true
+		}
+	}
+	return false
+}
+
+// longestPrinter bounds the words that are read after one that may start such a command, which keeps time linear.
+const longestPrinter = 64
+
+func startsPrinter(first string, rest []string) bool {
+	if first == "printenv" {
+		return slices.ContainsFunc(rest, redact.CredentialVariable)
+	}
+	return slices.ContainsFunc(printersByFirstWord()[first], func(wanted []alternatives) bool {
+		return hasInOrder(rest, wanted)
+	})
 }
 
 // expandsCredential reports whether a word has the value of a credential's variable in it. ${#NAME} and ${NAME:+set}
@@ -78,15 +99,18 @@ func expandsCredential(word string) (found bool) {
 // alternatives are the words of which a command must have one.
 type alternatives []string
 
-var printerWords = sync.OnceValue(func() (all [][]alternatives) {
+var printersByFirstWord = sync.OnceValue(func() map[string][][]alternatives {
+	filed := map[string][][]alternatives{}
 	for _, printer := range printers {
 		var wanted []alternatives
 		for word := range strings.FieldsSeq(printer) {
 			wanted = append(wanted, strings.Split(word, "|"))
 		}
-		all = append(all, wanted)
+		for _, first := range wanted[0] {
+			filed[first] = append(filed[first], wanted[1:])
+		}
 	}
-	return all
+	return filed
 })
 
 func hasInOrder(all []string, wanted []alternatives) bool {
