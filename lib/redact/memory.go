@@ -27,8 +27,8 @@ type Key [32]byte
 // A Fingerprint is all that is kept of a secret: its sketch, its length, and 64 bits of its HMAC-SHA-256.
 type Fingerprint [12]byte
 
-func (f Fingerprint) sketch() uint16 { return binary.LittleEndian.Uint16(f[:]) }
-func (f Fingerprint) length() int    { return int(binary.LittleEndian.Uint16(f[2:])) }
+func (f Fingerprint) sketch() uint16 { return binary.BigEndian.Uint16(f[:]) }
+func (f Fingerprint) length() int    { return int(binary.BigEndian.Uint16(f[2:])) }
 
 // sketchBits is few, so that a sketch tells next to nothing about how a secret starts.
 const sketchBits = 12
@@ -51,9 +51,14 @@ func sketchOf(text []byte, factor uint64) uint16 {
 	return uint16(binary.LittleEndian.Uint64(text) * factor >> (64 - sketchBits))
 }
 
-func (h *hasher) fingerprint(secret []byte) (f Fingerprint) {
-	binary.LittleEndian.PutUint16(f[:], sketchOf(secret, h.factor))
-	binary.LittleEndian.PutUint16(f[2:], uint16(len(secret)))
+func fingerprintStart(sketch uint16, length int) (f Fingerprint) {
+	binary.BigEndian.PutUint16(f[:], sketch)
+	binary.BigEndian.PutUint16(f[2:], uint16(length))
+	return f
+}
+
+func (h *hasher) fingerprint(secret []byte) Fingerprint {
+	f := fingerprintStart(sketchOf(secret, h.factor), len(secret))
 	h.mac.Reset()
 	h.mac.Write(secret)
 	copy(f[4:], h.mac.Sum(h.sum[:0]))
@@ -62,54 +67,83 @@ func (h *hasher) fingerprint(secret []byte) (f Fingerprint) {
 
 // A Memory holds secrets whose copies are to be masked. Once made, it is safe for concurrent use.
 type Memory struct {
-	hasSketch [1 << sketchBits]bool
-	lengths   map[uint16][]int // by sketch
-	secrets   map[Fingerprint]bool
+	secrets   []Fingerprint // sorted, so those with one sketch lie together, by length
+	hasSketch [1 << sketchBits / 64]uint64
 }
 
-// NewMemory returns nil, which holds nothing, if it is given nothing.
+// NewMemory returns nil, which holds nothing, if it is given nothing. It keeps the slice.
 func NewMemory(secrets []Fingerprint) *Memory {
 	if len(secrets) == 0 {
 		return nil
 	}
-	m := &Memory{lengths: map[uint16][]int{}, secrets: map[Fingerprint]bool{}}
-	for _, f := range secrets {
+	slices.SortFunc(secrets, compareFingerprints)
+	m := &Memory{secrets: slices.Compact(secrets)}
+	for _, f := range m.secrets {
 		sketch := f.sketch() % (1 << sketchBits)
-		m.hasSketch[sketch] = true
-		m.secrets[f] = true
-		if f.length() >= minRemembered && !slices.Contains(m.lengths[sketch], f.length()) {
-			m.lengths[sketch] = append(m.lengths[sketch], f.length())
-		}
+		m.hasSketch[sketch/64] |= 1 << (sketch % 64)
 	}
 	return m
+}
+
+func compareFingerprints(a, b Fingerprint) int { return bytes.Compare(a[:], b[:]) }
+
+// lengths appends those of the secrets that have a sketch, each once.
+func (m *Memory) lengths(all []int, sketch uint16) []int {
+	for length := minRemembered; ; length++ {
+		i, _ := slices.BinarySearchFunc(m.secrets, fingerprintStart(sketch, length), compareFingerprints)
+		if i == len(m.secrets) || m.secrets[i].sketch() != sketch || m.secrets[i].length() > maxRemembered {
+			return all
+		}
+		length = m.secrets[i].length()
+		all = append(all, length)
+	}
+}
+
+func (m *Memory) holds(f Fingerprint) bool {
+	_, found := slices.BinarySearchFunc(m.secrets, f, compareFingerprints)
+	return found
 }
 
 func (sc *scanner) mayHoldCopy(text []byte) bool {
 	return len(text) >= minRemembered && sc.memories != [2]*Memory{}
 }
 
-// copies records each whole word of the text that a memory holds.
+// copies records each whole word of the text that a memory holds. A text in which nearly every word starts as many
+// secrets do would take too long, and is masked whole.
 func (sc *scanner) copies(m *Memory) {
 	s := sc.text
+	lengths := make([]int, 0, 8)
+	triesLeft := 4*maxRemembered + len(s)
 	for i := m.nextSketch(s, 0, sc.hasher.factor); i < len(s); i = m.nextSketch(s, i+1, sc.hasher.factor) {
 		if !startsCopy(s, i) {
 			continue
 		}
-		for _, length := range m.lengths[sketchOf(s[i:], sc.hasher.factor)] {
+		lengths = m.lengths(lengths[:0], sketchOf(s[i:], sc.hasher.factor))
+		triesLeft -= len(lengths)
+		if triesLeft < 0 {
+			sc.addCopy(0, len(s))
+			return
+		}
+		for _, length := range lengths {
 			end := i + length
 			isWhole := end <= len(s) && (!alnum[at(s, end)] || !alnum[s[end-1]])
-			if isWhole && m.secrets[sc.hasher.fingerprint(s[i:end])] {
-				sc.eventful = true
-				sc.add(i, end, RepeatedSecret)
+			if isWhole && m.holds(sc.hasher.fingerprint(s[i:end])) {
+				sc.addCopy(i, end)
 			}
 		}
 	}
 }
 
+func (sc *scanner) addCopy(start, end int) {
+	sc.eventful = true
+	sc.add(start, end, RepeatedSecret)
+}
+
 // nextSketch returns the first position from i on at which a secret may start, or len(s).
 func (m *Memory) nextSketch(s []byte, i int, factor uint64) int {
 	for last := len(s) - minRemembered; i >= 0 && i <= last; i++ {
-		if m.hasSketch[sketchOf(s[i:i+minRemembered], factor)] {
+		sketch := sketchOf(s[i:i+minRemembered], factor)
+		if m.hasSketch[sketch/64]&(1<<(sketch%64)) != 0 {
 			return i
 		}
 	}

@@ -74,3 +74,11 @@ func TestWhatABrowserTypesIntoAPasswordFieldIsMasked(t *testing.T) {
 		`{"element":"Email textbox","ref":"e9","text":"sunshine"}`,
 	)
 }
+
+func TestATextThatWouldTakeTooLongToSearchIsMaskedWhole(t *testing.T) {
+	var secrets strings.Builder
+	for length := range 200 {
+		secrets.WriteString("PASSWORD=a1-a1-a1-" + strings.Repeat("b", length) + "\n")
+	}
+	expectMarked(t, rememberingFrom(t, secrets.String()), "«"+strings.Repeat("a1-", 1000)+"»")
+}

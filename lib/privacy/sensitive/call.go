@@ -60,6 +60,10 @@ func mayShowFile(c touch.Command) bool {
 }
 
 func isQuietAbout(c touch.Command, name string) bool {
+	const mostOperands = 64 // which keeps time linear
+	if len(c.Operands) > mostOperands {
+		return false
+	}
 	place := slices.Index(c.Operands, name)
 	switch {
 	case place < 0: // it is in a redirection, or is part of a word
