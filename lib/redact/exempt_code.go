@@ -24,16 +24,21 @@ func startsWithKeyword(word []byte) bool {
 	end := identifier.skip(word, start)
 	rest := typePunctuation.skip(word, end)
 	isType := typeNames.has(word[start:end]) && (rest == len(word) || afterType[word[rest]])
-	return isType || keywords.has(word)
+	return isType || keywords.has(word) || skipAny(word, 0, "null==", "null!=", "Optional[") > 0
 }
 
 // afterCode follows a value in a list or a statement.
 var afterCode = setOf(",;)}]")
 
-// isConstant knows small numbers, flags in hex, and the numbers of an enumeration. A shell has none of those.
+// isConstant knows colours, measures and flags in hex. Outside a shell, it also knows small numbers.
 func isConstant(c *candidate) bool {
+	isColour := len(c.text) == len("#ffffff") && c.text[0] == '#' && hexDigit.all(c.text[1:]) && c.kind <= passName
+	isQuantity := wordList("-byte -bit -char -character -digit").has(c.text[digit.skip(c.text, 0):])
+	if isColour || isQuantity {
+		return true
+	}
 	number := c.text[skipAny(c.text, 0, "-", "!"):]
-	if hasAt(number, 0, "0x") && len(number) <= len("0x00000000") {
+	if hasFoldAt(number, 0, "0x") && len(number) <= len("0x00000000") {
 		return true
 	}
 	if c.syntax == shellSyntax || c.syntax == argumentSyntax || !digit.all(number) {
@@ -54,7 +59,7 @@ func isExpressionInCode(c *candidate) bool {
 	if c.isInSettings() && !bracket.any(c.text) && !hasCredentialWord(c.text) {
 		return false
 	}
-	return isExpression(c.text) || isWordsInCode(c.text)
+	return isExpression(c.text) || isWordsInCode(c.text) || hasAt(c.text, 0, "this.")
 }
 
 // isExpression reports whether a word starts with a name and an operator, in either order, and goes on in words.
@@ -97,7 +102,7 @@ func isCall(c *candidate) bool {
 // isCredentialMember knows NAME = module.NAME and the like, whatever numbers and abbreviations they have.
 func isCredentialMember(c *candidate) bool {
 	path := c.text[:selectorByte.skip(c.text, 0)]
-	dot := bytes.LastIndexByte(path, '.')
+	dot := bytes.LastIndexAny(path, ".$")
 	isSameName := dot > 0 && bytes.Equal(path[dot+1:], c.name)
 	return dot > 0 && !c.isEnvironment() && hasCredentialWord(path[dot:]) && !upper[path[0]] || isSameName
 }
@@ -139,6 +144,12 @@ func endsPath(c *candidate) bool {
 func isTestResult(c *candidate) bool {
 	isName := hasFoldAt(c.text, 0, "test") || !digit.any(c.text) && readsAsWords(c.text)
 	return string(c.name) == "PASS" && c.syntax == colonSyntax && isName
+}
+
+// isRenamedByBundler knows the $1 with which a bundler tells equal names apart.
+func isRenamedByBundler(word []byte) bool {
+	name := word[:identifier.skip(word, 0)]
+	return len(name) == len(word)-len("$1") && word[len(name)] == '$' && digit[word[len(name)+1]] && isCompound(name)
 }
 
 func isCmdlet(c *candidate) bool {

@@ -1,6 +1,10 @@
 package redact
 
-import "bytes"
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+)
 
 // This file knows the values of a credential's name that only speak of a secret: labels, messages and dummies.
 
@@ -29,6 +33,9 @@ func isDummy(c *candidate) bool {
 // repeatsName reports whether a value spells its own name, or another credential's. An unquoted one that has small
 // letters is meant as it stands, and a password may well be "password".
 func repeatsName(c *candidate) bool {
+	if isVariableName(c.text) && hasCredentialWord(c.text) && !c.isInSettings() && !hasLongNumber(c.text) {
+		return true
+	}
 	if !isLabel(c.text) || c.form == bareValue && lower.any(c.text) && !c.namesIssuedKey() {
 		return false
 	}
@@ -58,7 +65,7 @@ const unissuedWords wordList = "key token secret jwt access refresh test fake du
 
 // isUnissued reports whether a key that a service would make says that it is none, or is a short string in code.
 func isUnissued(c *candidate) bool {
-	if !c.namesIssuedKey() || !isLabel(c.text) {
+	if !c.namesIssuedKey() || !isLabel(c.text) && len(c.text) >= 4 {
 		return false
 	}
 	isInCode := c.form == quotedValue && c.syntax != shellSyntax && c.syntax != argumentSyntax
@@ -86,11 +93,16 @@ func isSentence(text []byte) bool {
 	return proseWords.hasWordOf(text) || hasCredentialWord(text) && !digit.any(text)
 }
 
+const fileExtensions wordList = "pem key crt json yaml yml toml txt env md js ts py go png svg html"
+
 func isPathOrAddress(c *candidate) bool {
-	return isLocation(c.text) && (readsAsWords(c.text) || c.kind == headerName) // OAuth's authorization endpoint
+	path := c.text[:indexFrom(c.text, 0, '?')]
+	isFile := fullStop.any(path) && fileExtensions.has(path[fullStop.findBack(path, len(path)):])
+	isAddress := c.kind == headerName || hasAt(path, 0, "urn:") // OAuth's authorization endpoint, and SAML's names
+	return isFile || isLocation(c.text) && (isAddress || readsAsWords(c.text))
 }
 
-// isListedName knows STAGING_HOST and new_password2 where a name may be followed by just another name.
+// isListedName knows STAGING_HOST, new_password2 and 0001_initial where a name may be followed by just another name.
 func isListedName(c *candidate) bool {
 	if c.kind >= strongName || !readsAsWords(c.text) {
 		return false
@@ -98,7 +110,8 @@ func isListedName(c *candidate) bool {
 	stem := c.text[:digit.skipBack(c.text, len(c.text))]
 	isOneCase := !upper.any(stem) || !lower.any(stem)
 	isNumbered := len(c.text)-len(stem) == 1 && isOneCase && labelByte.all(stem) && hasCredentialWord(stem)
-	return isVariableName(c.text) && !hasLongNumber(c.text) || isNumbered
+	isSnakeCase := c.syntax == literalOnly && identifier.all(c.text) && !alnum.all(c.text) && !upper.any(c.text)
+	return isVariableName(c.text) && !hasLongNumber(c.text) || isNumbered || isSnakeCase
 }
 
 // isPunctuation also knows a quoted character.
@@ -106,6 +119,24 @@ func isPunctuation(c *candidate) bool {
 	isCharacter := len(c.text) == 1 || len(c.text) == 2 && c.text[0] == '\\'
 	return !alnum.any(c.text) && len(c.text) < 6 || isCharacter && c.form == quotedValue
 }
+
+// isTranslation reports whether a text is the label of a form's field in a language other than English.
+func isTranslation(text []byte) bool {
+	if lower[text[0]] || digit.any(text) || passwordSym.any(text) {
+		return false
+	}
+	kind, _ := kindOfEnding(text)
+	first, _ := utf8.DecodeRune(text)
+	isOtherScript := unicode.IsLetter(first) && !unicode.Is(unicode.Latin, first)
+	isPhrase := blank.any(text) && utf8.RuneCount(text) < len(text)
+	return kind == loginName || isOtherScript || isPhrase
+}
+
+func isAboutAnError(c *candidate) bool {
+	return wordList("err invalid missing incorrect").hasWordOf(c.name) && !looksGenerated(c.text)
+}
+
+func isOfBadge(c *candidate) bool { return bytes.HasSuffix(c.beforeName, []byte(".svg?")) }
 
 const (
 	maxSchema = 1024

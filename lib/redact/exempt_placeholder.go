@@ -19,18 +19,20 @@ func isShellExpansion(text []byte) bool {
 	rest := text[len(name):]
 	switch {
 	case text[0] == '{':
-		return isField(text[1:])
+		return at(text, selectorByte.skip(text, 1)) == '}' || isField(text[1:])
 	case text[0] == '(':
 		return readsAsWords(text[:whitespace.find(text, 0)])
 	case len(name) == 0 || digit[name[0]]:
 		return len(text) == 1
+	case hasAt(rest, 0, "->"):
+		return true
 	case variableByte.all(name):
 		return len(rest) == 0 || len(name) > 3 && readsAsWords(text)
 	}
 	return !digit.any(name) && readsAsWords(text) && (len(rest) == 0 || len(name) > 2 && opensMember(rest))
 }
 
-func opensMember(rest []byte) bool { return skipAny(rest, 0, "->", ".", "[", ":", "/") > 0 }
+func opensMember(rest []byte) bool { return skipAny(rest, 0, ".", "[", ":", "/") > 0 }
 
 // hasTemplateField knows {name}, {{ name }}, #{name}, {0} and <%= name %>, also after words: "user:${password}".
 func hasTemplateField(text []byte) bool {
@@ -39,7 +41,7 @@ func hasTemplateField(text []byte) bool {
 		return hasAt(text, 0, "<%")
 	}
 	isWhole := brace <= 1 || text[len(text)-1] == '}'
-	return isWhole && isWordsOnly(text[:brace]) && (brace == 0 || !alnum[text[brace-1]]) && isField(text[brace+1:])
+	return isWhole && isWordsOnly(text[:brace]) && isField(text[brace+1:])
 }
 
 // isField reports whether a text starts with the a.b} of ${a.b}. An unquoted one may have been cut off at a space.
@@ -81,7 +83,10 @@ func isFormat(text []byte) bool {
 
 var filler = setOf("xX*.•…#-_")
 
-func isFiller(text []byte) bool { return len(text) >= 3 && filler.all(text) }
+func isFiller(text []byte) bool {
+	isOneCapital := upper[text[0]] && bytes.Count(text, text[:1]) == len(text)
+	return len(text) >= 3 && (filler.all(text) || isOneCapital) || len(bytes.TrimRight(text, "xX")) < len(text)/2
+}
 
 // isCutShort reports whether a text is the start of a key, with the rest left out.
 func isCutShort(text []byte) bool {

@@ -29,6 +29,9 @@ func isNamedAsPublic(c *candidate) bool {
 	if lineBreak.any(operator) && !bytes.Contains(operator, []byte("[")) {
 		return false
 	}
+	if skipAny(near, end-2, `"x"`, `"y"`, `"n"`) > end {
+		return true // the public part of a JSON Web Key
+	}
 	return bytes.ContainsAny(operator, "=:>") && namesPublicValue(near[nameByte.skipBack(near, end):end])
 }
 
@@ -64,7 +67,10 @@ func hasTagOfID(c *candidate) bool {
 var publicRuns = []struct{ before, start string }{
 	{"h1:", ""}, {"sha256:", ""}, // go.sum and SSH fingerprints
 	{"", "/var/folders/"}, {"", "/private/var/folders/"}, // temporary files on macOS
-	{"", "/nix/store/"},
+	{"", "/nix/store/"}, {"#", "diff-"}, // a package's digest, and a place in a pull request
+	{"", "bc1q"}, {"join.slack.", "com/t/"}, // a project's address for donations, and its open invitation
+	{"", "bafy"}, {"", "bafk"}, {"", "xn--"}, {`w/"`, ""}, {"list=", "PL"}, // IPFS, Punycode, an ETag, a playlist
+	{"//vercel.", "com/"},                                                           // a deployment's page
 	{"docs.google.", "com/"}, {"drive.google.", "com/"}, {"groups.google.", "com/"}, // ids of documents
 }
 
@@ -79,10 +85,10 @@ func isPublicRun(c *candidate) bool {
 
 var svgPath = setOf(numerals + "MmLlHhVvCcSsQqTtAaZz-")
 
-// dataStarts begin the base64 of well-known kinds of file: PNG, JPEG, GIF, WebP, PDF, zip, gzip, WebAssembly, WOFF, and
-// public keys for SSH and X.509.
+// dataStarts begin the base64 of well-known kinds of file: PNG, JPEG, GIF, WebP, PDF, zip, gzip, bzip2, WebAssembly,
+// WOFF, and public keys for SSH and X.509.
 var dataStarts = []string{
-	"iVBORw0KGgo", "/9j/4", "/9j/2", "R0lGOD", "UklGR", "JVBERi0", "UEsDB", "H4sI", "AGFzbQ", "d09G",
+	"iVBORw0KGgo", "/9j/4", "/9j/2", "R0lGOD", "UklGR", "JVBERi0", "UEsDB", "H4sI", "QlpoOTFBWSZTW", "AGFzbQ", "d09G",
 	"AAAAB3Nza", "AAAAC3Nza", "AAAAE2VjZHNh", "MIIBIjANBgkq", "MFkwEwYH", "MCowBQYDK2V",
 }
 
@@ -93,7 +99,8 @@ func isLabelledData(c *candidate) bool {
 			return true
 		}
 	}
-	return string(c.name) == "base64" || skipAny(c.text, 0, dataStarts...) > 0
+	isCertificate := hasAt(c.text, 0, "MII") && skipAny(c.text, 6, "CCA", "CCB") > 6
+	return isCertificate || string(c.name) == "base64" || skipAny(c.text, 0, dataStarts...) > 0
 }
 
 // A run of standard base64 is data from minData bytes on, and any other run from maxToken.
@@ -126,3 +133,39 @@ func isEncodedProse(run []byte) bool {
 }
 
 func isPublicBlock(c *candidate) bool { return !isPrivateLabel(c.text) }
+
+// dataMargin is how much is read on each side of a token to see whether it is part of something longer.
+const dataMargin = 64
+
+var (
+	dataStop = setOf(" \t\r\n\"'")
+	// listJoiner comes before a token in a list, a URL or an assignment.
+	listJoiner = setOf(",.=|&?/")
+)
+
+// isPacked knows the tables and the WebAssembly in JavaScript, which have an encoding of their own. A stretch of one
+// favours a few bytes, or has unbroken noise on both its sides.
+func isPacked(c *candidate) bool {
+	isNoise := func(text []byte) bool {
+		return len(text) == dataMargin && !dataStop.any(text) && evidence(text) > -dataMargin/2
+	}
+	isInNoise := isNoise(before(c.doc, c.start, dataMargin)) && isNoise(upTo(c.after(), dataMargin))
+	return isInNoise && !listJoiner[c.doc[c.start-1]] || isLopsided(c.text)
+}
+
+// isLopsided reports whether a text favours a few bytes far more than a random one would, as tables and text in
+// disguise do. Of the pairs of places in a random text, at most 1 in 32 hold the same byte.
+func isLopsided(s []byte) bool {
+	var seen [256]int
+	length, equalPairs := 0, 0
+	for i, c := range s {
+		if c == at(s, i-1) {
+			continue // some keys have a stretch of padding
+		}
+		equalPairs += seen[c]
+		seen[c]++
+		length++
+	}
+	pairs := length * (length - 1) / 2
+	return equalPairs > pairs/22+length/2
+}

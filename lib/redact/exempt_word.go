@@ -46,13 +46,17 @@ func isKeywordArgument(c *candidate) bool {
 	return next == ')' || next == ',' && !upper[word[0]] || isCredentialVariable(word)
 }
 
-// isVariableInList judges a word that punctuation follows.
+// isVariableInList judges a word that punctuation follows. Before a comma or a bracket, one that is short or in
+// camelCase may have a digit.
 func isVariableInList(c *candidate) bool {
-	isShort := len(c.text) <= 2 && afterCode[at(c.doc, c.end)]
-	if !c.hasSpacedOperator() || c.plainWord() == nil && !isShort {
+	if !c.hasSpacedOperator() {
 		return false
 	}
-	return !c.isLastOnLine() && !letter[c.nextByte()]
+	isCamelCase := lower[c.text[0]] && upper.any(c.text) && alnum.all(c.text) && isWordsOnly(c.text)
+	if afterCode[at(c.doc, c.end)] && (len(c.text) <= 2 || isCamelCase) {
+		return true
+	}
+	return c.plainWord() != nil && !c.isLastOnLine() && !letter[c.nextByte()]
 }
 
 // commonVariables are what a credential is often assigned from.
@@ -134,7 +138,7 @@ var proseByte = setOf(lowercase + " ")
 
 // isWordAfterBearer knows "Bearer authentication", "Bearer ACCESS_TOKEN" and `Bearer realm="x"`.
 func isWordAfterBearer(c *candidate) bool {
-	isName := len(c.text) < 20 || credentialParts.hasPartOf(c.text)
+	isName := len(c.text) < 20 || letter.all(c.text) && isCompound(c.text) || credentialParts.hasPartOf(c.text)
 	return isName && !digit.any(c.text) && evidence(c.text) < 0
 }
 

@@ -29,6 +29,7 @@ func (sc *scanner) readEncodedData(start, end int) (found bool) {
 		return false
 	}
 	blockEnd, lines := sc.blockAt(start, end)
+	block := candidate{form: encodedRun, start: start, end: blockEnd, owner: sc.ownerOf(start)}
 	switch {
 	case isPrivateKeyData(s[start:end]):
 		sc.add(start, blockEnd, PrivateKey)
@@ -36,8 +37,10 @@ func (sc *scanner) readEncodedData(start, end int) (found bool) {
 		sc.add(start, blockEnd, RandomToken)
 	case mayBeMiddleOfKey(s[start:end], lines):
 		sc.add(start, blockEnd, RandomToken)
-	case !sc.isExempt(candidate{form: encodedRun, start: start, end: blockEnd, owner: sc.ownerOf(start)}):
+	case !sc.isExempt(block):
 		return false
+	case isLabelledData(&sc.judged):
+		blockEnd = max(blockEnd, labelledDataEnd(s, start))
 	}
 	sc.readTo.public = blockEnd
 	return true
@@ -170,4 +173,18 @@ func (sc *scanner) decodesToSecret(start, end int) bool {
 	}
 	text, ok := decodeText(nil, encoded)
 	return ok && len(sc.secretsOf(text)) > 0
+}
+
+// labelledDataEnd returns the end of the base64 that goes on at i, over lines of any length.
+func labelledDataEnd(s []byte, i int) int {
+	for {
+		i = percentText.skip(s, i) // a data: URL may have escapes
+		next := lineStartAfter(s, i)
+		end := base64Std.skip(s, next)
+		isBroken := at(s, i-1) != '=' && end > next && (quote[at(s, end)] || lineStartAfter(s, end) > end)
+		if next == i || !isBroken {
+			return i
+		}
+		i = end
+	}
 }

@@ -131,7 +131,7 @@ func (sc *scanner) identifiedBy(i int) {
 	v.start = skipAny(s, i+len(" by "), "PASSWORD ")
 	isString := isQuoteAt(s, v.start) && s[v.start] != '`'
 	isStatement := grantWords.hasWordOf(before(s, i, 96)) && (isString || endsStatement(s, v.start))
-	if isCapitals || isStatement {
+	if isCapitals && !hasAt(s, v.start, "id-") || isStatement { // ASN.1 has the words too
 		sc.proposeValue(v)
 	}
 }

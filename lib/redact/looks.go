@@ -55,11 +55,13 @@ func looksSecret(text []byte) bool {
 	return !hasOnlyTechnicalNumbers(word)
 }
 
-// isLocation reports whether a word is a path or a URL.
+// isLocation reports whether a word is a path, a URL or the like.
 func isLocation(word []byte) bool {
 	isOnDrive := upper[word[0]] && hasAt(word, 1, `:\`)
 	isPath := pathStart[word[0]] && slashes.any(word) && locationByte.all(word) && !looksRandom(word)
-	return isOnDrive || isPath || bytes.Contains(word, []byte("://"))
+	isNamespace := skipAny(word, 0, "urn:", "com.", "org.") > 0
+	isRoute := bytes.Count(word, []byte("/")) >= 2 && !upper.any(word) && evidence(word) < -len(word)/2
+	return isOnDrive || isPath || isNamespace || isRoute || bytes.Contains(word, []byte("://"))
 }
 
 // looksGenerated reports whether a text is hex, a UUID or random, and long enough to be a key.

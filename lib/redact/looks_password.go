@@ -80,7 +80,8 @@ func isWordAndNumber(text []byte, letters int) bool {
 func hasPasswordSymbol(word []byte) bool {
 	for i := passwordSym.find(word, 0); i < len(word); i = passwordSym.find(word, i+1) {
 		_, isEscape := hexEscapeAt(word, i, "%", 2)
-		isCode := !upper.any(word) && (word[i] == '+' || word[i] == '@' && digit[at(word, skipAny(word, i+1, "v"))])
+		isVersion := word[i] == '@' && digit[at(word, skipAny(word, i+1, "v"))]
+		isCode := !upper.any(word) && (isVersion || word[i] == '+' || word[i] == '#' && digit[word[0]])
 		if !isEscape && !isCode && (i < len(word)-1 || word[i] == '!') {
 			return true
 		}

@@ -104,15 +104,19 @@ func looksRandom(s []byte) bool {
 	return total > 0 && (!oneCase || digitBoundaries(s) >= 4)
 }
 
-// isAlphabet reports whether s mostly counts upward, as abcdef does.
+// isAlphabet reports whether s mostly counts upward, as abcdef does, or has no byte twice, though a random text of its
+// length would.
 func isAlphabet(s []byte) bool {
-	steps := 0
+	var seen byteSet
+	steps, hasRepeat := 0, false
 	for i, c := range s {
 		if c == at(s, i-1)+1 {
 			steps++
 		}
+		hasRepeat = hasRepeat || seen[c]
+		seen[c] = true
 	}
-	return steps > len(s)*3/4
+	return steps > len(s)*3/4 || !hasRepeat && len(s) >= 38
 }
 
 // digitBoundaries counts the places where a digit meets something else.
@@ -161,7 +165,10 @@ const technicalNumbers wordList = "utf8 utf16 base32 base58 base64 b64 sha1 sha2
 	"oauth1 oauth2 s3 ec2 v1 v2 v3 v4 x509 pkcs1 pkcs8 pkcs12 int8 int16 int32 int64 uint8 uint16 uint32 uint64 " +
 	"hs256 rs256 es256 ed25519 x25519 http2 auth0 pbkdf2 argon2 u8 u16 u32 u64 i32 i64 float64 ipv4 ipv6 " +
 	"auth2 web3 e2 k8 i18 l10 bip32 bip39 secp256 win32 x64 x86 amd64 arm64 oidc2 saml2 iso8601 crc32 " +
-	"aes192 rsa2048 rsa4096"
+	"aes192 rsa2048 rsa4096 chacha20 salsa20 xsalsa20 poly1305"
+
+// numberedStandards are technical whatever number follows them.
+const numberedStandards wordList = "rfc iso ieee pep pkcs latin ecma fips sha"
 
 // hasOnlyTechnicalNumbers reports whether each number in a text ends one of the technicalNumbers.
 func hasOnlyTechnicalNumbers(s []byte) bool {
@@ -169,7 +176,7 @@ func hasOnlyTechnicalNumbers(s []byte) bool {
 		end := digit.skip(s, i)
 		_, start := lastWord(s, i)
 		isKnown := technicalNumbers.has(s[start:end]) || technicalNumbers.has(s[letter.skipBack(s, i):end])
-		if !isKnown {
+		if !isKnown && !numberedStandards.has(s[start:i]) {
 			return false
 		}
 		i = digit.find(s, end)

@@ -68,7 +68,7 @@ func closesString(s []byte, i int) bool {
 		return isVariable || blank[at(s, i+1)]
 	}
 	next := trailing.skip(upTo(s, i+3), i)
-	return next == len(s) || whitespace[s[next]] || next > i && s[next] == '.'
+	return next == len(s) || whitespace[s[next]] || next > i && s[next] == '.' || hasAt(s, i, ".format(")
 }
 
 // maxQuotedLines bounds how many lines a quoted argument may span.
