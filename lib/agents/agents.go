@@ -66,6 +66,8 @@ type Start struct {
 	Others []File // all the histories of this format that the run has listed
 	// Beside is ReadSmallFile for a file that many histories share, such as an index. A run reads it once.
 	Beside func(path string) []byte
+	// HistoriesOf lists another client's histories, whether or not it is added. A run lists them once.
+	HistoriesOf func(client string) []File
 }
 
 // Take receives a log and leaves it empty. Once it has returned false, Read should soon return, with a

@@ -98,12 +98,12 @@ func (h *History) nameResult(block *Block) {
 	if block.CallID == "" {
 		return
 	}
-	if block.ToolName != "" {
+	if block.ToolName != "" && block.Type != ResultBlock {
 		h.Calls = append(lastOf(h.Calls, maxOpenCalls-1), openCall{block.CallID, block.ToolName})
 		return
 	}
 	h.Calls = slices.DeleteFunc(h.Calls, func(call openCall) bool {
-		if call.ID == block.CallID {
+		if call.ID == block.CallID && block.ToolName == "" {
 			block.ToolName = call.Tool
 		}
 		return call.ID == block.CallID

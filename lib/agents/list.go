@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -26,14 +27,27 @@ type File struct {
 }
 
 // List returns the histories under a root in no order, and what could not be read. A root that doesn't
-// exist is empty.
+// exist is empty, and one that is a file is itself the history.
 func List(source Source, root string) ([]File, []FileProblem) {
+	if info, err := os.Stat(root); err == nil && info.Mode().IsRegular() {
+		source = oneFile{source, filepath.Base(root)}
+		root = filepath.Dir(root)
+	}
 	w := &walker{source: source, root: strings.TrimSuffix(root, "/") + "/", linked: map[[2]uint64]bool{}}
 	w.workers.SetLimit(min(runtime.GOMAXPROCS(0), 4))
 	w.workers.Go(func() error { return w.walk(w.root) })
 	_ = w.workers.Wait() // walk never fails
 	return w.files, w.problems
 }
+
+// oneFile is a Source with a single history, directly in its root.
+type oneFile struct {
+	Source
+	name string
+}
+
+func (o oneFile) Holds(_, _, name string) bool { return name == o.name }
+func (o oneFile) Skips(_, _, _ string) bool    { return true }
 
 // walker lists directories in parallel, and asks about each file by its name in an open directory.
 // That is all the work of a run that finds nothing new.

@@ -8,7 +8,12 @@ import (
 	"hypkit/lib/agents/claude"
 	"hypkit/lib/agents/codex"
 	"hypkit/lib/agents/copilot"
+	"hypkit/lib/agents/cursor"
 	"hypkit/lib/agents/gemini"
+	"hypkit/lib/agents/hermes"
+	"hypkit/lib/agents/openclaw"
+	"hypkit/lib/agents/opencode"
+	"hypkit/lib/agents/pi"
 )
 
 // All holds the clients, in the order in which they are shown.
@@ -18,6 +23,11 @@ var All = []agents.Client{
 	codex.Client,
 	gemini.Client,
 	copilot.Client,
+	opencode.Client,
+	pi.Client,
+	openclaw.Client,
+	hermes.Client,
+	cursor.Client,
 }
 
 // IDs returns the ids of All.

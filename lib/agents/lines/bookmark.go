@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"hypkit/lib/agents"
+	"hypkit/lib/format/jsonscan"
 
 	"github.com/zeebo/xxh3"
 )
@@ -21,6 +22,9 @@ type bookmark struct {
 	Reader   json.RawMessage `json:"reader,omitempty"`
 	History  agents.History  `json:"history"`
 }
+
+// SavedState returns the Reader's State in a bookmark, whether or not the file still fits that.
+func SavedState(bookmark jsonscan.Value) jsonscan.Value { return bookmark.Get("reader") }
 
 // atStart returns a bookmark at the start of the file, which remembers what has been counted.
 func (b *bookmark) atStart() bookmark {

@@ -13,6 +13,16 @@ import (
 // returns its zero for a value of another kind, so a field that changes shape reads as absent.
 type Value []byte
 
+// Parse returns the value of a document, or nil if that is not sound.
+func Parse(document []byte) Value {
+	s := New(document)
+	value := s.Value()
+	if !s.Done() {
+		return nil
+	}
+	return value
+}
+
 // IsString reports whether the value is a string.
 func (v Value) IsString() bool { return len(v) >= 2 && v[0] == '"' }
 

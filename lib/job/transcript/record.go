@@ -42,7 +42,7 @@ func (w *worker) readFile(ctx context.Context, t *task) *outcome {
 }
 
 func (r *run) startOf(h *history) agents.Start {
-	from := agents.Start{Path: h.Path, Bookmark: h.unsaved, Beside: r.readBeside}
+	from := agents.Start{Path: h.Path, Bookmark: h.unsaved, Beside: r.readBeside, HistoriesOf: r.historiesOf}
 	from.Others = r.plan.files[h.tree.Source.Format()]
 	if h.unsaved == nil && h.resume >= 0 {
 		entry := &r.offsets.Entries[h.resume]

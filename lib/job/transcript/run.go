@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"hypkit/lib/agents"
+	"hypkit/lib/agents/clients"
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/job/imports"
@@ -33,6 +34,7 @@ type run struct {
 
 	hasNews    bool                        // for the offsets, beside the entries and the reports
 	beside     sync.Map                    // by path: the files that sources have asked for
+	histories  sync.Map                    // by client: likewise
 	formerRows func() (*formerRows, error) // reads them once
 }
 
@@ -102,6 +104,29 @@ func (r *run) readBeside(path string) []byte {
 		data, _ = r.beside.LoadOrStore(path, agents.ReadSmallFile(path))
 	}
 	return data.([]byte)
+}
+
+// historiesOf is agents.Start.HistoriesOf. It looks in the client's usual place, and in those that were added.
+func (r *run) historiesOf(id string) []agents.File {
+	if files, known := r.histories.Load(id); known {
+		return files.([]agents.File)
+	}
+	client, known := clients.Lookup(id)
+	if !known {
+		return nil
+	}
+	roots, _ := client.Home.Roots()
+	if i := added.Index(r.list.Clients, id); i >= 0 {
+		roots = append(roots, r.list.Clients[i].Roots...)
+	}
+	slices.Sort(roots)
+	var all []agents.File
+	for _, root := range slices.Compact(roots) {
+		files, _ := agents.List(client.Source, root)
+		all = append(all, files...)
+	}
+	r.histories.Store(id, all)
+	return all
 }
 
 func (r *run) noteUnreadable(tree *tree, problems ...agents.FileProblem) {
