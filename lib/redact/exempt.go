@@ -23,6 +23,7 @@ var exemptions = []exemption{
 	{"format", `secret = "%s:%s"`, anyValue, byText(isFormat)},
 	{"filler", `password="xXxXxXxX"`, anyValue, byText(isFiller)},
 	{"key cut short", `API_KEY="sk-ant-..."`, anyValue, byText(isCutShort)},
+	{"JWT's header alone", `eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9`, anyValue | vendorKey | oddRun, byText(isHeaderOfJWT)},
 	{"instruction", `password="replace-me"`, anyValue, byText(isInstruction)},
 	{"variable in JSON", `{"API_KEY":"${input:api-key}"}`, jsonString, byText(isVariableReference)},
 	{"documentation's login", `postgres://user:password@host/db`, urlPassword, isNobodysPassword},

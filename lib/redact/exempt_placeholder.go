@@ -96,6 +96,13 @@ func isCutShort(text []byte) bool {
 	return isPrefix || isCut && len(bytes.TrimRight(text, ".…x*")) <= longestPrefix
 }
 
+// isHeaderOfJWT knows an example that shows a token's algorithm and type, and no more.
+func isHeaderOfJWT(text []byte) bool {
+	const longestHeader = len("hbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9")
+	header := bytes.TrimPrefix(bytes.TrimRight(text, ".…"), []byte("eyJ"))
+	return hasAt(header, 0, "hbGciOi") && len(header) <= longestHeader
+}
+
 const instructionWords wordList = "your yours placeholder redacted here insert replace todo"
 
 // isInstruction knows the words that say what goes there: YOUR_KEY, STRING_VALUE.

@@ -69,7 +69,8 @@ var publicRuns = []struct{ before, start string }{
 	{"", "/var/folders/"}, {"", "/private/var/folders/"}, // temporary files on macOS
 	{"", "/nix/store/"}, {"#", "diff-"}, // a package's digest, and a place in a pull request
 	{"", "bc1q"}, {"join.slack.", "com/t/"}, // a project's address for donations, and its open invitation
-	{"", "bafy"}, {"", "bafk"}, {"", "xn--"}, {`w/"`, ""}, {"list=", "PL"}, // IPFS, Punycode, an ETag, a playlist
+	{"", "bafy"}, {"", "bafk"}, {"", "k51qzi"}, {"", "/ipfs/"}, {"", "/ipns/"}, // IPFS's ids and names
+	{"", "xn--"}, {`w/"`, ""}, {"list=", "PL"}, // Punycode, an ETag, a playlist
 	{"//vercel.", "com/"},                                                           // a deployment's page
 	{"docs.google.", "com/"}, {"drive.google.", "com/"}, {"groups.google.", "com/"}, // ids of documents
 }

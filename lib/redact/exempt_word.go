@@ -93,7 +93,10 @@ var sentenceByte = setOf(lowercase + uppercase + " ")
 // startsSentence judges a word that more words follow.
 func startsSentence(c *candidate) bool {
 	word := c.plainWord()
-	if !c.hasSpacedOperator() || word == nil || !letter[c.nextByte()] {
+	if first, second, _ := bytes.Cut(c.text, []byte("-")); len(second) > 1 && letter.all(first) && lower.all(second) {
+		word = first // Third-party
+	}
+	if !c.hasSpacedOperator() || len(word) == 0 || !letter[c.nextByte()] {
 		return false
 	}
 	after := c.after()

@@ -108,8 +108,8 @@ func (sc *scanner) valueAfter(n name, next int) {
 		sc.calledWith(n, next+1)
 	case n.isTag(s):
 		sc.elementText(n, next)
-	case c == ')' || fallbackEnd(s, next) > next:
-		sc.fallback(n, skipAny(s, next, ")"))
+	case c == ')' || hasAt(s, next, "})") || fallbackEnd(s, next) > next:
+		sc.fallback(n, skipAny(s, next, ")", "})")) // getByRole('textbox', {name: 'Password'}).fill('…')
 	case next > n.closed || n.closed == n.end && at(s, n.start) == '-':
 		sc.spacedValue(n, next)
 	}

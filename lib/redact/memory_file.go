@@ -1,6 +1,10 @@
 package redact
 
-import "bytes"
+import (
+	"bytes"
+	"net/netip"
+	"net/url"
+)
 
 // This file picks out what is worth remembering from a text that is masked whole, such as a sensitive file's.
 
@@ -57,13 +61,39 @@ func (m *Masker) noteSettings(line []byte) (count int) {
 
 // noteSetting takes the text that ends in the setting's name. A credential needs no digit if it is long.
 func (m *Masker) noteSetting(name, value []byte) {
-	if len(value) < minRemembered {
+	if len(value) < minRemembered || isLocalAddress(value) {
 		return
 	}
+	m.noteGeneratedParts(value)
 	isCredential := kindOfKey(name) >= keyVariable
 	if isCredential && len(value) >= minUnnamed && !isShellExpansion(value) && !isLocation(value) {
 		m.noteAnyWord(value)
 	} else if isCredential || len(value) >= minUnnamed {
 		m.noteWord(value)
 	}
+}
+
+// noteGeneratedParts notes a key that is only part of a value, as in a webhook's URL or in sed's s/A=.*/A=key/.
+func (m *Masker) noteGeneratedParts(value []byte) {
+	for start := base64URL.find(value, 0); start < len(value); {
+		end := base64URL.skip(value, start)
+		if part := value[start:end]; len(part) < len(value) && looksGenerated(part) {
+			m.noteWord(part)
+		}
+		start = base64URL.find(value, end)
+	}
+}
+
+// isLocalAddress knows http://localhost:3000, which most .env files have and most sessions repeat. It has no login,
+// path or query in which a secret could be.
+func isLocalAddress(value []byte) bool {
+	if !bytes.Contains(value, []byte("://")) {
+		return false
+	}
+	address, err := url.Parse(string(value))
+	if err != nil || address.Scheme+"://"+address.Host != string(bytes.TrimSuffix(value, []byte("/"))) {
+		return false
+	}
+	ip, _ := netip.ParseAddr(address.Hostname())
+	return address.Hostname() == "localhost" || ip.IsLoopback() || ip.IsPrivate()
 }

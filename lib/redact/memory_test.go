@@ -56,11 +56,13 @@ func TestFingerprintsMeanNothingUnderAnotherKey(t *testing.T) {
 func TestWhichValuesOfASensitiveFileAreRemembered(t *testing.T) {
 	file := "     1\tUPSTREAM=q7k2m9x4w1z8v5j3\n     2\texport DB_PASS='tulip7tulip'\nAPP=storefront2024\n" +
 		"AWS_S3_BUCKET_NAME_2=\nPOSTGRES_PASSWORD=postgres\nSECRET=correcthorsebattery\n[profile2024]\nbare7word\n" +
-		`{"a":"z9y8x7w6v5u4t3s2","b":"short1"}` + "\n  relay: cTdrMm05eDR3MXo4dg==\n"
+		`{"a":"z9y8x7w6v5u4t3s2","b":"short1"}` + "\n  relay: cTdrMm05eDR3MXo4dg==\n" +
+		"API=http://localhost:3000\nDB=http://10.0.0.7:5432/\nHOOK=http://localhost:3000/in/9f3c1a7e5b2d8046c7e1f93a\n"
 	m := newMasker(t)
 	m.Remember(NewMemory(fingerprintsOf(m.SecretsOfFile([]byte(file)))))
 	expectMarked(t, m,
 		"«q7k2m9x4w1z8v5j3» «tulip7tulip» «correcthorsebattery» «bare7word» «z9y8x7w6v5u4t3s2» «cTdrMm05eDR3MXo4dg==»",
+		"«9f3c1a7e5b2d8046c7e1f93a»", "http://localhost:3000 http://10.0.0.7:5432/",
 		"storefront2024 AWS_S3_BUCKET_NAME_2 postgres [profile2024] short1",
 	)
 }
@@ -71,6 +73,7 @@ func TestWhatABrowserTypesIntoAPasswordFieldIsMasked(t *testing.T) {
 		`{"text":"«sunshine»","selector":"input[type=password]"}`,
 		`{"fields":[{"name":"Email","value":"me@example.test"},{"name":"Password","value":"«sunshine»"}]}`,
 		`{"fields":[{"name":"Password field","type":"textbox","value":"«sunshine»"}]}`,
+		`await page.getByRole('textbox', { name: 'Password' }).fill('«sunshine»');`,
 		`{"element":"Email textbox","ref":"e9","text":"sunshine"}`,
 	)
 }

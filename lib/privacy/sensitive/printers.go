@@ -19,7 +19,8 @@ var printers = []string{
 	"kubectl|oc get -o*|--output* secret|secrets|secret/*|secrets/*",
 	"kubectl|oc config view --raw", "kubectl|oc create token",
 	"aws get-secret-value|batch-get-secret-value|get-login-password|export-credentials|--with-decryption",
-	"aws configure get aws_secret*|aws_session*", "az get-access-token", "az keys list",
+	"aws configure get aws_secret*|aws_session*", "aws sts get-session-token|assume-role",
+	"az get-access-token", "az keys list",
 	"vault|bao read|get|unwrap", "op read|inject|get", "bw|rbw|keyring get", "pass|gopass|lpass show",
 	"security find-generic-password|find-internet-password", "secret-tool lookup", "git credential fill",
 	"sops|gpg|age -d|--decrypt|decrypt", "ansible-vault view", "chamber read|export",
@@ -61,7 +62,8 @@ func isPrinter(c touch.Command) bool {
 	if isEcho(c) {
 		return slices.ContainsFunc(c.Operands, expandsCredential)
 	}
-	if startsPrinter(c.Program, c.Operands) {
+	isEntryOfPass := c.Program == "pass" && len(c.Operands) == 1 && c.Operands[0] != "ls" // show is its default
+	if isEntryOfPass || startsPrinter(c.Program, c.Operands) {
 		return true
 	}
 	for i, word := range c.Operands {

@@ -15,11 +15,16 @@ var (
 	// askedParts are in those however they are capitalised, and turn most messages away at little cost.
 	askedParts = bytes.Split([]byte("assw,assph,assc,ASSW, pin,PIN,oken,OKEN, key,Key,KEY,ecret,ECRET,redent"), []byte(","))
 	// afterAsked may follow them. Another word makes them part of something else: "password hashing".
-	afterAsked = setOf("for to of here and or so if please you that is was in from on as i now again below because")
-	asking     = setOf("what need needs paste enter provide send give share type tell supply requires asks asking")
+	afterAsked = setOf(`for to of here and or so if please you that is was in from on as i now again below because
+		should do does`)
+	asking = setOf(`what which need needs paste enter provide send give share type tell supply confirm requires asks
+		asking prompts prompting`)
+	// askingPairs are the words that ask only together.
+	askingPairs = setOf("me_know may_i you_have you_know")
 	// replies answer a question without giving what it asked for.
 	replies = setOf(`yes yeah yep nope okay sure done skip continue proceed retry stop cancel quit exit none thanks
-		later never nevermind please help both fine good great correct wait what same default empty blank resume`)
+		later never nevermind please help both fine good great correct wait what same default empty blank resume
+		commit push merge`)
 )
 
 // requestLength is how much of a message's end is read for a request.
@@ -37,7 +42,7 @@ func AsksForPassword(text []byte) bool {
 		previous := ""
 		for word := range strings.FieldsFuncSeq(clause, endsWord) {
 			names = names || asked[previous] && afterAsked[word]
-			asks = asks || asking[word]
+			asks = asks || asking[word] || askingPairs[previous+"_"+word]
 			previous = word
 			count++
 		}

@@ -74,7 +74,7 @@ func TestCommandsThatPrintAStoredSecret(t *testing.T) {
 		"aws --profile p ssm get-parameter --name a --with-decryption", "az keyvault secret show -n db",
 		"security find-generic-password -s a -w", "pass show a/b", "sops -d a.yaml", "(cd a && op read b)",
 		"echo $TOKEN", `echo "it is ${DB_PASSWORD}"`, "printenv STRIPE_KEY", "docker exec a printenv API_KEY",
-		`x=$(op read a); echo "$x"`, `ssh web1 'echo $SESSION_SECRET'`, "echo ${API_KEY:-none}",
+		`x=$(op read a); echo "$x"`, `ssh web1 'echo $SESSION_SECRET'`, "echo ${API_KEY:-none}", "pass a/b",
 	)
 	expectCommands(t, None, true,
 		"kubectl get secrets", "kubectl describe secret db", "gcloud secrets list", "gh auth status", "echo $PWD $HOME",
@@ -163,7 +163,9 @@ func TestRequestsForAPasswordAndTheirAnswers(t *testing.T) {
 	for text, want := range map[string]bool{
 		"What is the password for `app`?": true, "I need the admin password to go on. Can you paste it?": true,
 		"Password:": true, "Please enter your API key.": true, "What's the sudo password?": true,
-		"Should I hash the password?": false, "What password hashing do you need?": false, "What next?": false,
+		"Which password should I use?": true, "Do you have the password for admin?": true,
+		"It's prompting for a password. Let me know it.": true,
+		"Should I hash the password?":                    false, "What password hashing do you need?": false, "What next?": false,
 	} {
 		if AsksForPassword([]byte(text)) != want {
 			t.Errorf("%q: want %t", text, want)
