@@ -25,7 +25,8 @@ func (m *Masker) SecretsOfFile(text []byte) []Secret {
 		line = bytes.TrimSpace(line[skipGutter(line, 0):])
 		line = line[:closingTagAt(line)]
 		settings := m.noteSettings(line)
-		if settings == 0 && !whitespace.any(line) && !opener[at(line, 0)] {
+		isLoneWord := settings == 0 && len(line) >= minRemembered && !whitespace.any(line) && !opener[line[0]]
+		if isLoneWord && !isPlace(line) {
 			m.noteWord(line)
 		}
 	}
@@ -61,10 +62,10 @@ func (m *Masker) noteSettings(line []byte) (count int) {
 
 // noteSetting takes the text that ends in the setting's name. A credential needs no digit if it is long.
 func (m *Masker) noteSetting(name, value []byte) {
-	if len(value) < minRemembered || isLocalAddress(value) {
+	m.noteGeneratedParts(value)
+	if len(value) < minRemembered || isPlace(value) {
 		return
 	}
-	m.noteGeneratedParts(value)
 	isCredential := kindOfKey(name) >= keyVariable
 	if isCredential && len(value) >= minUnnamed && !isShellExpansion(value) && !isLocation(value) {
 		m.noteAnyWord(value)
@@ -84,16 +85,17 @@ func (m *Masker) noteGeneratedParts(value []byte) {
 	}
 }
 
-// isLocalAddress knows http://localhost:3000, which most .env files have and most sessions repeat. It has no login,
-// path or query in which a secret could be.
-func isLocalAddress(value []byte) bool {
+// isPlace knows a path of words, and an address such as http://localhost:3000/api. Most .env files have one, and a
+// session repeats it hundreds of times. It has no login or query in which a secret could be.
+func isPlace(value []byte) bool {
 	if !bytes.Contains(value, []byte("://")) {
-		return false
+		return isLocation(value) && readsAsWords(value)
 	}
 	address, err := url.Parse(string(value))
-	if err != nil || address.Scheme+"://"+address.Host != string(bytes.TrimSuffix(value, []byte("/"))) {
+	if err != nil || address.Scheme+"://"+address.Host+address.Path != string(value) {
 		return false
 	}
 	ip, _ := netip.ParseAddr(address.Hostname())
-	return address.Hostname() == "localhost" || ip.IsLoopback() || ip.IsPrivate()
+	isLocal := address.Hostname() == "localhost" || ip.IsLoopback() || ip.IsPrivate()
+	return isLocal && (len(address.Path) < minRemembered || isWordsOnly([]byte(address.Path)))
 }

@@ -57,12 +57,14 @@ func TestWhichValuesOfASensitiveFileAreRemembered(t *testing.T) {
 	file := "     1\tUPSTREAM=q7k2m9x4w1z8v5j3\n     2\texport DB_PASS='tulip7tulip'\nAPP=storefront2024\n" +
 		"AWS_S3_BUCKET_NAME_2=\nPOSTGRES_PASSWORD=postgres\nSECRET=correcthorsebattery\n[profile2024]\nbare7word\n" +
 		`{"a":"z9y8x7w6v5u4t3s2","b":"short1"}` + "\n  relay: cTdrMm05eDR3MXo4dg==\n" +
-		"API=http://localhost:3000\nDB=http://10.0.0.7:5432/\nHOOK=http://localhost:3000/in/9f3c1a7e5b2d8046c7e1f93a\n"
+		"/home/me/shop-v1\n/q7K2m9X4w1Z8v5/j3H6d0F2\n" +
+		"API=http://localhost:3000\nDB=ws://10.0.0.7:5432/rpc\nHOOK=http://localhost:3000/in/9f3c1a7e5b2d8046c7e1f93a\n"
 	m := newMasker(t)
 	m.Remember(NewMemory(fingerprintsOf(m.SecretsOfFile([]byte(file)))))
 	expectMarked(t, m,
 		"«q7k2m9x4w1z8v5j3» «tulip7tulip» «correcthorsebattery» «bare7word» «z9y8x7w6v5u4t3s2» «cTdrMm05eDR3MXo4dg==»",
-		"«9f3c1a7e5b2d8046c7e1f93a»", "http://localhost:3000 http://10.0.0.7:5432/",
+		"«9f3c1a7e5b2d8046c7e1f93a» «/q7K2m9X4w1Z8v5/j3H6d0F2»",
+		"http://localhost:3000 ws://10.0.0.7:5432/rpc /home/me/shop-v1",
 		"storefront2024 AWS_S3_BUCKET_NAME_2 postgres [profile2024] short1",
 	)
 }
