@@ -37,14 +37,16 @@ var onlyParse = []string{"net/url", "net/netip"}
 // usesOfDoors returns the imports that doors doesn't allow, as if the files had been added.
 func usesOfDoors(t *testing.T, added map[string]string) (found []string) {
 	t.Helper()
-	listing, err := goCommand(t, added, "list", "-e", "-f", `{{.ImportPath}} {{join .Imports " "}}`, lib+"...", "hypkit/cmd/...")
+	const format = `{{.ImportPath}} {{join .Imports " "}}`
+	listing, err := goCommand(t, added, "list", "-e", "-f", format, lib+"...", "hypkit/cmd/...")
 	check(t, err)
 	for line := range strings.Lines(listing) {
 		paths := strings.Fields(line)
 		importer := strings.TrimPrefix(paths[0], lib)
 		for _, imported := range paths[1:] {
 			for _, door := range doors {
-				if isWithinAny(imported, door.imports) && !slices.Contains(onlyParse, imported) && !isWithinAny(importer, door.users) {
+				isDoor := isWithinAny(imported, door.imports) && !slices.Contains(onlyParse, imported)
+				if isDoor && !isWithinAny(importer, door.users) {
 					found = append(found, importer+" imports "+imported)
 				}
 			}
@@ -90,7 +92,8 @@ func TestNoLibraryOrSystemCallGoesRoundTheDoors(t *testing.T) {
 			}
 		}
 	}
-	systemCall := regexp.MustCompile(`\b(syscall|unix)\.(Socket|Connect|ForkExec|Exec|StartProcess|(Raw)?Syscall\d?)\(|os\.StartProcess`)
+	systemCall := regexp.MustCompile(
+		`\b(syscall|unix)\.(Socket|Connect|ForkExec|Exec|StartProcess|(Raw)?Syscall\d?)\(|os\.StartProcess`)
 	check(t, filepath.WalkDir("../lib", func(path string, _ fs.DirEntry, err error) error {
 		source, _ := os.ReadFile(path) // a directory has none
 		if strings.HasSuffix(path, ".go") && systemCall.Match(source) {

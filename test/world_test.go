@@ -75,7 +75,7 @@ type world struct {
 	enrolled, reviewing bool
 	orgManages          map[string]bool // as the server says, whether or not the machine has asked
 	orgList             []string
-	acked               map[string][]*modelRow // the exports' batches that the present org's cursor has seen acknowledged, by id
+	acked               map[string][]*modelRow // the batches that the present org's cursor has seen acknowledged, by id
 	hasMinAge           bool                   // in the tick that is running
 	offered, delivered  map[string]bool        // sessions: ever, and as far as the present org's cursor knows
 	doubtful            [][]*modelRow          // batches that were stored and not acknowledged

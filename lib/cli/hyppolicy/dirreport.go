@@ -96,7 +96,8 @@ func (r *dirReport) write(w *cli.Text) {
 	}
 	text += "."
 	if r.Class != snapshot.Syncs {
-		text += fmt.Sprintf(" With the sessions that touched it, it withholds %s in %s.", cli.Count(r.Withheld, "row"), cli.Count(r.Sessions, "session"))
+		text += fmt.Sprintf(" With the sessions that touched it, it withholds %s in %s.",
+			cli.Count(r.Withheld, "row"), cli.Count(r.Sessions, "session"))
 	}
 	w.Wrap("", text)
 	if why := r.why(); why != "" {

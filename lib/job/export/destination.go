@@ -146,7 +146,7 @@ func explainWaiting(backlog *cursor.Backlog) (all error) {
 	for _, reason := range backlog.Waiting {
 		err := fault.New(fault.Failed, "%s, so rows wait: %d", reason.Verdict, reason.Rows)
 		if reason.Reason == policy.Unsearchable {
-			err = fault.WithHint(err, "Give yourself permission to read it, or mark it or the rows' directories with `hyp-policy dir`.")
+			err = fault.WithHint(err, "Make it readable, or mark it or the rows' directories with `hyp-policy dir`.")
 		}
 		if reason.Reason == policy.ImportBehind {
 			err = fault.WithHint(err, "Run `hyp-import`, which reads them again, once.")

@@ -102,7 +102,9 @@ func (t *tick) lostBatches(ctx context.Context, restore *central.Restore, c *cur
 }
 
 // resend sends what is still cached of the batches, and still let out by policy.
-func (t *tick) resend(ctx context.Context, link *ship.Link, c *cursor.Cursor, lost []lostBatch) (journal.Totals, error) {
+func (t *tick) resend(
+	ctx context.Context, link *ship.Link, c *cursor.Cursor, lost []lostBatch,
+) (journal.Totals, error) {
 	totals := journal.NewTotals()
 	if len(lost) == 0 {
 		return totals, nil

@@ -100,7 +100,12 @@ func Installed(ctx context.Context, state statefile.Dir) (Status, error) {
 // over a path that had to be escaped.
 func missingProgram(definition string) string {
 	const name = `/hyp-(?:import|export|policy)`
-	paths := regexp.MustCompile(`[\s"=](/[\w./:,+-]*` + name + `)\s|[\s"]'(/[^'"\\%$&]*` + name + `)'|>(/[^<&]*` + name + `)<`)
+	const (
+		bare   = `[\s"=](/[\w./:,+-]*` + name + `)\s`
+		quoted = `[\s"]'(/[^'"\\%$&]*` + name + `)'`
+		inXML  = `>(/[^<&]*` + name + `)<`
+	)
+	paths := regexp.MustCompile(bare + "|" + quoted + "|" + inXML)
 	for _, match := range paths.FindAllStringSubmatch(definition, -1) {
 		path := cmp.Or(match[1:]...)
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {

@@ -15,7 +15,7 @@ func TestAClientThatAnEarlierReleaseAddedIsBehind(t *testing.T) {
 	}
 	m.Write("hypaware/hypkit/import/clients.json",
 		`{"version":1,"clients":[{"id":"claude","roots":["/t"],"added_at":"2026-11-02T09:00:00Z"}]}`)
-	if got := m.Snapshot().Clients.Behind; !slices.Equal(got, []string{"claude"}) {
+	if got := m.Snapshot().Clients.Behind; !slices.Equal(got, []string{"claude", "claude-desktop", "opencode"}) {
 		t.Errorf("behind: %v", got)
 	}
 }

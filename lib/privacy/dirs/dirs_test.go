@@ -65,7 +65,9 @@ func TestTheOriginIsAsGitReadsIt(t *testing.T) {
 	const short = "[remote \"origin\"]\nurl = work:api\n"
 	const rewrite = "[url \"https://git.test/\"]\ninsteadOf = w\n[url \"https://git.test/acme/\"]\ninsteadOf = work:\n"
 	for name, files := range map[string]map[string]string{
-		"included":         {"api/.git/config": "[include]\npath = more", "api/.git/more": "[remote \"origin\"]\nurl = " + want},
+		"included": {
+			"api/.git/config": "[include]\npath = more", "api/.git/more": "[remote \"origin\"]\nurl = " + want,
+		},
 		"rewritten":        {"api/.git/config": short, ".gitconfig": rewrite},
 		"on one condition": {"api/.git/config": short, ".gitconfig": "[includeIf \"gitdir:~/api/\"]\npath = w", "w": rewrite},
 		"in a circle":      {"api/.git/config": "[include]\npath = config\n" + short + rewrite},

@@ -41,7 +41,7 @@ type Memory struct {
 	Checkouts  map[string][]string     `json:"checkouts"`  // the main checkouts of each linked worktree
 	Repos      map[string][]string     `json:"repos"`      // main checkouts, by their origin
 	Worktrees  map[string][]string     `json:"worktrees"`  // those of each bare repository
-	Moves      map[string][]string     `json:"moves"`      // the later names of directories that sessions touched, by IdentityOf
+	Moves      map[string][]string     `json:"moves"`      // the later names of touched directories, by IdentityOf
 	Names      map[string]bool         `json:"names"`      // as in policy.DiskMarks
 	FoldCase   bool                    `json:"fold_case"`  // a mark is on a volume that ignores case
 }

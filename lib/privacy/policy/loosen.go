@@ -105,10 +105,8 @@ func (r *Rule) Includes(other *Rule) bool {
 		return false
 	case r.Kind == Client:
 		return r.Name == other.Name
-	case r.Kind == DrawsOnAll && other.Name != "":
-		return r.Name == other.Name || r.Name == "" && !slices.Contains(r.Synced, other.Name)
 	case r.Kind == DrawsOnAll:
-		return r.Name == "" && len(sorted.Without(r.Synced, other.Synced)) == 0
+		return r.includesDrawingOnAll(other)
 	case r.Kind == SameName && (r.Name != other.Name || other.IsCheckout && !r.IsCheckout):
 		return false
 	case r.Kind == PassedByHypAware:
@@ -117,4 +115,15 @@ func (r *Rule) Includes(other *Rule) bool {
 	letsOutMore := slices.ContainsFunc(r.Repos, func(repo string) bool { return !allowsRepo(other.Repos, repo) })
 	exceptsMore := slices.ContainsFunc(r.Except, other.holdsIn)
 	return r.holdsIn(other.Dir) && !letsOutMore && !exceptsMore
+}
+
+// includesDrawingOnAll is Includes for two rules of kind DrawsOnAll. One with a name covers only that session.
+func (r *Rule) includesDrawingOnAll(other *Rule) bool {
+	switch {
+	case r.Name != "":
+		return r.Name == other.Name
+	case other.Name != "":
+		return !slices.Contains(r.Synced, other.Name)
+	}
+	return len(sorted.Without(r.Synced, other.Synced)) == 0
 }

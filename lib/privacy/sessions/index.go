@@ -72,7 +72,6 @@ type Index struct {
 
 	unreadable []Unreadable
 	hasCalls   bool
-	harmless   []uint64 // sorted
 }
 
 // version is that of the index's format. A release that wrote version 1 would ignore what sessions touched.

@@ -29,10 +29,11 @@ func SessionsIn(fullPath string) (ids []string) {
 }
 
 // histories are the endings of the folders and files that hold many sessions. ~ is the home directory.
+// People move a client's folder to a name such as ~/.claude-work.
 var histories = []string{
-	"~/.claude", ".claude/projects", ".claude/projects/*", ".claude/history.jsonl", "local-agent-mode-sessions",
-	"~/.codex", ".codex/sessions", ".codex/sessions/*", ".codex/sessions/*/*", ".codex/sessions/*/*/??",
-	".codex/archived_sessions", ".codex/history.jsonl",
+	"~/.claude", ".claude*/projects", ".claude*/projects/*", ".claude*/history.jsonl", ".config/claude/projects",
+	"local-agent-mode-sessions", "~/.codex", ".codex*/sessions", ".codex*/sessions/*", ".codex*/sessions/*/*",
+	".codex*/sessions/*/*/??", ".codex*/archived_sessions", ".codex*/history.jsonl",
 	"~/.gemini", ".gemini/tmp", ".gemini/tmp/*/chats", "~/.copilot", ".copilot/session-state",
 	"share/opencode", "share/opencode/*.db", "~/.pi", ".pi/agent/sessions", ".pi/agent/sessions/*",
 	"~/.openclaw", ".openclaw/agents", ".openclaw/agents/*/sessions", "openclaw-agent.sqlite",

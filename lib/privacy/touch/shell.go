@@ -186,7 +186,7 @@ func (l *lexer) character(in *simpleCommand, word *strings.Builder) {
 	}
 }
 
-// continuesWindowsPath reports whether a backslash between the start of a word and the next byte is Windows's separator.
+// continuesWindowsPath reports whether a backslash after the start of a word is Windows's separator.
 func continuesWindowsPath(start string, next byte) bool {
 	root, _, _ := strings.Cut(start[:min(len(start), len("..")+1)], `\`)
 	isRoot := root == "." || root == ".." || root == "~" || len(root) == 2 && root[1] == ':'

@@ -143,7 +143,8 @@ func TestACallThatMaySeeAnySession(t *testing.T) {
 	for command, want := range map[string]bool{
 		"hyp-status --json sessions": true, "~/bin/hyp-export --print | head": true, "grep -r salary ~/.claude": true,
 		"cd ~/.codex/sessions && rg salary .": true, "cat ~/.claude/projects/*/*.jsonl": true,
-		"hyp-status --check": false, "echo hyp-status sessions": false, "ls ~/.claude/projects": false,
+		"grep -r salary ~/.claude-work/projects": true,
+		"hyp-status --check":                     false, "echo hyp-status sessions": false, "ls ~/.claude/projects": false,
 		"cat ~/.claude/settings.json ~/.claude/projects/-work/memory/MEMORY.md": false, "grep -r x .claude": false,
 		"cat " + one: false,
 	} {
