@@ -56,6 +56,12 @@ type Shared interface {
 	Owner(path string) string
 }
 
+// Driver is a Source whose client runs turns in other clients, which may keep no sign of that.
+type Driver interface {
+	// Driven returns the other clients' sessions that a history names, and reads nothing else of it.
+	Driven(path string) []string
+}
+
 // Start says what a Source is to read.
 type Start struct {
 	Path     string

@@ -51,6 +51,7 @@ const (
 	BelongsTo
 	Called
 	Shown
+	SawUnknown
 )
 
 // Clear empties the log, once it has been taken.
@@ -170,3 +171,7 @@ func (l *Log) Attached(session, cwd string, path jsonscan.Value) {
 func (l *Log) Shown(session, cwd, text string) {
 	l.tell(Fact{Kind: Shown, Session: session, Place: Place{Cwd: cwd}, Text: text})
 }
+
+// SawUnknown tells that the session was given something whose origin its client doesn't keep, so that it may be from
+// any marked place. what completes the sentence "it used …".
+func (l *Log) SawUnknown(session, what string) { l.relate(SawUnknown, session, what) }

@@ -109,6 +109,7 @@ func (r *reader) addBubbles(t bubbleTurn) {
 			step++
 		}
 		if call := members["toolFormerData"]; call.Get("name").IsString() {
+			r.Log.WorkedIn(r.ID, agents.Place{Cwd: jsonIn(call.Get("params")).Get("cwd").Text()}, micros)
 			e.addCall(callIn(call, b.id), micros)
 			step++
 		}
@@ -121,15 +122,9 @@ func (r *reader) addBubbles(t bubbleTurn) {
 
 // callIn returns a bubble's call, with its result if it has ended.
 func callIn(call jsonscan.Value, bubbleID string) agents.Block {
-	inner := func(key string) jsonscan.Value {
-		if value := call.Get(key); !value.IsString() {
-			return value
-		}
-		return jsonscan.Parse(call.Get(key).AppendText(nil))
-	}
-	arguments := inner("rawArgs")
+	arguments := jsonIn(call.Get("rawArgs"))
 	if arguments == nil {
-		arguments = inner("params")
+		arguments = jsonIn(call.Get("params"))
 	}
 	callID := cmp.Or(agents.Name(call.Get("toolCallId"), ""), bubbleID)
 	block := agents.CallOf(callID, agents.Name(call.Get("name"), ""), arguments)
@@ -141,11 +136,19 @@ func callIn(call jsonscan.Value, bubbleID string) agents.Block {
 	block.HasText = true
 	block.IsError = status.Is("error")
 	block.Text = call.Get("result").Text()
-	if result := inner("result"); result.IsObject() || result.IsString() || agents.IsListOfBlocks(result) {
+	if result := jsonIn(call.Get("result")); result.IsObject() || result.IsString() || agents.IsListOfBlocks(result) {
 		block.Text = resultText(result)
 	}
 	if block.Text == "" {
 		block.Text = strings.TrimSpace(call.Get("error").Text())
 	}
 	return block
+}
+
+// jsonIn returns the JSON that a string holds, or nil if it holds none. Any other value stands for itself.
+func jsonIn(value jsonscan.Value) jsonscan.Value {
+	if !value.IsString() {
+		return value
+	}
+	return jsonscan.Parse(value.AppendText(nil))
 }

@@ -60,9 +60,7 @@ func (c chat) Read(db *database.DB, session *database.Session[state]) {
 	r.Log.Link(r.ID, meta.Text("parent"))
 	hash, _ := hex.DecodeString(meta.Text("root")) // a bad one finds no blob
 	root := decode(r.blob(hash))
-	if beside == nil && !r.IsIdle { // it may be about to be written
-		r.Wait()
-	} else if root != nil && r.begin(beside.Get("cwd").Text()) {
+	if root != nil && r.begin(beside.Get("cwd").Text()) {
 		r.readGraph(root)
 	}
 }

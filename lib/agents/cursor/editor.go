@@ -139,9 +139,7 @@ func (e *editor) directoriesOf(r *reader, c composer) []string {
 
 // rootPathIn returns the first absPath in a project's layout, which is that of its top.
 func rootPathIn(layout jsonscan.Value) string {
-	if layout.IsString() {
-		layout = jsonscan.Parse(layout.AppendText(nil))
-	}
+	layout = jsonIn(layout)
 	if path := layout.Get("absPath"); path != nil {
 		return path.Text()
 	}
@@ -159,7 +157,8 @@ func rootPathIn(layout jsonscan.Value) string {
 func (r *reader) tellAttachments(context jsonscan.Value) {
 	for _, key := range []string{"fileSelections", "folderSelections", "selections"} {
 		for item := range context.Get(key).Elements() {
-			for _, path := range []jsonscan.Value{item.Get("uri").Get("path"), item.Get("uri").Get("fsPath"), item.Get("relativePath")} {
+			uri := item.Get("uri")
+			for _, path := range []jsonscan.Value{uri.Get("path"), uri.Get("fsPath"), item.Get("relativePath")} {
 				r.Log.Attached(r.ID, r.context.Cwd, path)
 			}
 		}

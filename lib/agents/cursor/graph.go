@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"hypkit/lib/agents"
 	"hypkit/lib/format/jsonscan"
 )
@@ -39,6 +41,11 @@ func (r *reader) readGraph(root message) {
 		r.Log.Link(r.ID, decode(subagent).text(mapKey))
 	}
 	hashes := root.all(rootTurns)
+	if len(hashes) > 0 { // a chat that was forked or duplicated names no source, and has its turns
+		for _, other := range r.OpensWith(xxh3.Hash(hashes[0])) {
+			r.Log.Link(r.ID, other)
+		}
+	}
 	var turns []turn
 	var context *modelContext
 	r.Aside(func() {
@@ -119,7 +126,9 @@ func commandOf(command string) jsonscan.Value {
 }
 
 func (r *reader) addTurn(t turn, context *modelContext) {
-	e := exchange{reader: r, prompt: t.prompt.text(promptID), request: t.fields.text(agentRequest), model: t.fields.text(agentModel)}
+	e := exchange{
+		reader: r, prompt: t.prompt.text(promptID), request: t.fields.text(agentRequest), model: t.fields.text(agentModel),
+	}
 	if e.prompt == "" {
 		return
 	}

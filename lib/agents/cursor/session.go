@@ -51,6 +51,10 @@ func (r *reader) begin(dirs ...string) bool {
 			r.context.Cwd = agents.Directory(dir)
 		}
 	}
+	if r.context.Cwd == "" && !r.IsIdle { // another file may be about to name it
+		r.Wait()
+		return false
+	}
 	if r.context.Cwd == "" {
 		r.LeaveOut()
 		return false

@@ -110,7 +110,7 @@ func (r *reading[S]) readPage(e *entry) {
 	e.Due = s.isFull && (e.Again || !bytes.Equal(state, e.state))
 	e.state = state
 	e.Again = false
-	e.Waits = s.waiting.Waiting || s.refusal != nil
+	e.Waits = s.waiting.Waiting || s.isWatched || s.refusal != nil
 	if r.refusal == nil {
 		r.refusal = s.refusal
 	}

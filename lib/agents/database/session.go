@@ -32,9 +32,9 @@ type Session[S any] struct {
 	settled        progress[S]
 	refusal        error
 
-	isFull, isLeftOut         bool
-	bytesBefore, settledBytes int
-	damage, settledDamage     int64
+	isFull, isLeftOut, isWatched bool
+	bytesBefore, settledBytes    int
+	damage, settledDamage        int64
 }
 
 // progress is what the bookmark holds of a session's content.
@@ -97,6 +97,9 @@ func (s *Session[S]) Wait() {
 	}
 }
 
+// Watch has the session read whenever the database changes, since no listing would show that it has.
+func (s *Session[S]) Watch() { s.isWatched = true }
+
 // LeaveOut says that the session is counted and not recorded. Policy is still told of what is added to Log.
 func (s *Session[S]) LeaveOut() { s.isLeftOut = true }
 
@@ -106,11 +109,10 @@ func (s *Session[S]) Refuse(err error) { s.refusal = err }
 // Damaged counts a value that is corrupt or too large.
 func (s *Session[S]) Damaged() { s.damage++ }
 
-// OpensWith remembers a hash of how the session begins.
-func (s *Session[S]) OpensWith(opening uint64) { s.entry.Opening = opening }
-
-// Lookalikes returns the other sessions that begin as this one does, even if they have since been deleted.
-func (s *Session[S]) Lookalikes() (ids []string) {
+// OpensWith remembers a hash of how the session begins. It returns the other sessions that begin so, even if they have
+// since been deleted.
+func (s *Session[S]) OpensWith(opening uint64) (ids []string) {
+	s.entry.Opening = opening
 	for _, e := range s.mark.sessions {
 		if e.Opening == s.entry.Opening && e != s.entry {
 			ids = append(ids, e.id)

@@ -110,7 +110,8 @@ func blocksOf(row database.Row) (blocks []agents.Block) {
 	text := textOf(row)
 	if row.Text("role") == "tool" {
 		return append(blocks, agents.Block{
-			Type: agents.ResultBlock, CallID: row.Text("tool_call_id"), ToolName: row.Text("tool_name"), Text: text, HasText: true,
+			Type: agents.ResultBlock, CallID: row.Text("tool_call_id"), ToolName: row.Text("tool_name"),
+			Text: text, HasText: true,
 		})
 	}
 	if text != "" || row.Text("content") != "" {

@@ -51,12 +51,22 @@ func (s store) Read(db *database.DB, session *database.Session[state]) {
 		r.Settle()
 	}
 	if isOver := r.readMessages(); isOver {
-		r.countTokens(thread != "" && s.from.IsCountedBy("codex", thread))
-		if r.State.HasOwn {
-			r.Log.AddTitle(r.context, r.row.Text("title"))
-		}
-		r.Settle()
+		r.finish(thread != "" && s.from.IsCountedBy("codex", thread))
 	}
+}
+
+// finish adds the title, and the tokens once the session has ended or is idle.
+func (r *reader) finish(isCountedElsewhere bool) {
+	if r.State.HasOwn {
+		r.Log.AddTitle(r.context, r.row.Text("title"))
+	}
+	r.Settle()
+	if !r.IsIdle && r.row.IsNull("ended_at") {
+		r.Wait()
+		return
+	}
+	r.countTokens(isCountedElsewhere)
+	r.Settle()
 }
 
 // sessionRow reads none of the columns that name other people.

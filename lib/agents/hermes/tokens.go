@@ -9,7 +9,7 @@ import (
 )
 
 // The server keeps a row's first copy, and a session's totals go on growing: a chat may never end, and an ended
-// session may be resumed. So each run that finds the totals larger records what they have gained.
+// session may be resumed. So whenever a session ends or pauses, a row records what the totals have gained.
 
 var (
 	tokenColumns = []string{"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens"}
@@ -65,7 +65,8 @@ func (r *reader) countTokens(isCountedElsewhere bool) {
 	}
 	var counts []count
 	if isEnding {
-		counts = append(counts, count{sessionEnd, micros, agents.ModelUsage{Model: r.context.Model, Usage: gained.Of(r.context.Model)}})
+		latest := agents.ModelUsage{Model: r.context.Model, Usage: gained.Of(r.context.Model)}
+		counts = append(counts, count{sessionEnd, micros, latest})
 	}
 	for _, part := range gained {
 		if !isEnding || part.Model != r.context.Model {

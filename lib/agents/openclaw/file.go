@@ -4,7 +4,9 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 
 	"hypkit/lib/agents"
 	"hypkit/lib/agents/database"
@@ -88,7 +90,27 @@ func lookUpFile(from agents.Start, folder, sessionID string) (session, error) {
 			about.parent = agents.Name(index.Get(details.Get("spawnedBy").Text()).Get("sessionId"), "")
 		}
 	}
-	// A forum's topic has a file of its own.
-	about.isLeftOut = about.isLeftOut || about.details == nil && strings.Contains(filepath.Base(from.Path), "-topic-")
+	if about.details == nil { // the index forgets a session when it is reset
+		about.isLeftOut = looksLikeGroups(from.Path)
+	}
 	return about, nil
 }
+
+// looksLikeGroups reports whether a file is named as a forum's topic is, or has the note that OpenClaw puts before
+// a group's messages among its first entries.
+func looksLikeGroups(path string) bool {
+	const firstEntries = 16
+	count := 0
+	for line := range lines.All(path) {
+		isPrompt := jsonscan.Parse(line).Get("message").Get("role").Is("user")
+		if isPrompt && groupNote().Match(line) {
+			return true
+		}
+		if count++; count == firstEntries {
+			break
+		}
+	}
+	return strings.Contains(filepath.Base(path), "-topic-")
+}
+
+var groupNote = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\"is_group_chat\\": ?true`) })

@@ -2,6 +2,7 @@ package openclaw
 
 import (
 	"cmp"
+	"path/filepath"
 	"strings"
 
 	"hypkit/lib/agents"
@@ -128,4 +129,24 @@ func (s *session) adjust(from agents.Start, message *agents.Message, api string,
 	if (other != "" || client == catalog.Claude) && from.IsCountedBy(client, other) {
 		message.Usage = agents.Usage{}
 	}
+}
+
+// Driven is part of agents.Driver.
+func (source) Driven(path string) (sessions []string) {
+	if filepath.Base(path) != databaseName {
+		return nil
+	}
+	db, err := database.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer db.Close()
+	const bound = `SELECT entry_json -> 'cliSessionBindings' AS bindings FROM session_nodes
+		WHERE instr(entry_json, 'cliSessionBindings') AND json_valid(entry_json)`
+	for row := range db.Rows(bound) {
+		for _, binding := range row.JSON("bindings").Members() {
+			sessions = append(sessions, agents.Name(binding.Get("sessionId"), ""))
+		}
+	}
+	return sessions
 }

@@ -42,7 +42,8 @@ func (store) List(db *database.DB, list *database.Listing) {
 	if db.Has("transcript_rewrite_watermarks") {
 		version += ", (SELECT generation FROM transcript_rewrite_watermarks WHERE session_id = s.session_id)"
 	}
-	list.Sessions("SELECT session_id AS id, concat_ws(' ', " + version + ") AS version FROM session_windows s ORDER BY rowid")
+	list.Sessions("SELECT session_id AS id, concat_ws(' ', " + version + ") AS version " +
+		"FROM session_windows s ORDER BY rowid")
 	list.Appended("transcript_events", "concat_ws(' ', session_id, seq, created_at)")
 }
 
@@ -90,7 +91,8 @@ func (s store) Read(db *database.DB, page *database.Session[state]) {
 func restartIfRewritten(db *database.DB, page *database.Session[state]) {
 	generation := ""
 	if db.Has("transcript_rewrite_watermarks") {
-		generation = db.First("SELECT generation FROM transcript_rewrite_watermarks WHERE session_id = ?", page.ID).Text("generation")
+		const query = "SELECT generation FROM transcript_rewrite_watermarks WHERE session_id = ?"
+		generation = db.First(query, page.ID).Text("generation")
 	}
 	at := &page.State
 	last := db.First("SELECT created_at FROM transcript_events WHERE session_id = ? AND seq = ?", page.ID, at.Next-1)

@@ -94,9 +94,9 @@ func (r *reader) wentOnInSecond(row database.Row) bool {
 
 // findOriginal links a fork to the sessions that open with the same message, since nothing names its source.
 func (r *reader) findOriginal(first *agents.Message) {
-	r.OpensWith(xxh3.HashString(fmt.Sprint(first.Time, first.Blocks[0].Text)))
+	lookalikes := r.OpensWith(xxh3.HashString(fmt.Sprint(first.Time, first.Blocks[0].Text)))
 	if first.Replayed {
-		for _, other := range r.Lookalikes() {
+		for _, other := range lookalikes {
 			r.Log.Link(r.ID, other)
 		}
 	}

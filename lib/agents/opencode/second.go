@@ -2,12 +2,15 @@ package opencode
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"hypkit/lib/agents"
 	"hypkit/lib/agents/database"
+	"hypkit/lib/base/statefile"
 	"hypkit/lib/format/jsonscan"
 )
 
@@ -95,6 +98,9 @@ func (r *reader) addSecond(row database.Row, data jsonscan.Value) {
 	if kind == "compaction" {
 		message.IsCompactSummary = agents.True
 	}
+	if kind == "user" {
+		r.tellBareAttachments(message.Cwd, data.Get("text").Text())
+	}
 	for file := range data.Get("files").Elements() {
 		r.attach(message.Cwd, file.Get("uri"))
 		r.attach(message.Cwd, file.Get("source").Get("uri"))
@@ -168,4 +174,15 @@ func commandOf(messageID string, data jsonscan.Value) part {
 		[]byte(`},"output":`), orNull(output), []byte(`,"metadata":{"exit":`), orNull(data.Get("exit")), []byte("}}"))
 	callID := jsonscan.AppendJavaScriptString(nil, messageID)
 	return part{kind: jsonscan.Value(`"tool"`), tool: jsonscan.Value(`"shell"`), callID: callID, state: state}
+}
+
+// tellBareAttachments tells of the files that `opencode run --file` put in a prompt. It keeps only the last part of a
+// path, so a file that isn't in the session's own directory may have come from anywhere.
+func (r *reader) tellBareAttachments(cwd, prompt string) {
+	for _, rest := range strings.Split(prompt, `<file name="`)[1:] {
+		name, _, _ := strings.Cut(rest, `">`)
+		if !strings.Contains(name, "/") && !statefile.Exists(filepath.Join(cwd, name)) {
+			r.Log.SawUnknown(r.ID, "an attachment whose directory OpenCode didn't keep")
+		}
+	}
 }

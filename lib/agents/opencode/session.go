@@ -1,12 +1,10 @@
 package opencode
 
 import (
-	"fmt"
 	"strings"
 
 	"hypkit/lib/agents"
 	"hypkit/lib/agents/database"
-	"hypkit/lib/base/catalog"
 	"hypkit/lib/format/jsonscan"
 )
 
@@ -101,34 +99,6 @@ func (r *reader) addTitle() {
 	r.title = ""
 }
 
-// findClaude looks up whether Claude Code ran as the session's model.
-func (r *reader) findClaude() {
-	r.isCountedByClaude = func(jsonscan.Value) bool { return false }
-	if !r.db.Has("kv", "key", "value") {
-		return
-	}
-	key := "plugin:"
-	for _, letter := range "opencode.provider.claude-agent" {
-		key += fmt.Sprintf("%04x", letter)
-	}
-	record := r.db.First("SELECT value FROM kv WHERE key = ?", key+":sessions/"+r.ID).JSON("value")
-	session := agents.Name(record.Get("claudeSessionID"), "")
-	if session == "" {
-		return
-	}
-	r.Log.Drove(r.ID, id, session, catalog.Claude)
-	if !r.db.Has("session_v2") || !r.from.IsCountedBy(catalog.Claude, session) {
-		return
-	}
-	// Other models may have had turns too. Claude Code's are told by their name, unless none has it.
-	const named = `SELECT seq FROM session_message WHERE session_id = ? AND type = 'assistant'
-		AND json_valid(data) AND data -> 'model' LIKE '%claude%'`
-	anyIsNamed := r.db.First(named, r.ID).Exists()
-	r.isCountedByClaude = func(model jsonscan.Value) bool {
-		return !anyIsNamed || strings.Contains(strings.ToLower(string(model)), "claude")
-	}
-}
-
 // newMessage starts a message. One that is older than its session was copied by a fork.
 func (r *reader) newMessage(row database.Row, role string) agents.Message {
 	micros := row.Int("time_created") * 1000
@@ -145,6 +115,15 @@ func (r *reader) hold(message *agents.Message) {
 	}
 	r.isHeld = true
 	r.Wait()
+	if !r.hasSequence() {
+		r.Watch()
+	}
+}
+
+// hasSequence reports whether the session has the number that rises when one of its rows changes in place.
+func (r *reader) hasSequence() bool {
+	return r.db.Has("event_sequence", "aggregate_id", "seq") &&
+		r.db.First("SELECT seq FROM event_sequence WHERE aggregate_id = ?", r.ID).Exists()
 }
 
 // add adds a message with its tokens.

@@ -33,6 +33,12 @@ func (e *Entry) Parse(record []byte) lines.Kind {
 			e.id = s.Value()
 		case "timestamp":
 			e.timestamp = s.Value()
+		case "version":
+			e.version = s.Value()
+		case "cwd":
+			e.cwd = s.Value()
+		case "parentSession":
+			e.parentSession = s.Value()
 		case "message":
 			for key := range s.Members() {
 				e.readMember(key, s)
@@ -56,14 +62,9 @@ func (e *Entry) readMember(key []byte, s *jsonscan.Scanner) {
 	}
 }
 
+// fieldFor returns the field for a member that may be the entry's or its message's, or nil.
 func (e *Entry) fieldFor(key []byte) *jsonscan.Value {
 	switch string(key) {
-	case "version":
-		return &e.version
-	case "cwd":
-		return &e.cwd
-	case "parentSession":
-		return &e.parentSession
 	case "role":
 		return &e.role
 	case "content":

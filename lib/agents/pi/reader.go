@@ -27,6 +27,7 @@ type State struct {
 	agents.Context
 	HeaderCwd string `json:"header_cwd,omitempty"`
 	IsFork    bool   `json:"is_fork,omitempty"`
+	CopiedCwd string `json:"copied_cwd,omitempty"` // where the entries that a fork copied were made, if that is known
 	// Unnamed counts the entries of version 1, which have no ids. Pi gives them random ones when it next opens
 	// the file, and UnnamedUntil, the time of the last, then tells which have been read.
 	Unnamed      int   `json:"unnamed,omitempty"`
@@ -113,7 +114,8 @@ func (r *Reader) tellParent(path string, log *agents.Log) {
 	for line := range lines.All(path) {
 		if header := jsonscan.Parse(line); header.Get("type").Is("session") {
 			log.Link(session, agents.Name(header.Get("id"), ""))
-			log.WorkedIn(session, agents.Place{Cwd: header.Get("cwd").Text()}, 0)
+			r.At.CopiedCwd = agents.Directory(header.Get("cwd").Text())
+			log.WorkedIn(session, agents.Place{Cwd: r.At.CopiedCwd}, 0)
 			return
 		}
 		break
@@ -147,6 +149,9 @@ func (r *Reader) newMessage(e *Entry) agents.Message {
 	isCopied := s.IsFork && message.Time < s.Started
 	wasUnnamed := entry != "" && s.Unnamed == 0 && message.Time <= s.UnnamedUntil
 	message.Replayed = message.Time != 0 && (isCopied || wasUnnamed)
+	if message.Replayed && isCopied {
+		message.Cwd = cmp.Or(s.CopiedCwd, s.Cwd)
+	}
 	if entry == "" {
 		s.Unnamed++
 		s.UnnamedUntil = max(s.UnnamedUntil, message.Time)
@@ -180,8 +185,8 @@ func (r *Reader) readMessage(e *Entry, message *agents.Message, log *agents.Log)
 			block.Arguments = slices.Concat([]byte(`{"command":`), e.command, []byte("}"))
 		}
 		message.Blocks = []agents.Block{block}
-		message.Replayed = message.Replayed || e.isExcluded.IsTrue() // the user kept it even from the model
 	}
+	message.Replayed = message.Replayed || e.isExcluded.IsTrue() // it was kept even from the model
 }
 
 // readSections follows a session that was opened in another directory, which only the system's prompt tells.
@@ -194,7 +199,9 @@ func (r *Reader) readSections(sections jsonscan.Value, message *agents.Message, 
 	}
 	log.WorkedIn(message.Session, agents.Place{Cwd: cwd}, message.Time)
 	message.Cwd = cwd
-	if !message.Replayed {
+	if message.Replayed {
+		r.At.CopiedCwd = cwd
+	} else {
 		r.At.Cwd = cwd
 	}
 }

@@ -84,7 +84,7 @@ func TextOf(content, arguments gjson.Result) string {
 	case content.Str == "":
 		return arguments.String()
 	}
-	return content.Str + "\n" + arguments.String()
+	return arguments.String() + "\n" + content.Str // a call and its result in one row
 }
 
 // withoutNulls returns an object's fields that have a value, one to a line.

@@ -26,6 +26,8 @@ func (r *recorder) noteFact(fact *agents.Fact) {
 		r.notes.BelongsTo(fact.Session, fact.Name)
 	case agents.Called:
 		r.notes.Call(fact.Session, fact.Place.Cwd, fact.Name, fact.Arguments)
+	case agents.SawUnknown:
+		r.notes.DrawsOnAll(fact.Session, fact.Name)
 	case agents.Shown:
 		r.notes.Result(fact.Session, fact.Place.Cwd, view(fact.Text))
 	}

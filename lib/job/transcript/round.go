@@ -173,6 +173,7 @@ func (r *round) end(t *task) {
 // commit stores the notes and the rows, and adds the round's counts to the result.
 func (r *round) commit(ctx context.Context) error {
 	counts := r.counts()
+	r.noteDriven(&r.allNotes)
 	committed, err := r.batch.Commit(ctx, segment.CommitOptions{
 		DropPruned: true,
 		OnDuplicate: func(row segment.Duplicate) {

@@ -116,6 +116,11 @@ func (n *Notes) DrawsOn(session, source string, how Link) {
 	n.note(policy.KeyOf(source), detail{kind: handedTo, subject: session})
 }
 
+// DrawsOnAll notes that the session may have seen anything. means completes the sentence "it used …".
+func (n *Notes) DrawsOnAll(session, means string) {
+	n.note(policy.KeyOf(session), detail{kind: drawsOnAll, remark: means})
+}
+
 // BelongsTo notes that the client's opt-out withholds the session, whoever its rows name.
 func (n *Notes) BelongsTo(session, client string) {
 	if client != "" {

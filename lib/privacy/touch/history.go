@@ -37,12 +37,37 @@ var histories = []string{
 	"~/.gemini", ".gemini/tmp", ".gemini/tmp/*/chats", "~/.copilot", ".copilot/session-state",
 	"share/opencode", "share/opencode/*.db", "~/.pi", ".pi/agent/sessions", ".pi/agent/sessions/*",
 	"~/.openclaw", ".openclaw/agents", ".openclaw/agents/*/sessions", "openclaw-agent.sqlite",
-	"~/.hermes", ".hermes/state.db", ".cursor/chats", "globalStorage/state.vscdb",
+	"~/.hermes", ".hermes/state.db", ".hermes/profiles/*/state.db", ".hermes/sessions",
+	"~/.cursor", ".cursor/chats", ".cursor/projects/*/agent-transcripts", "globalStorage/state.vscdb",
 	"~/.hyp", "hypaware/cache", "hypaware/cache/*", "hypaware/cache/*/*", "~/.claude-mem",
 }
 
-// ReadsAllSessions returns the command or the path by which a call may have seen any session, or "".
+// historyTools are those with which a client lets its model read or search its other sessions.
+var historyTools = setOf("session_search sessions_search sessions_history sessions_list")
+
+// historyToolIn returns the one of historyTools that a call is to, or "". A tool may call another by its id, as in
+// tool_call {"id":"openclaw:core:sessions_history"}.
+func historyToolIn(tool string, all []argument) string {
+	names := []string{tool}
+	for _, a := range all {
+		if tool == "tool_call" && (a.key == "id" || a.key == "name") {
+			names = append(names, a.text)
+		}
+	}
+	for _, name := range names {
+		name = strings.TrimPrefix(name[strings.LastIndexByte(name, ':')+1:], "mcp__openclaw__")
+		if historyTools[name] {
+			return name
+		}
+	}
+	return ""
+}
+
+// ReadsAllSessions returns the tool, the command or the path by which a call may have seen any session, or "".
 func (c *Call) ReadsAllSessions() string {
+	if c.historyTool != "" {
+		return c.historyTool
+	}
 	for _, command := range c.Commands {
 		if words := command.showsSessions(); words != "" {
 			return words

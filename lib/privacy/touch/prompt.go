@@ -24,16 +24,21 @@ type Prompt struct {
 // wrapping is how a client sets something off within a message.
 type wrapping struct{ before, after string }
 
-// attachment is how a client gives a file's name, after any label that ends in " from ", and then its text.
-type attachment struct{ name, text wrapping }
+// attachment is how a client gives a file's name, and then its text.
+type attachment struct {
+	name, text wrapping
+	labelEnd   string // of any words that stand before the name
+}
 
 var (
 	ranCommands   = []wrapping{{"<bash-input>", "</bash-input>"}, {"<user_shell_command>\n<command>", "</command>"}}
 	outputs       = []wrapping{{"<bash-stdout>", "</bash-stdout>"}, {"<result>", "</result>"}}
 	attachedFiles = []attachment{
-		{wrapping{"<ide_selection>", ":\n"}, wrapping{"", "</ide_selection>"}},
-		{wrapping{"## Active file: ", "\n"}, wrapping{"## Active selection of the file:\n", "\n## My request"}},
-		{wrapping{"Content from @", ":\n"}, wrapping{"", "\nContent from @"}},
+		{wrapping{"<ide_selection>", ":\n"}, wrapping{"", "</ide_selection>"}, " from "},
+		{wrapping{"## Active file: ", "\n"}, wrapping{"## Active selection of the file:\n", "\n## My request"}, ""},
+		{wrapping{"Content from @", ":\n"}, wrapping{"", "\nContent from @"}, ""},
+		{wrapping{`<file name="`, `">`}, wrapping{"", "</file>"}, ""},
+		{wrapping{"📄 @file:", " ("}, wrapping{" tokens)\n", "\n📄 @"}, ""},
 	}
 	attachedLists   = wrapping{"# Files mentioned by the user", "## My request"}
 	attachedCalls   = wrapping{"Called the Read tool with the following input: ", "\n"}
@@ -93,7 +98,7 @@ func (a attachment) find(text []byte) (attached []Shown) {
 		if !found {
 			return attached
 		}
-		file := Shown{Name: afterLabel(string(text[nameStart:nameEnd]), " from ")}
+		file := Shown{Name: afterLabel(string(text[nameStart:nameEnd]), a.labelEnd)}
 		at = min(len(text), nameEnd+len(a.name.after))
 		file.Start, file.End, _ = a.text.findFrom(text, at)
 		attached = append(attached, file)
@@ -140,5 +145,5 @@ func afterLabel(text, labelEnd string) string {
 	if _, name, hasLabel := strings.Cut(text, labelEnd); hasLabel {
 		text = name
 	}
-	return strings.TrimSpace(text)
+	return strings.Trim(strings.TrimSpace(text), "`\"")
 }

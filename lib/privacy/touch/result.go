@@ -136,9 +136,10 @@ func headingName(line []byte) []byte {
 	return bytes.TrimSuffix(bytes.TrimPrefix(line, []byte("File: ")), []byte(":"))
 }
 
-// isNumbered reports whether a line starts as "12:", "12-", "L12:" or "  Line 12:" does.
+// isNumbered reports whether a line starts as "12:", "12-", "  12:", "L12:" or "  Line 12:" does.
 func isNumbered(line []byte) bool {
-	line = bytes.TrimPrefix(bytes.TrimPrefix(line, []byte("  Line ")), []byte("L"))
+	line = bytes.TrimPrefix(line, []byte("  "))
+	line = bytes.TrimPrefix(bytes.TrimPrefix(line, []byte("Line ")), []byte("L"))
 	digits := countDigits(line)
 	return digits > 0 && digits < len(line) && (line[digits] == ':' || line[digits] == '-')
 }
@@ -210,31 +211,49 @@ func opensJSON(line []byte) bool {
 	return bytes.HasPrefix(line, []byte(`{"`)) || bytes.HasPrefix(line, []byte(`[{"`))
 }
 
-// readJSON looks in the texts of a line, for a client that wraps a command's output. The whole line then
-// counts as each file's.
+// readJSON reads a line in which a client has wrapped a command's output, or listed a search's hits. The whole line
+// then counts as each file's.
 func (r *resultReader) readJSON(line []byte, depth int) {
-	for _, text := range appendTexts(nil, jsonscan.New(line), 0) {
-		for _, inner := range inResult([]byte(text), depth+1) {
-			r.shown = append(r.shown, Shown{inner.Name, r.start, r.end, inner.InDiff})
+	const deepest = 8
+	var walk func(s *jsonscan.Scanner, level int)
+	walk = func(s *jsonscan.Scanner, level int) {
+		switch next := s.Peek(); {
+		case next == '{' && level < deepest:
+			r.readObject(s, func() { walk(s, level+1) })
+		case next == '[' && level < deepest:
+			for range s.Elements() {
+				walk(s, level+1)
+			}
+		default:
+			for _, inner := range inResult(s.Value().AppendText(nil), depth+1) {
+				r.shown = append(r.shown, Shown{inner.Name, r.start, r.end, inner.InDiff})
+			}
 		}
 	}
+	walk(jsonscan.New(line), 0)
 }
 
-func appendTexts(texts []string, s *jsonscan.Scanner, depth int) []string {
-	const deepest = 3
-	switch next := s.Peek(); {
-	case next == '{' && depth < deepest:
-		for range s.Members() {
-			texts = appendTexts(texts, s, depth+1)
+// The keys of an object that is a search's hit: one names the file, and another has its lines.
+var (
+	hitNameKeys  = setOf("path file filepath filename relativepath relativeworkspacepath")
+	hitLinesKeys = setOf("content contents matches lines snippet text")
+)
+
+// readObject notes the file of an object that is a hit. readValue reads each value but that name.
+func (r *resultReader) readObject(s *jsonscan.Scanner, readValue func()) {
+	name, hasLines := "", false
+	for member := range s.Members() {
+		key, next := plainKey(string(member)), s.Peek()
+		if hitNameKeys[key] && next == '"' {
+			name = s.Value().Text()
+			continue
 		}
-	case next == '[' && depth < deepest:
-		for range s.Elements() {
-			texts = appendTexts(texts, s, depth+1)
-		}
-	default:
-		texts = append(texts, s.Value().Text())
+		hasLines = hasLines || hitLinesKeys[key] && (next == '"' || next == '[')
+		readValue()
 	}
-	return texts
+	if hasLines && isFileName([]byte(name)) {
+		r.shown = append(r.shown, Shown{name, r.start, r.end, false})
+	}
 }
 
 var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*[mK]") })

@@ -60,12 +60,16 @@ type Call struct {
 	OwnPaths []Path // that the tool itself is given, outside any command
 	// Dirs are those in which its commands ran, to which a name in its result may be relative.
 	Dirs []string
+
+	historyTool string
 }
 
 // InCall returns what a call names. arguments is JSON, or else a script. cwd may be "".
 func InCall(tool string, arguments []byte, cwd string) Call {
 	f := finder{tool: strings.ToLower(tool)}
-	f.arguments(listArguments(arguments), Resolve("", cwd), 0)
+	all := listArguments(arguments)
+	f.arguments(all, Resolve("", cwd), 0)
+	f.historyTool = historyToolIn(f.tool, all)
 	return f.Call
 }
 

@@ -88,18 +88,22 @@ func TestOnlyTheClientSaysWhereACommandRan(t *testing.T) {
 
 func TestAResultShowsTheFilesWhoseLinesItHas(t *testing.T) {
 	for result, want := range map[string]string{
-		"README.md:3:salary\nhr/pay.md:1:90,000":                             "README.md hr/pay.md",
-		"./hr/pay.md:90,000 a year\r\n":                                      "./hr/pay.md",
-		"hr/pay-2.md-7-before\n":                                             "hr/pay-2.md",
-		"\x1b[35m\x1b[Khr/pay.md\x1b[m\x1b[K\x1b[36m\x1b[K:\x1b[m\x1b[Kx":    "hr/pay.md",
-		"hr/pay.md\n1:90,000\n\nFile: a.go\nL2: x\n/b.go:\n  Line 3: x":      "/b.go a.go hr/pay.md",
-		"==> hr/pay.md <==\n90,000\n--- /b.md ---\nx":                        "/b.md hr/pay.md",
-		"diff --git a/x b/x\n--- a/hr/pay.md\n+++ /dev/null\n@@\n-90,000":    "hr/pay.md",
-		"--- /dev/null\n+++ \"b/hr/l\\303\\266n.md\"\n@@\n+x":                "hr/lön.md",
-		`[{"type":"input_text","text":"{\"output\":\"hr/pay.md:1:x\\n\"}"}]`: "hr/pay.md",
-		"hr/pay.md\nhr/bonus.md\n":                                           "",
-		"./hr:\npay.md\n\n M hr/pay.md\n hr/pay.md | 2 +-\nhr/pay.md:3":      "",
-		"2026/01/02 10:30:00 started\nhttps://example.test/hr: ok":           "",
+		"README.md:3:salary\nhr/pay.md:1:90,000":                              "README.md hr/pay.md",
+		"./hr/pay.md:90,000 a year\r\n":                                       "./hr/pay.md",
+		"hr/pay-2.md-7-before\n":                                              "hr/pay-2.md",
+		"\x1b[35m\x1b[Khr/pay.md\x1b[m\x1b[K\x1b[36m\x1b[K:\x1b[m\x1b[Kx":     "hr/pay.md",
+		"hr/pay.md\n1:90,000\n\nFile: a.go\nL2: x\n/b.go:\n  Line 3: x":       "/b.go a.go hr/pay.md",
+		"==> hr/pay.md <==\n90,000\n--- /b.md ---\nx":                         "/b.md hr/pay.md",
+		"diff --git a/x b/x\n--- a/hr/pay.md\n+++ /dev/null\n@@\n-90,000":     "hr/pay.md",
+		"--- /dev/null\n+++ \"b/hr/l\\303\\266n.md\"\n@@\n+x":                 "hr/lön.md",
+		`[{"type":"input_text","text":"{\"output\":\"hr/pay.md:1:x\\n\"}"}]`:  "hr/pay.md",
+		`{"matches":[{"path":"hr/pay.md","line":1,"content":"90,000"}]}`:      "hr/pay.md",
+		`{"path":"src/x","hits":{"a":[{"matches":[{}],"file":"hr/pay.md"}]}}`: "hr/pay.md",
+		`{"files":["hr/pay.md"],"counts":[{"file":"hr/pay.md","matches":2}]}`: "",
+		"<workspace_result>\nhr/pay.md\n  1:90,000":                           "hr/pay.md",
+		"hr/pay.md\nhr/bonus.md\n":                                            "",
+		"./hr:\npay.md\n\n M hr/pay.md\n hr/pay.md | 2 +-\nhr/pay.md:3":       "",
+		"2026/01/02 10:30:00 started\nhttps://example.test/hr: ok":            "",
 	} {
 		var names []string
 		for _, shown := range InResult([]byte(result)) {
@@ -129,6 +133,8 @@ func TestAPromptNamesWhatWasRunOrAttachedAndNotWhatWasTyped(t *testing.T) {
 		"<ide_selection>The user selected the lines 1 to 2 from /work/hr/pay.md:\nx":               true,
 		"# Files mentioned by the user:\n\n## pay.md: /work/hr/pay.md\n\n## My request for it:\nx": true,
 		"Called the Read tool with the following input: {\"file_path\":\"/work/hr/pay.md\"}\nx":    true,
+		"<file name=\"/work/hr/pay from May.md\">\nx\n</file>\nSum it up":                          true,
+		"Sum it up\n\n--- Attached Context ---\n\n📄 @file:`hr/pay.md` (3 tokens)\n```\nx\n```":     true,
 		"Don't read /work/hr/pay.md": false,
 	} {
 		if got := slices.ContainsFunc(InPrompt([]byte(text), "/work").Paths, isPrivate); got != want {
@@ -155,6 +161,20 @@ func TestACallThatMaySeeAnySession(t *testing.T) {
 	}
 	if ids := SessionsIn(one); !slices.Contains(ids, "6f1d0c52-aaaa-4000-8000-000000000001") {
 		t.Errorf("the ids in %s are %q", one, ids)
+	}
+}
+
+func TestAToolThatReadsOtherSessions(t *testing.T) {
+	for _, c := range []struct{ tool, arguments, want string }{
+		{"session_search", `{"query":"pay"}`, "session_search"},
+		{"mcp__openclaw__sessions_list", `{}`, "sessions_list"},
+		{"tool_call", `{"id":"openclaw:core:sessions_history","args":{}}`, "sessions_history"},
+		{"tool_describe", `{"id":"sessions_history"}`, ""},
+	} {
+		call := InCall(c.tool, []byte(c.arguments), "/work")
+		if got := call.ReadsAllSessions(); got != c.want {
+			t.Errorf("%s %s: got %q", c.tool, c.arguments, got)
+		}
 	}
 }
 
