@@ -16,6 +16,8 @@ const maxBootstrapBody = 16 << 10
 var (
 	errUnauthorized = refuse(http.StatusUnauthorized, "unauthorized")
 	errRevoked      = refuse(http.StatusUnauthorized, "revoked")
+	// The gateway joined after the backup that was restored.
+	errUnknownGateway = refuse(http.StatusUnauthorized, "unknown_gateway")
 	// Not 401, after which a machine asks again without its JWT.
 	errStillRevoked = refuse(http.StatusForbidden, "gateway_revoked")
 )
@@ -68,7 +70,7 @@ func (s *Server) bearer(r *http.Request) (store.Gateway, error) {
 	}
 	gateway, err := s.store.Gateway(r.Context(), claimed.Subject)
 	if errors.Is(err, store.ErrNotFound) {
-		return store.Gateway{}, errRevoked
+		return store.Gateway{}, errUnknownGateway
 	}
 	if err != nil {
 		return store.Gateway{}, err

@@ -54,6 +54,7 @@ func TestAGatewayThatTheBackupLacksGetsItsIDBackWithAToken(t *testing.T) {
 		receipt := receiptIn(late.Send("proxy", said("s", "a")))
 		restore()
 		wantLockedOut(t, late)
+		wantEqual(t, late.Do("GET /v1/config", "").Body, `{"error":"unknown_gateway"}`+"\n")
 		wantEqual(t, late.Join(t, s.Mint("acme")).ID(t), late.ID(t))
 		wantEqual(t, isLost(t, late, receipt), true)
 	})

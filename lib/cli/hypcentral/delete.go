@@ -2,6 +2,7 @@ package hypcentral
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"strings"
@@ -100,6 +101,9 @@ func (o *deleteOptions) run(ctx context.Context, env *cli.Env, db *store.Store, 
 	if extent.Rows == 0 && o.session != "" {
 		env.Note("The server has no row of that session. Check the id: deleting it only keeps later rows out.")
 	}
+	if extent.Rows == 0 && o.machine != "" && o.yes {
+		env.Note("The server has no row from that machine. Deleting it only keeps out what it resends after a restore.")
+	}
 	if extent.Rows == 0 && o.session == "" && !o.yes {
 		return env.Result(report, func(w *cli.Text) { w.Wrap("", "There are no rows "+plan.subject+".") })
 	}
@@ -162,23 +166,35 @@ func planSession(ctx context.Context, db *store.Store, org, id string) (deletion
 	}, err
 }
 
-// planMachine refuses a name that several gateways have, since any machine can take any name.
 func planMachine(ctx context.Context, db *store.Store, org, idOrName string) (deletion, error) {
+	id, err := gatewayToDelete(ctx, db, org, idOrName)
+	return deletion{
+		Deletion: store.Deletion{Org: org, Gateway: id},
+		subject:  "sent by " + id,
+		after:    "Unless it is revoked, the machine can send new sessions: see `hyp-central token revoke --help`.",
+	}, err
+}
+
+// gatewayToDelete refuses a name that several gateways have, since any machine can take any name.
+// It takes an id that no org has: a machine that a restored backup lacks will come back under that
+// id, and resend its rows.
+func gatewayToDelete(ctx context.Context, db *store.Store, org, idOrName string) (string, error) {
+	if store.IsGatewayID(idOrName) {
+		if _, err := db.Gateway(ctx, idOrName); errors.Is(err, store.ErrNotFound) {
+			return idOrName, nil
+		}
+	}
 	gateways, err := db.Gateways(ctx, org)
 	if err != nil {
-		return deletion{}, err
+		return "", err
 	}
 	ids, err := findMachine(gateways, idOrName)
 	if err != nil {
-		return deletion{}, err
+		return "", err
 	}
 	if len(ids) > 1 {
 		err := fault.New(fault.Ambiguous, "several machines have that name: %s", strings.Join(ids, ", "))
-		return deletion{}, fault.WithHint(err, "Give one id at a time; see `hyp-central machines %s`.", org)
+		return "", fault.WithHint(err, "Give one id at a time; see `hyp-central machines %s`.", org)
 	}
-	return deletion{
-		Deletion: store.Deletion{Org: org, Gateway: ids[0]},
-		subject:  "sent by " + ids[0],
-		after:    "Unless it is revoked, the machine can send new sessions: see `hyp-central token revoke --help`.",
-	}, nil
+	return ids[0], nil
 }

@@ -151,6 +151,20 @@ func TestDeletingAMachineLeavesOthersTheirSessions(t *testing.T) {
 	})
 }
 
+func TestAMachineThatARestoredBackupLacksIsDeletedAgainByItsID(t *testing.T) {
+	onBothOrgs(t, func(t *testing.T, o org) {
+		restore := servertest.Snapshot(t, o.Store)
+		late := o.JoinAs("acme", "late")
+		lost := late.Send("proxy", said("u", june, "c1")).Want(t, 202).Header.Get("X-Hyp-Receipt")
+		restore()
+		stderrOf(t, fault.ExitUsage, "delete", "acme", "--machine", "late", "--yes")
+		stderrOf(t, fault.ExitUsage, "delete", "other", "--machine", o.ann.ID(t), "--yes")
+		wantIn(t, stderrOf(t, fault.ExitOK, "delete", "acme", "--machine", late.ID(t), "--yes"), "no row")
+		late.Join(t, o.Mint("acme")).Send("proxy", said("u", june, "c1"), "X-Hyp-Resent", lost).Want(t, 202)
+		wantEqual(t, dumped(t), "a1 a2 a3 b1 b2 b3")
+	})
+}
+
 func TestDeletingOldRowsLetsTheirSessionsGoOn(t *testing.T) {
 	onBothOrgs(t, func(t *testing.T, o org) {
 		wantJSON(t, "deleted", "2", "delete", "acme", "--before", june, "--yes")

@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"regexp"
+)
 
 // Identity is who a request comes from.
 type Identity struct {
@@ -75,6 +78,11 @@ func (s *Store) Gateway(ctx context.Context, id string) (Gateway, error) {
 
 // NewGatewayID returns an id that no gateway has.
 func NewGatewayID() string { return "gw_" + randomHex(8) }
+
+var gatewayID = regexp.MustCompile(`^gw_[0-9a-f]{16}$`)
+
+// IsGatewayID reports whether NewGatewayID could have returned the text.
+func IsGatewayID(text string) bool { return gatewayID.MatchString(text) }
 
 // Enrol adds a gateway to the token's org, unless it is there.
 func (s *Store) Enrol(ctx context.Context, token Token, id string) (Identity, error) {
