@@ -46,12 +46,7 @@ func (d *database) use(ctx context.Context, env *cli.Env, mode store.Mode, work 
 	if env.DryRun {
 		mode = store.ReadOnly
 	}
-	db, err := store.Open(ctx, location, mode, func(done, of int64) {
-		if of == 0 {
-			env.Note("Upgrading the database, which reads every row. If this is interrupted, nothing has changed.")
-		}
-		env.Progress("Upgrading: %s of %s", humanize.Comma(done), cli.Count(of, "row"))
-	})
+	db, err := store.Open(ctx, location, mode, upgradeProgress(env))
 	if err != nil {
 		return explainOpening(err)
 	}
@@ -60,6 +55,24 @@ func (d *database) use(ctx context.Context, env *cli.Env, mode store.Mode, work 
 	}
 	workErr := work(db)
 	return errors.Join(workErr, db.Close())
+}
+
+// upgradeProgress also writes a line for each tenth of the rows where nobody is at a terminal, since it
+// is usually a service that upgrades, and a large database keeps it from serving for minutes.
+func upgradeProgress(env *cli.Env) store.Progress {
+	var tenths int64
+	return func(done, of int64) {
+		const layout = "Upgrading: %s of %s"
+		switch {
+		case of == 0:
+			env.Note("Upgrading the database, which reads every row. If this is interrupted, nothing has changed.")
+		case env.Attended():
+			env.Progress(layout, humanize.Comma(done), cli.Count(of, "row"))
+		case done*10/of > tenths:
+			tenths = done * 10 / of
+			env.Note(layout, humanize.Comma(done), cli.Count(of, "row"))
+		}
+	}
 }
 
 // useOrg is use for a command about one org, which must exist, so that a mistyped name is noticed.

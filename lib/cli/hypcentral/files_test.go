@@ -94,3 +94,20 @@ func TestADryRunChangesNothing(t *testing.T) {
 		wantEqual(t, everything(), before)
 	})
 }
+
+func TestAnUpgradeLogsEachTenthOfItsRows(t *testing.T) {
+	location := servertest.SQLite(t)
+	schema, err := os.ReadFile("../../server/store/testdata/version1.sql")
+	must(t, err)
+	db, err := sql.Open("sqlite", location)
+	must(t, err)
+	_, err = db.Exec(strings.NewReplacer("{key}", "TEXT", "{time}", "TEXT", "{json}", "TEXT").Replace(string(schema)) + `
+		WITH n (i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 50)
+		INSERT INTO records (org, dataset, gateway, received_at, doc)
+		SELECT 'acme', 'logs', i, '2026-11-02T09:00:00.000Z', '{}' FROM n`)
+	must(t, err)
+	must(t, db.Close())
+	log := stderrOf(t, fault.ExitOK, "rows", "--db", location)
+	wantIn(t, log, "Upgrading: 5 of 50 rows\nUpgrading: 10 of 50 rows\n")
+	wantEqual(t, strings.Count(log, "Upgrading:"), 9)
+}
