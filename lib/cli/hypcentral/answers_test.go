@@ -37,7 +37,8 @@ func onBothFleets(t *testing.T, test func(*testing.T, org)) {
 				`"output_tokens":100,"cache_read_tokens":5000,"cache_write_tokens":300,"cache_write_1h_tokens":200`)+
 			response("refactor-1", "02T09", "claude", "big", "https://example.test/acme/api", `"output_tokens":10`)+
 			response("refactor-1", "02T15", "claude", "big", "ssh://git@example.test:22/acme/api/", `"output_tokens":1`)+
-			response("refactor-2", "02T10", "codex", "small", "", `"input_tokens":20,"output_tokens":2`),
+			response("refactor-2", "02T10", "codex", "small", "", `"input_tokens":20,"output_tokens":2`)+
+			response("refactor-2", "02T11", "codex", "", "", `"input_tokens":0,"output_tokens":0`),
 		).Want(t, 202)
 		o.bob.Send("proxy", ""+
 			message("deploy", "09T08", `"client_name":"claude","role":"user","content_text":"Ship it with [REDACTED]",`+

@@ -71,7 +71,8 @@ func tallyOf(gateway string, message *row.Row, at Time) Tally {
 		},
 		First: at, Last: at, Masks: message.Masks, Rows: 1,
 	}
-	if message.Usage == nil {
+	// A client's own notice, such as that of a failed request, names no model and has counts of 0.
+	if message.Usage == nil || message.Model == "" && message.Usage.Total() == 0 {
 		return t
 	}
 	t.Responses = 1
