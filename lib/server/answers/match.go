@@ -9,7 +9,6 @@ import (
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/format/dialogue"
-	"hypkit/lib/format/jsonscan"
 	"hypkit/lib/server/row"
 	"hypkit/lib/server/store"
 )
@@ -85,40 +84,28 @@ func (s *searcher) searchAll(bundles <-chan []store.Record) {
 	}
 }
 
+// search makes its cheapest tests first. Few rows pass them, even for a common word, since a session
+// soon has a hit that few can better.
 func (s *searcher) search(record store.Record) {
-	if !s.isSaidIn(record.Line) || !s.isChosen(record.Line) {
+	doc := unsafe.Slice(unsafe.StringData(record.Line), len(record.Line)) // which is only read
+	if !s.phrase.MayBeInJSON(doc) {
 		return
 	}
 	key := sessionKey{record.Gateway, record.Session}
-	part := partOf(record)
-	if !part.BestHit().IsBetterThan(s.hits[key]) {
+	said := row.SaidIn(doc)
+	outline := said.Outline(record.Time.Instant().UnixMicro())
+	if !outline.BestHit().IsBetterThan(s.hits[key]) || !s.isIn(&said) || !s.isChosen(record.Line) {
 		return
 	}
+	part := partOf(record)
 	if hit := part.Hit(s.phrase); hit.IsBetterThan(s.hits[key]) {
 		s.hits[key] = hit
 	}
 }
 
-// isSaidIn looks at the whole line first, since that is quicker than finding the two fields.
-func (s *searcher) isSaidIn(line string) bool {
-	doc := unsafe.Slice(unsafe.StringData(line), len(line)) // which is only read
-	if !s.phrase.MayBeInJSON(doc) {
-		return false
-	}
-	for key, value := range jsonscan.Value(doc).Members() {
-		switch string(key) {
-		case "content_text":
-			s.text = value.AppendText(s.text[:0])
-			if s.phrase.IsIn(s.text) {
-				return true
-			}
-		case "tool_args":
-			if !value.IsNull() && s.phrase.IsInJSON(value) {
-				return true
-			}
-		}
-	}
-	return false
+func (s *searcher) isIn(said *row.Said) bool {
+	s.text = said.Text.AppendText(s.text[:0])
+	return s.phrase.IsIn(s.text) || !said.Arguments.IsNull() && s.phrase.IsInJSON(said.Arguments)
 }
 
 func (s *searcher) isChosen(line string) bool {

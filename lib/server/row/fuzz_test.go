@@ -44,6 +44,8 @@ func FuzzRows(f *testing.F) {
 		`{"a":["\udc00\ud800\udc00",-1.5e3,null],"message_created_at":"2026-11-02T09:00:00Z"}`,
 		`{"role":"user","content_text":"a\u0000","git_remote":"git@a:b/c","attributes":{"redacted":{"\ud800":1}}}`,
 		`{"a":"\"` + strings.Repeat("[", maxDepth) + `"}`, `{"a":"\u00`, " {}\r",
+		"{\"a\":\t\"b\"}", "{\"a\":\"a long one\twith a tab\"}", "{\"a\":\"\x1f\"}", "{\"a\":\"\xff\"}",
+		`{"a":"\x"}`, `{"\u12g4":1}`, `{"a":"\u1"}`, `{"a":"\\x\/\b\f\n\r\t\u00Ae"}`, `{"a":"\ud83d\udexx"}`,
 	} {
 		f.Add(seed)
 	}

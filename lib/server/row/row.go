@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/tidwall/gjson"
@@ -83,7 +82,7 @@ func NewParser(dataset *catalog.Dataset) *Parser {
 // fields are the values that a row is made from.
 type fields struct {
 	partID, client, session, entrypoint, model, remote jsonscan.Value
-	said
+	Said
 }
 
 // Parse reads a line. ok is false unless it is one JSON object, in UTF-8 and at most maxDepth deep.
@@ -98,8 +97,7 @@ func (p *Parser) Parse(line string) (row Row, ok bool) {
 		return Row{}, false
 	}
 	f := p.scan(s, &row)
-	// The scanner doesn't look inside strings, and gjson does. It comes second, since it has no bound on depth.
-	if !s.Done() || !utf8.ValidString(line) || !gjson.Valid(line) {
+	if !s.Done() || !hasSoundStrings(row.Doc) {
 		return Row{}, false
 	}
 	row.Client = nameOf(f.client.Text())
@@ -130,23 +128,13 @@ func (p *Parser) scan(s *jsonscan.Scanner, row *Row) (f fields) {
 			f.model = s.Value()
 		case "git_remote":
 			f.remote = s.Value()
-		case "role":
-			f.role = s.Value()
-		case "part_type":
-			f.partType = s.Value()
-		case "content_text":
-			f.text = s.Value()
-		case "is_sidechain":
-			f.isSidechain = s.Value()
-		case "is_compact_summary":
-			f.isSummary = s.Value()
-		case "message_index":
-			f.messageIndex = s.Value()
-		case "part_index":
-			f.partIndex = s.Value()
 		case "attributes":
 			readAttributes(s, row)
 		default:
+			if field := f.field(key); field != nil {
+				*field = s.Value()
+				continue
+			}
 			timeFields = readTime(s, key, timeFields, row)
 		}
 	}
