@@ -63,6 +63,8 @@ func (r *reader) readGraph(root message) {
 		} else if t.isTorn {
 			r.Damaged()
 		}
+		// The command line doesn't say when a turn is over, so its last is recorded as it stands and read again.
+		r.isHeld = r.isHeld || isLast && r.context.Entrypoint == commandLine
 		r.addTurn(t, context)
 		if !r.passes(t.hash) {
 			return

@@ -41,12 +41,16 @@ func CheckGrowth(t *testing.T, client string, newHistory func(m *Machine, seed u
 			return w.finish()
 		}
 		want := rowsAfter(0)
-		got := rowsAfter(30)
-		if len(want) == 0 || !slices.Equal(got, want) {
-			property.Fatalf("%d rows, not %d\nonly in pieces %.3000q\nonly in one run %.3000q",
-				len(got), len(want), without(got, want), without(want, got))
-		}
+		compare(property, rowsAfter(30), want)
 	})
+}
+
+func compare(t tester, inPieces, inOneRun []string) {
+	t.Helper()
+	if len(inOneRun) == 0 || !slices.Equal(inPieces, inOneRun) {
+		t.Fatalf("%d rows, not %d\nonly in pieces %.3000q\nonly in one run %.3000q",
+			len(inPieces), len(inOneRun), without(inPieces, inOneRun), without(inOneRun, inPieces))
+	}
 }
 
 // world is a machine with a growing history.

@@ -49,6 +49,7 @@ var errStopped = errors.New("stopped")
 // Machine is a scratch home, with a policy that ignores /ignored.
 type Machine struct {
 	tester
+	cleanup     func(func())
 	Importer    transcript.Importer
 	Home        string
 	stopAt      int
@@ -65,7 +66,7 @@ func New(t testing.TB) *Machine { return newMachine(t, t) }
 
 // newMachine is New for a test that reports its failures to another, as a property's does.
 func newMachine(t testing.TB, reporter tester) *Machine {
-	m := &Machine{tester: reporter, Home: t.TempDir()}
+	m := &Machine{tester: reporter, cleanup: t.Cleanup, Home: t.TempDir()}
 	for _, variable := range os.Environ() { // none may lead a client to a real history
 		name, _, _ := strings.Cut(variable, "=")
 		if strings.HasSuffix(name, "_HOME") || strings.HasSuffix(name, "_DIR") || strings.HasSuffix(name, "_DB") {
