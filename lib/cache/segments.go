@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -32,6 +33,15 @@ type Segment struct {
 	Generation  int // a rewrite supersedes the lower generations in its range
 	Path        string
 	Size        int64
+}
+
+// Span is the first and the last number of a segment. No later row is given a number between them.
+type Span [2]uint64
+
+// InSpans reports whether a number is in one of some spans, which are in order.
+func InSpans(spans []Span, number uint64) bool {
+	i := sort.Search(len(spans), func(i int) bool { return spans[i][1] >= number })
+	return i < len(spans) && spans[i][0] <= number
 }
 
 // SegmentDir returns the directory of a dataset's segments.
@@ -102,6 +112,7 @@ func (p *Partition) openSegments() (*Table, error) {
 		unit := xxh3.HashString(name) // numbers are never reused, so neither is a name
 		rows := int64(segment.Last-segment.First) + 1
 		table.Units = append(table.Units, unit)
+		table.Spans = append(table.Spans, Span{segment.First, segment.Last})
 		table.files[unit] = []*File{{
 			Unit: unit, Size: segment.Size, path: name, isSegment: true, rows: rows, firstKey: segment.First,
 		}}

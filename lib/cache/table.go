@@ -23,6 +23,7 @@ type Table struct {
 	// Units identify the manifests or segments that the table is made of. A unit never changes, so a
 	// tick that has dealt with one need not read it again.
 	Units []uint64
+	Spans []Span // of hypkit's own segments, in order
 
 	dir     string
 	iceberg *iceberg.Table // nil for segments, and for a table that has no metadata yet

@@ -123,7 +123,12 @@ func (s *Store) Save() (Manifest, error) {
 }
 
 func (s *Store) mergeUnsaved() error {
-	var all Pending
+	var size int64
+	for _, r := range s.unsaved {
+		size += r.size
+	}
+	const leastEntryBytes = 20 // of nearly all
+	all := Pending{entries: make([]entry, 0, size/leastEntryBytes), values: make([]byte, 0, size/2)}
 	for _, r := range s.unsaved {
 		if err := r.visit(0, ^uint64(0), all.Add); err != nil {
 			return err

@@ -50,7 +50,7 @@ func Command() *cli.Command {
 		},
 		Settings:   []string{"to", "print", "retry", "min-age", "max-time", "ca-file"},
 		Run:        o.run,
-		GarbageMiB: 4,
+		GarbageMiB: 8,
 	}
 }
 

@@ -32,7 +32,7 @@ func (c *Cursor) Prepare(rows *seam.Classification, index *sessions.Index) error
 }
 
 // States divides a group's rows by their state, as the next tick would find them. replayed holds the
-// rows that replays have sent. A state that no row has is left out.
+// rows that replays have sent. A state that no row has is left out. The sets must not be changed.
 func (c *Cursor) States(
 	partition string, group *seam.Group, replayed *roaring64.Bitmap,
 ) map[DeliveryState]*roaring64.Bitmap {
@@ -40,9 +40,13 @@ func (c *Cursor) States(
 	states := map[DeliveryState]*roaring64.Bitmap{}
 	left := group.Rows
 	take := func(state DeliveryState, rows *roaring64.Bitmap) {
-		if left.Intersects(rows) {
-			states[state] = roaring64.And(left, rows)
-			left = roaring64.AndNot(left, rows)
+		if !left.Intersects(rows) {
+			return
+		}
+		states[state] = left // shared, since most groups are in one state
+		left = roaring64.AndNot(left, rows)
+		if !left.IsEmpty() {
+			states[state] = roaring64.And(states[state], rows)
 		}
 	}
 	take(Sent, record.Sent.Bitmap)

@@ -33,21 +33,19 @@ func (p *Policy) AnyNewMayLeave(ctx context.Context, origins []cache.Origin) (bo
 	}
 	messages, _ := catalog.Lookup(catalog.Messages)
 	survey := scratch.Index.NewSurvey(disk)
-	rows := map[*policy.Session]policy.Row{}
+	for _, origin := range origins {
+		if err := survey.LookAtRows(&origin); err != nil {
+			return false, err
+		}
+	}
+	survey.Finish()
+	rules := policy.Compile(scratch.Policy.Settings, disk.Memory().Marks())
 	for _, origin := range origins {
 		session, remotes, err := survey.Rows(&origin)
 		if err != nil {
 			return false, err
 		}
-		rows[session] = policy.Row{
-			Dataset: messages, Client: origin.Client, Source: origin.Source, Cwd: origin.Cwd, Remotes: remotes,
-		}
-	}
-	if err := survey.Finish(); err != nil {
-		return false, err
-	}
-	rules := policy.Compile(scratch.Policy.Settings, disk.Memory().Marks())
-	for session, row := range rows {
+		row := policy.Row{Dataset: messages, Client: origin.Client, Source: origin.Source, Cwd: origin.Cwd, Remotes: remotes}
 		if len(slices.Concat(rules.CoveringSession(session), rules.CoveringRow(row))) == 0 {
 			return true, nil
 		}

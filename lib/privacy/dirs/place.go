@@ -31,8 +31,10 @@ func Meanings(cwd string) (paths []string) {
 		}
 	}
 	add(cwd)
-	cwd = strings.TrimSpace(cwd)
-	add(cwd)
+	if trimmed := strings.TrimSpace(cwd); trimmed != cwd {
+		cwd = trimmed
+		add(cwd)
+	}
 	if strings.HasPrefix(cwd, "~") {
 		add(expandTilde(cwd))
 	}

@@ -28,8 +28,8 @@ type Encoder struct {
 	masker    *redact.Masker
 	masking   *sessions.Masking
 	memories  map[policy.SessionKey]*redact.Memory // of the families met lately
-	table     *cache.Table
-	harmless  *roaring64.Bitmap // rows of that table
+	files     sessions.FileSet
+	harmless  *roaring64.Bitmap // rows of those files
 	irregular bool
 
 	// A line is literals[0], cells[0], literals[1] and so on. The keys, and the constant columns that need no
@@ -133,9 +133,9 @@ func (e *Encoder) startRow(row *cache.Row) {
 	e.err = nil
 	e.masks = e.masks[:0]
 	e.cause, e.messageCause = e.masking.Causes(row)
-	if row.Group.Table != e.table {
-		e.table = row.Group.Table
-		e.harmless = e.masking.Harmless(e.table)
+	if files := sessions.FileSetOf(row); files != e.files {
+		e.files = files
+		e.harmless = e.masking.Harmless(files)
 	}
 	if row.Origin != e.origin {
 		e.startOrigin(row.Origin)

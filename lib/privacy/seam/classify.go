@@ -122,8 +122,22 @@ func (c *Classification) findOrigins(ctx context.Context, query Query) (err erro
 // giveRulings looks at the directories of every origin, and only then judges.
 func giveRulings(snap *snapshot.Snapshot, query Query, all []*Classification) error {
 	survey := snap.Index.NewSurvey(query.Disk)
-	subjects := map[*Group]subject{}
+	origins := 0
 	for _, c := range all {
+		for _, group := range c.Groups {
+			if err := survey.LookAtRows(&group.Origin); err != nil {
+				return err
+			}
+			origins++
+		}
+	}
+	if origins == 0 {
+		return nil
+	}
+	survey.Finish()
+	judge := newJudge(snap, query)
+	for _, c := range all {
+		c.rulings = make(map[cache.Origin]*ruling, len(c.Groups))
 		for _, group := range c.Groups {
 			session, remotes, err := survey.Rows(&group.Origin)
 			if err != nil {
@@ -133,20 +147,7 @@ func giveRulings(snap *snapshot.Snapshot, query Query, all []*Classification) er
 				Dataset: c.Dataset, Partition: c.Name, Client: group.Client, Source: group.Source, Cwd: group.Cwd,
 				Remotes: remotes,
 			}
-			subjects[group] = subject{row, session, group.Session != ""}
-		}
-	}
-	if len(subjects) == 0 {
-		return nil
-	}
-	if err := survey.Finish(); err != nil {
-		return err
-	}
-	judge := newJudge(snap, query)
-	for _, c := range all {
-		c.rulings = make(map[cache.Origin]*ruling, len(c.Groups))
-		for _, group := range c.Groups {
-			c.rulings[group.Origin] = judge.rule(subjects[group])
+			c.rulings[group.Origin] = judge.rule(subject{row, session, group.Session != ""})
 		}
 	}
 	return nil
@@ -163,7 +164,7 @@ func newJudge(snap *snapshot.Snapshot, query Query) *judge {
 		cutoffs:    cutoff.NewIndex(cutoffs, marks.FoldCase),
 		unreadable: snap.Index.Unreadable(),
 		behind:     snap.Clients.Behind,
-		bySession:  map[*policy.Session]sessionMatches{},
+		bySession:  map[policy.SessionKey]sessionMatches{},
 	}
 }
 

@@ -116,7 +116,11 @@ func (g *grouper) widen(file *cache.File, more span) {
 
 func (g *grouper) merge(other *grouper) {
 	for key, more := range other.groups {
-		group := g.groupOf(key)
+		group := g.groups[key]
+		if group == nil {
+			g.groups[key] = more
+			continue
+		}
 		group.Rows.Or(more.Rows)
 		group.First = min(group.First, more.First)
 		group.Last = max(group.Last, more.Last)

@@ -92,8 +92,8 @@ type judge struct {
 	rules      *policy.Rules
 	cutoffs    *cutoff.Index
 	unreadable []sessions.Unreadable
-	behind     []string                           // the clients whose transcripts were read under older rules
-	bySession  map[*policy.Session]sessionMatches // a session is judged once, however many origins it has
+	behind     []string                             // the clients whose transcripts were read under older rules
+	bySession  map[policy.SessionKey]sessionMatches // a session is judged once, however many origins it has
 }
 
 type sessionMatches struct{ rules, cutoffs []policy.Match }
@@ -106,10 +106,10 @@ type subject struct {
 }
 
 func (j *judge) rule(s subject) *ruling {
-	bySession, judged := j.bySession[s.session]
+	bySession, judged := j.bySession[s.session.Keys[0]]
 	if !judged {
 		bySession = sessionMatches{j.rules.CoveringSession(s.session), j.cutoffs.CoveringSession(s.session)}
-		j.bySession[s.session] = bySession
+		j.bySession[s.session.Keys[0]] = bySession
 	}
 	matches := slices.Concat(bySession.rules, j.rules.CoveringRow(s.row))
 	r := &ruling{

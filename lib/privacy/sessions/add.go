@@ -47,7 +47,7 @@ func (x *Index) addFacts(batch *facts.Pending) {
 	if batch.Len() > 0 {
 		x.facts.Add(batch)
 		x.changed = true
-		clear(x.families)
+		x.families = byFamily[Family]{}
 	}
 }
 

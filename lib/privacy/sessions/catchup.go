@@ -69,7 +69,7 @@ func (x *Index) record(partition string) *partitionRecord {
 // rebuilt, it scans all of it, to learn which numbers still mean what they did.
 func (x *Index) readNewRows(ctx context.Context, table *cache.Table, options CatchUpOptions) (*findings, error) {
 	record := x.record(table.Name)
-	found, err := x.scanRows(ctx, table, record.Units.Contains, record.UnreadSince, options)
+	found, err := x.scanRows(ctx, table, record, options)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (x *Index) readNewRows(ctx context.Context, table *cache.Table, options Cat
 	if err != nil || !found.numbers.reused {
 		return found, err
 	}
-	found, err = x.scanRows(ctx, table, nil, record.UnreadSince, options)
+	found, err = x.scanRows(ctx, table, &partitionRecord{UnreadSince: record.UnreadSince}, options)
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +111,7 @@ func (x *Index) takeIn(found *findings, resolver *dirs.Resolver, now time.Time) 
 	}
 	x.changed = x.changed || record.Stamp != found.table.Stamp() || record.UnreadSince != 0
 	record.Units = units
+	record.Spans = found.table.Spans
 	record.recordRows(found.rows)
 	record.Stamp = found.table.Stamp()
 	record.UnreadSince = 0

@@ -27,11 +27,37 @@ type Family struct {
 	began      int64
 }
 
-// Family returns the family of a session. All its members get the same pointer.
+// byFamily keeps a value for each of the latest families, under the key of every member. So a large family is worked
+// out once, and a great many small ones don't fill the memory. The zero value is empty.
+type byFamily[T any] struct {
+	values   map[policy.SessionKey]*T
+	families int
+}
+
+func (b *byFamily[T]) put(family *Family, value *T) {
+	if b.values == nil {
+		b.values = map[policy.SessionKey]*T{}
+	}
+	for _, member := range family.Keys {
+		b.values[member] = value
+	}
+	b.families++
+}
+
+// makeRoom forgets all, if there are many.
+func (b *byFamily[T]) makeRoom() {
+	const mostFamilies = 4096
+	if b.families > mostFamilies {
+		*b = byFamily[T]{}
+	}
+}
+
+// Family returns the family of a session.
 func (x *Index) Family(session policy.SessionKey) (*Family, error) {
-	if family := x.families[session]; family != nil {
+	if family := x.families.values[session]; family != nil {
 		return family, nil
 	}
+	x.families.makeRoom()
 	family := &Family{Keys: []policy.SessionKey{session}, began: math.MaxInt64}
 	isMember := map[policy.SessionKey]bool{session: true}
 	for i := 0; i < len(family.Keys); i++ {
@@ -52,9 +78,7 @@ func (x *Index) Family(session policy.SessionKey) (*Family, error) {
 	family.IDs = sorted.Union(family.IDs)
 	family.clients = sorted.Union(family.clients)
 	slices.Sort(family.summaries)
-	for _, member := range family.Keys {
-		x.families[member] = family
-	}
+	x.families.put(family, family)
 	return family, nil
 }
 

@@ -16,32 +16,50 @@ import (
 // the index keeps the rows in whose text and arguments they found nothing. That holds only for the same build of
 // hypkit and the very same files. Otherwise nothing is found here, and the rules run again.
 
-// harmlessRows is a kind of fact: a table's files, and a build -> a set of rows. There is no room for another kind,
+// harmlessRows is a kind of fact: a FileSet and a build -> a set of rows. There is no room for another kind,
 // so it shares one whose facts are also found by key alone.
 const harmlessRows = turnOfSession
 
 // fewestHarmless keeps ordinary ticks from storing a set that would save next to nothing.
 const fewestHarmless = 4096
 
-func harmlessKey(table *cache.Table) uint64 {
-	return factKey(harmlessRows, xxh3.HashString(fmt.Sprint(build.Version, rulesVersion, table.Name, table.Units)))
+// FileSet is one of hypkit's own segments, or the whole of one of HypAware's tables, whose files are many and small.
+type FileSet struct {
+	table   *cache.Table
+	segment uint64 // its unit, or 0
 }
 
-// rowSets are the rows of one table in which the rules found nothing, and those in which they found something.
+func (f FileSet) key() uint64 {
+	units := f.table.Units
+	if f.table.Own {
+		units = []uint64{f.segment}
+	}
+	return factKey(harmlessRows, xxh3.HashString(fmt.Sprint(build.Version, rulesVersion, f.table.Name, units)))
+}
+
+// FileSetOf returns the set that holds a row.
+func FileSetOf(row *cache.Row) FileSet {
+	if row.Group.Table.Own {
+		return FileSet{row.Group.Table, row.Group.File.Unit}
+	}
+	return FileSet{table: row.Group.Table}
+}
+
+// rowSets are the rows of some files in which the rules found nothing, and those in which they found something.
 type rowSets struct{ harmless, suspect *roaring64.Bitmap }
 
-func (n *maskNotes) setsOf(table *cache.Table) rowSets {
+func (n *maskNotes) setsOf(files FileSet) rowSets {
 	if n.rows == nil {
-		n.rows = map[*cache.Table]rowSets{}
+		n.rows = map[FileSet]rowSets{}
 	}
-	if _, isKnown := n.rows[table]; !isKnown {
-		n.rows[table] = rowSets{roaring64.New(), roaring64.New()}
+	if _, isKnown := n.rows[files]; !isKnown {
+		n.rows[files] = rowSets{roaring64.New(), roaring64.New()}
 	}
-	return n.rows[table]
+	return n.rows[files]
 }
 
 func (r *maskReader) noteHarmless(isHarmless bool) {
-	sets := r.setsOf(r.row.Group.Table)
+	sets := r.setsOf(FileSetOf(r.row))
 	if isHarmless {
 		sets.harmless.Add(r.row.Key)
 	} else {
@@ -51,9 +69,9 @@ func (r *maskReader) noteHarmless(isHarmless bool) {
 
 func (x *Index) addHarmless(notes *maskNotes) error {
 	var pending facts.Pending
-	for table, sets := range notes.rows {
+	for files, sets := range notes.rows {
 		sets.harmless.AndNot(sets.suspect)
-		if table.Dataset.Name != catalog.Messages || sets.harmless.GetCardinality() < fewestHarmless {
+		if files.table.Dataset.Name != catalog.Messages || sets.harmless.GetCardinality() < fewestHarmless {
 			continue
 		}
 		sets.harmless.RunOptimize()
@@ -61,16 +79,16 @@ func (x *Index) addHarmless(notes *maskNotes) error {
 		if err != nil {
 			return err
 		}
-		pending.Add(harmlessKey(table), value)
+		pending.Add(files.key(), value)
 	}
 	x.addFacts(&pending)
 	return nil
 }
 
-// Harmless returns rows of the table in whose text and arguments the built-in rules find nothing. It may lack any.
-func (m *Masking) Harmless(table *cache.Table) *roaring64.Bitmap {
+// Harmless returns rows of the files in whose text and arguments the built-in rules find nothing. It may lack any.
+func (m *Masking) Harmless(files FileSet) *roaring64.Bitmap {
 	rows := roaring64.New()
-	values, err := m.index.facts.Get(harmlessKey(table))
+	values, err := m.index.facts.Get(files.key())
 	if err != nil || len(values) == 0 || rows.UnmarshalBinary(values[0]) != nil {
 		return roaring64.New()
 	}

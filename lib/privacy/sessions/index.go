@@ -27,6 +27,7 @@ import (
 	"hypkit/lib/base/facts"
 	"hypkit/lib/base/sorted"
 	"hypkit/lib/base/statefile"
+	"hypkit/lib/cache"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/sensitive"
 	"hypkit/lib/privacy/touch"
@@ -67,7 +68,7 @@ type Index struct {
 	file     indexFile
 	facts    *facts.Store
 	changed  bool
-	families map[policy.SessionKey]*Family
+	families byFamily[Family]
 	grown    map[policy.SessionKey]bool // as TakeGrown returns them
 
 	unreadable []Unreadable
@@ -99,7 +100,8 @@ type indexFile struct {
 }
 
 type partitionRecord struct {
-	Units   statefile.Hashes `json:"units"` // that have been read
+	Units   statefile.Hashes `json:"units"`           // that have been read
+	Spans   []cache.Span     `json:"spans,omitempty"` // of the numbers in those, if they are hypkit's own segments
 	Stamp   string           `json:"stamp,omitempty"`
 	Rows    map[uint64]int64 `json:"rows,omitempty"`    // of each of hypkit's own segments
 	Repeats *statefile.Rows  `json:"repeats,omitempty"` // that have been in the cache under another number
@@ -135,7 +137,7 @@ func emptyFile() indexFile {
 
 // Open reads the index. It is empty if there is none, or if it can't be read.
 func Open(state statefile.Dir) (x *Index, found bool, err error) {
-	x = &Index{state: state, families: map[policy.SessionKey]*Family{}, grown: map[policy.SessionKey]bool{}}
+	x = &Index{state: state, grown: map[policy.SessionKey]bool{}}
 	found, err = statefile.Load(Path(state), &x.file)
 	if found && err == nil {
 		x.facts, err = facts.Open(factsDir(state), x.file.Facts)
@@ -258,6 +260,7 @@ func Repair(state statefile.Dir, isExpected bool, ifLost string, onLoss func() e
 func (f *indexFile) forgetUnits() {
 	for _, record := range f.Partitions {
 		record.Units = nil
+		record.Spans = nil
 		record.Stamp = ""
 	}
 }

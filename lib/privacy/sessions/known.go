@@ -2,8 +2,7 @@ package sessions
 
 import "hypkit/lib/privacy/policy"
 
-// Knows reports whether the index has a place or a relative of the session. Unlike Family, it keeps nothing
-// in memory, which matters to one who asks about very many new sessions.
+// Knows reports whether the index has a place or a relative of the session. It is quicker than Family.
 func (x *Index) Knows(session policy.SessionKey) (bool, error) {
 	hasPlace, err := x.has(factKey(placeOfSession, uint64(session)))
 	if hasPlace || err != nil {

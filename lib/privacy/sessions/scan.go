@@ -44,23 +44,30 @@ type rowReader struct {
 	lastMessages [2]uint64
 }
 
+// scanRows reads the rows of a table that the record doesn't have.
 func (x *Index) scanRows(
-	ctx context.Context, table *cache.Table, skip func(unit uint64) bool, unreadSince int64, options CatchUpOptions,
+	ctx context.Context, table *cache.Table, record *partitionRecord, options CatchUpOptions,
 ) (*findings, error) {
-	files, err := table.Files(skip)
+	files, err := table.Files(record.Units.Contains)
 	if err != nil {
 		return nil, err
 	}
 	readers := make([]rowReader, cache.WorkersFor(files))
 	for i := range readers {
-		readers[i].seenAt = cmp.Or(unreadSince, options.Now.UnixMicro())
+		readers[i].seenAt = cmp.Or(record.UnreadSince, options.Now.UnixMicro())
 		readers[i].findings = findings{table: table, clients: map[string]bool{}, rows: map[uint64]int64{}}
 		if !options.SkipCalls {
 			readers[i].masking = newMaskReader(&readers[i].masks, redact.Key(x.file.Key))
 		}
 	}
 	err = table.Scan(ctx, files, len(readers), func(worker int, row *cache.Row) error {
-		readers[worker].read(row)
+		if table.Own {
+			readers[worker].rows[row.Group.File.Unit]++
+		}
+		wasRead := cache.InSpans(record.Spans, row.Key) // in a segment that has since been merged or pruned
+		if !wasRead {
+			readers[worker].read(row)
+		}
 		return nil
 	})
 	all := &readers[0].findings
@@ -97,9 +104,6 @@ func (r *rowReader) read(row *cache.Row) {
 	r.readContent(row)
 	if !r.table.Own && row.Key < cache.Unnumbered {
 		r.numbered = append(r.numbered, numberedRow{row.Key, uint32(row.Fingerprint())})
-	}
-	if r.table.Own {
-		r.rows[row.Group.File.Unit]++
 	}
 	if r.table.Own && r.table.Dataset.Name == catalog.Messages {
 		r.identified = append(r.identified, identifiedRow{xxh3.Hash(row.PartID()), row.Key})

@@ -25,7 +25,7 @@ type maskNotes struct {
 	secrets map[policy.SessionKey]secretSet
 	orphans []orphan
 	turns   []turn
-	rows    map[*cache.Table]rowSets
+	rows    map[FileSet]rowSets
 }
 
 type causeOfRow struct {
@@ -45,9 +45,9 @@ func (n *maskNotes) merge(other *maskNotes) {
 	n.causes = append(n.causes, other.causes...)
 	n.orphans = append(n.orphans, other.orphans...)
 	n.turns = append(n.turns, other.turns...)
-	for table, sets := range other.rows {
-		n.setsOf(table).harmless.Or(sets.harmless)
-		n.setsOf(table).suspect.Or(sets.suspect)
+	for files, sets := range other.rows {
+		n.setsOf(files).harmless.Or(sets.harmless)
+		n.setsOf(files).suspect.Or(sets.suspect)
 	}
 	for session, secrets := range other.secrets {
 		for fingerprint, hasShape := range secrets.all {

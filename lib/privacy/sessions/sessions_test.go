@@ -19,8 +19,10 @@ import (
 func sessionOf(m *fixture.Machine, id string) *policy.Session {
 	snap := m.Snapshot()
 	survey := snap.Index.NewSurvey(snap.NewResolver())
+	m.Check(survey.Look(policy.KeyOf(id)))
+	survey.Finish()
 	session, err := survey.Session(policy.KeyOf(id))
-	m.Check(errors.Join(err, survey.Finish()))
+	m.Check(err)
 	return session
 }
 

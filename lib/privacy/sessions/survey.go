@@ -1,22 +1,28 @@
 package sessions
 
 import (
+	"cmp"
+
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/policy"
 )
 
-// Survey gathers all that the rules need to know of some sessions, from the index and from the disk.
-// One look can change what another means, so the sessions are whole only after Finish.
+// Survey gathers all that the rules need to know of some sessions, from the index and from the disk. One look can
+// change what another means. So call Look or LookAtRows for each, then Finish, and only then Session or Rows.
 type Survey struct {
 	index    *Index
 	resolver *dirs.Resolver
-	sessions map[*Family]*policy.Session
+	looked   map[policy.SessionKey]bool
+	blocked  map[policy.SessionKey]string // as in policy.Session
+	sessions byFamily[policy.Session]
 }
 
 // NewSurvey returns a survey of no session yet.
 func (x *Index) NewSurvey(resolver *dirs.Resolver) *Survey {
-	return &Survey{x, resolver, map[*Family]*policy.Session{}}
+	return &Survey{
+		index: x, resolver: resolver, looked: map[policy.SessionKey]bool{}, blocked: map[policy.SessionKey]string{},
+	}
 }
 
 // These bound what one new row costs. The directories of a session that has more are looked at when they
@@ -26,45 +32,95 @@ const (
 	mostPathsToLookAt  = 4096
 )
 
-// Session returns a session, with those that it draws on.
-func (s *Survey) Session(key policy.SessionKey) (*policy.Session, error) {
+// Look looks at the directories of a session's family, and of the sessions that it draws on.
+func (s *Survey) Look(key policy.SessionKey) error {
+	if s.looked[key] {
+		return nil
+	}
 	family, err := s.index.Family(key)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if known := s.sessions[family]; known != nil {
-		return known, nil
+	for _, member := range family.Keys {
+		s.looked[member] = true
 	}
-	session := &policy.Session{
-		Keys: family.Keys, Clients: family.clients, Unplaced: family.unplaced, DrawsOnAll: family.drawsOnAll,
-		Began: family.began, Summaries: family.summaries, Homes: s.resolver.Homes(),
-	}
-	s.sessions[family] = session
-	for _, place := range family.Places {
-		session.Cwds = append(session.Cwds, place.Cwd)
-		if len(family.Places) <= mostPlacesToLookAt {
-			s.look(session, place)
+	if len(family.Places) <= mostPlacesToLookAt {
+		for _, place := range family.Places {
+			s.lookAtPlace(key, place)
 		}
 	}
 	if len(family.Named) <= mostPathsToLookAt {
 		s.resolver.LookAlong(&family.Trail)
 	}
 	for _, link := range family.sources {
-		source, err := s.Session(policy.KeyOf(link.subject))
+		if err := s.Look(policy.KeyOf(link.subject)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// LookAtRows is Look for the session of an origin's rows, and for the place where they were made.
+func (s *Survey) LookAtRows(origin *cache.Origin) error {
+	seen, err := s.index.sightingOf(placeOf(origin))
+	if err != nil {
+		return err
+	}
+	place := dirs.Place{Cwd: origin.Cwd, Remote: origin.Remote, RepoRoot: origin.RepoRoot, WasGone: seen.wasGone}
+	s.lookAtPlace(KeyOfRows(origin), place)
+	return s.Look(KeyOfRows(origin))
+}
+
+func placeOf(origin *cache.Origin) sessionPlace {
+	return sessionPlace{policy.KeyOf(origin.Session), Place{origin.Cwd, origin.Remote, origin.RepoRoot}}
+}
+
+func (s *Survey) lookAtPlace(key policy.SessionKey, place dirs.Place) {
+	// An owner who marks a directory sync vouches for it, so its rows need not wait.
+	if result := s.resolver.LookAtPlace(place); result.Blocked != "" && !s.resolver.IsExcepted(place.Cwd) {
+		s.blocked[key] = result.Blocked
+	}
+}
+
+// Finish ends the looking.
+func (s *Survey) Finish() { s.resolver.Finish() }
+
+// Session returns a session, with those that it draws on, as all the looks have shown them.
+func (s *Survey) Session(key policy.SessionKey) (*policy.Session, error) {
+	s.sessions.makeRoom()
+	return s.session(key)
+}
+
+func (s *Survey) session(key policy.SessionKey) (*policy.Session, error) {
+	if known := s.sessions.values[key]; known != nil {
+		return known, nil
+	}
+	family, err := s.index.Family(key)
+	if err != nil {
+		return nil, err
+	}
+	session := &policy.Session{
+		Keys: family.Keys, Clients: family.clients, Unplaced: family.unplaced, DrawsOnAll: family.drawsOnAll,
+		Began: family.began, Summaries: family.summaries,
+		Homes: s.resolver.Homes(), Dirs: s.resolver.DirsAlong(&family.Trail),
+	}
+	s.sessions.put(family, session) // before its sources, which may draw on it in turn
+	for _, member := range family.Keys {
+		session.Blocked = cmp.Or(session.Blocked, s.blocked[member])
+	}
+	for _, place := range family.Places {
+		session.Cwds = append(session.Cwds, place.Cwd)
+	}
+	for _, link := range family.sources {
+		source, err := s.session(policy.KeyOf(link.subject))
 		if err != nil {
 			return nil, err
 		}
 		how := link.remark + " session " + link.subject
 		session.Sources = append(session.Sources, policy.Source{Session: source, Link: how})
 	}
-	return session, nil
-}
-
-func (s *Survey) look(session *policy.Session, place dirs.Place) {
-	// An owner who marks a directory sync vouches for it, so its rows need not wait.
-	if result := s.resolver.LookAtPlace(place); result.Blocked != "" && !s.resolver.IsExcepted(place.Cwd) {
-		session.Blocked = result.Blocked
-	}
+	session.Repos, err = s.reposOf(family)
+	return session, err
 }
 
 // Rows returns the session of an origin's rows, and the repositories that they may belong to, as in policy.Row.
@@ -73,10 +129,9 @@ func (s *Survey) Rows(origin *cache.Origin) (session *policy.Session, remotes []
 	if err != nil {
 		return nil, nil, err
 	}
-	place := Place{Cwd: origin.Cwd, Remote: origin.Remote, RepoRoot: origin.RepoRoot}
-	seen, err := s.index.sightingOf(sessionPlace{policy.KeyOf(origin.Session), place})
-	s.look(session, dirs.Place{Cwd: place.Cwd, Remote: place.Remote, RepoRoot: place.RepoRoot, WasGone: seen.wasGone})
-	return session, s.remotesOf(place, seen), err
+	place := placeOf(origin)
+	seen, err := s.index.sightingOf(place)
+	return session, s.remotesOf(place.Place, seen), err
 }
 
 // remotesOf returns a place's git_remote, or else the origins that the checkout around it has had.
@@ -91,19 +146,6 @@ func (s *Survey) remotesOf(place Place, seen sighting) []string {
 	}
 	_, origin := s.resolver.Repository(place.Cwd)
 	return []string{policy.RepoName(origin)}
-}
-
-// Finish gives each session its directories and repositories, as all the looks have shown them.
-func (s *Survey) Finish() (err error) {
-	s.resolver.Finish()
-	for family, session := range s.sessions {
-		session.Dirs = s.resolver.DirsAlong(&family.Trail)
-		session.Repos, err = s.reposOf(family)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // reposOf returns the repositories in which a family has worked, but for those that don't count.

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"context"
 	"reflect"
-	"slices"
 
 	"hypkit/lib/base/journal"
 	"hypkit/lib/base/statefile"
@@ -71,20 +70,26 @@ func (s *Snapshot) saveHistory() error {
 // to be withheld. That export then judges its rows again before its next request.
 func restartExports(s *Snapshot) error {
 	survey := s.Index.NewSurvey(s.disk)
-	var grown []*policy.Session
-	for _, key := range s.Index.TakeGrown() {
+	grown := s.Index.TakeGrown()
+	for _, key := range grown {
+		if err := survey.Look(key); err != nil {
+			return err
+		}
+	}
+	survey.Finish()
+	if len(grown) == 0 {
+		return nil
+	}
+	rules := policy.Compile(s.Policy.Settings, s.disk.Memory().Marks())
+	for _, key := range grown {
 		session, err := survey.Session(key)
 		if err != nil {
 			return err
 		}
-		grown = append(grown, session)
-	}
-	if err := survey.Finish(); err != nil || len(grown) == 0 {
-		return err
-	}
-	rules := policy.Compile(s.Policy.Settings, s.disk.Memory().Marks())
-	if slices.ContainsFunc(grown, func(session *policy.Session) bool { return len(rules.CoveringSession(session)) > 0 }) {
-		s.History.SessionsTakenLocal++
+		if len(rules.CoveringSession(session)) > 0 {
+			s.History.SessionsTakenLocal++
+			break
+		}
 	}
 	return nil
 }

@@ -106,15 +106,19 @@ func isHistory(fullPath string) bool {
 		return false
 	}
 	return slices.ContainsFunc(histories, func(pattern string) bool {
+		start, _, _ := strings.Cut(strings.TrimPrefix(pattern, "~/"), "/")
+		if !strings.Contains(fullPath, start) {
+			return false
+		}
 		if strings.HasPrefix(pattern, "~") {
-			return fullPath == Resolve("", pattern)
+			return strings.HasSuffix(fullPath, start) && fullPath == Resolve("", pattern)
 		}
 		matches, _ := path.Match(pattern, lastElements(fullPath, strings.Count(pattern, "/")+1))
 		return matches
 	})
 }
 
-// mayBeHistory spares most paths the patterns.
+// mayBeHistory spares most paths the patterns, each of which has one of these parts.
 func mayBeHistory(fullPath string) bool {
 	has := func(part string) bool { return strings.Contains(fullPath, part) }
 	return slices.ContainsFunc([]string{"/.", "/hypaware/", "opencode", "-sessions", ".vscdb", ".sqlite"}, has)

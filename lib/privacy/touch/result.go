@@ -23,10 +23,14 @@ func InResult(text []byte) []Shown { return inResult(text, 0) }
 
 func inResult(text []byte, depth int) []Shown {
 	var r resultReader
+	hasColours := bytes.IndexByte(text, '\x1b') >= 0
 	for line := range bytes.Lines(text) {
 		r.start = r.end
 		r.end += len(line)
-		line = bytes.TrimRight(withoutColours(line), "\r\n")
+		if hasColours {
+			line = withoutColours(line)
+		}
+		line = withoutEnding(line)
 		if depth < deepestScript && opensJSON(line) {
 			r.readJSON(line, depth)
 		}
@@ -263,4 +267,12 @@ func withoutColours(line []byte) []byte {
 		return line
 	}
 	return colourCode().ReplaceAll(line, nil)
+}
+
+// withoutEnding is bytes.TrimRight, at a fraction of its cost for each line.
+func withoutEnding(line []byte) []byte {
+	for len(line) > 0 && (line[len(line)-1] == '\n' || line[len(line)-1] == '\r') {
+		line = line[:len(line)-1]
+	}
+	return line
 }
