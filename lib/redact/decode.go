@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -36,6 +37,7 @@ func (d *decoding) decoded(raw []byte) []byte {
 
 // appendDecoded appends raw with its escapes undone.
 func (d *decoding) appendDecoded(out, raw []byte) []byte {
+	out = slices.Grow(out, len(raw))
 	for i := 0; ; {
 		lead := d.leads.find(raw, i)
 		out = append(out, raw[i:lead]...)

@@ -58,6 +58,9 @@ func (m *Masker) replace(s []byte) (changed bool) {
 		if string(s[sp.start:sp.end]) == Mask {
 			continue
 		}
+		if copied == 0 {
+			out = slices.Grow(out, len(s)+len(s)/16) // at once, or a long value would be copied many times
+		}
 		out = append(out, s[copied:sp.start]...)
 		out = appendQuote(out, sp.quoting)
 		out = append(out, Mask...)

@@ -2,6 +2,8 @@ package seam_test
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -122,5 +124,23 @@ func TestClassifyingChangesNeitherTheSnapshotNorAFile(t *testing.T) {
 	stored, _, err := dirs.Load(m.State)
 	if len(stored.Dotfiles)+len(snap.NewResolver().Memory().Dotfiles) > 0 || err != nil {
 		t.Errorf("it was remembered: %v", err)
+	}
+}
+
+func TestAMarkReachesRelativesAmongMoreSessionsThanAreKeptInMemory(t *testing.T) {
+	m := fixture.New(t)
+	m.Write("diary/.hypignore", "local-only")
+	rows := []fakehome.Row{
+		{"session_id": "fork", "message_id": "shared", "part_id": "f"},
+		{"session_id": "reader", "tool_args": map[string]any{"path": "/t/private.jsonl"}, "part_id": "r"},
+	}
+	const strangers = 9000
+	for i := range strangers {
+		rows = append(rows, fakehome.Row{"session_id": fmt.Sprint("stranger-", i), "part_id": "s"})
+	}
+	m.Add(append(rows, fakehome.Row{"session_id": "private", "message_id": "shared", "cwd": m.Home + "/diary"})...)
+	ids, err := encodeAll(t, classify(t, m.Snapshot(), seam.ToOrg))
+	if ids != strings.Repeat("s", strangers) || err != nil {
+		t.Errorf("%d rows left, of which these were not strangers': %q, %v", len(ids), strings.Trim(ids, "s"), err)
 	}
 }

@@ -98,6 +98,9 @@ func Prompt(text []byte, prompt touch.Prompt) (m Masked) {
 		m.take(text)
 		return m
 	}
+	if len(prompt.Attached) == 0 && prompt.OutputStart == 0 {
+		return Masked{Text: text}
+	}
 	copied := 0
 	for _, attached := range prompt.Attached {
 		if attached.Start >= copied && IsFile(attached.Name) {

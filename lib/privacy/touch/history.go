@@ -107,7 +107,7 @@ func isHistory(fullPath string) bool {
 	}
 	return slices.ContainsFunc(histories, func(pattern string) bool {
 		start, _, _ := strings.Cut(strings.TrimPrefix(pattern, "~/"), "/")
-		if !strings.Contains(fullPath, start) {
+		if !strings.Contains(fullPath, strings.TrimSuffix(start, "*")) { // which is much quicker to ask
 			return false
 		}
 		if strings.HasPrefix(pattern, "~") {
