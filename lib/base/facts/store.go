@@ -27,8 +27,8 @@ import (
 )
 
 const (
-	maxInlineBytes = 8 << 10  // a run that is no larger stays in the manifest
-	maxMergeBytes  = 12 << 20 // bounds the memory that a merge takes
+	maxInlineBytes = 8 << 10 // a run that is no larger stays in the manifest
+	maxMergeBytes  = 8 << 20 // bounds the memory that a merge takes
 )
 
 // Manifest lists a store's runs.
@@ -66,12 +66,16 @@ func Open(dir string, manifest Manifest) (*Store, error) {
 	return s, failed
 }
 
-// Add takes in the pending facts, in memory, and leaves pending empty.
+// Add takes in the pending facts, in memory, and leaves pending empty. The lookups that led to them may have
+// read much of the store, so it lets go of what was read.
 func (s *Store) Add(pending *Pending) {
 	if len(pending.entries) > 0 {
 		s.unsaved = append(s.unsaved, pending.toRun())
 	}
 	*pending = Pending{}
+	for _, r := range s.files {
+		clear(r.blocks)
+	}
 }
 
 // Range calls visit with each fact whose key is from first to last, in no fixed order and perhaps
@@ -130,8 +134,14 @@ func (s *Store) mergeUnsaved() error {
 	const leastEntryBytes = 20 // of nearly all
 	all := Pending{entries: make([]entry, 0, size/leastEntryBytes), values: make([]byte, 0, size/2)}
 	for _, r := range s.unsaved {
-		if err := r.visit(0, ^uint64(0), all.Add); err != nil {
-			return err
+		for i := range r.blocks {
+			b, err := r.readBlock(i)
+			if err != nil {
+				return err
+			}
+			for at := range b.count() {
+				all.Add(b.key(at), b.value(at))
+			}
 		}
 	}
 	s.unsaved = []*run{all.toRun()}

@@ -40,7 +40,7 @@ func Command() *cli.Command {
 			{Does: "Read what is new, then send it", Line: "hyp-import; hyp-export"},
 			{Does: "Count what is new, and record nothing", Line: "hyp-import --dry-run"},
 		},
-		GarbageMiB: 20,
+		GarbageMiB: 16,
 		Run:        runImport,
 		Sub:        []*cli.Command{listCommand(), addCommand(), removeCommand()},
 	}

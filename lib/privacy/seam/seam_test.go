@@ -134,7 +134,7 @@ func TestAMarkReachesRelativesAmongMoreSessionsThanAreKeptInMemory(t *testing.T)
 		{"session_id": "fork", "message_id": "shared", "part_id": "f"},
 		{"session_id": "reader", "tool_args": map[string]any{"path": "/t/private.jsonl"}, "part_id": "r"},
 	}
-	const strangers = 9000
+	const strangers = 2000
 	for i := range strangers {
 		rows = append(rows, fakehome.Row{"session_id": fmt.Sprint("stranger-", i), "part_id": "s"})
 	}

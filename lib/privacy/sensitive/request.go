@@ -36,20 +36,39 @@ func AsksForPassword(text []byte) bool {
 	if !slices.ContainsFunc(askedParts, func(part []byte) bool { return bytes.Contains(end, part) }) {
 		return false
 	}
-	var names, asks bool
+	lower := strings.ToLower(string(end))
+	return namesSecret(lower) && asks(lower)
+}
+
+func namesSecret(text string) bool {
+	for clause := range strings.FieldsFuncSeq(text, endsClause) {
+		isAfterName := false
+		for word := range strings.FieldsFuncSeq(clause, endsWord) {
+			if isAfterName && afterAsked[word] {
+				return true
+			}
+			isAfterName = asked[word]
+		}
+		if isAfterName {
+			return true
+		}
+	}
+	return false
+}
+
+func asks(text string) bool {
 	count := 0
-	for clause := range strings.FieldsFuncSeq(strings.ToLower(string(end)), endsClause) {
+	for clause := range strings.FieldsFuncSeq(text, endsClause) {
 		previous := ""
 		for word := range strings.FieldsFuncSeq(clause, endsWord) {
-			names = names || asked[previous] && afterAsked[word]
-			asks = asks || asking[word] || askingPairs[previous+"_"+word]
+			if asking[word] || askingPairs[previous+"_"+word] {
+				return true
+			}
 			previous = word
 			count++
 		}
-		names = names || asked[previous]
 	}
-	isPrompt := count <= 4 // "Admin password?"
-	return names && (asks || isPrompt)
+	return count <= 4 // "Admin password?"
 }
 
 func endsWord(r rune) bool { return r < 'a' || r > 'z' }

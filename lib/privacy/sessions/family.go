@@ -46,7 +46,7 @@ func (b *byFamily[T]) put(family *Family, value *T) {
 
 // makeRoom forgets all, if there are many.
 func (b *byFamily[T]) makeRoom() {
-	const mostFamilies = 4096
+	const mostFamilies = 512
 	if b.families > mostFamilies {
 		*b = byFamily[T]{}
 	}
