@@ -102,32 +102,6 @@ func (r *reader) tellCompleted(item jsonscan.Value, micros int64) {
 	}
 }
 
-// importedTurn begins the ids of the turns that Codex copied from another client's session.
-const importedTurn = "external-import-turn-"
-
-// tellOriginal tells whose session the thread is a copy of, if Codex's list of imports has it.
-func (r *reader) tellOriginal() (found bool) {
-	s := &r.state
-	list := r.from.Beside(filepath.Join(r.home, "external_agent_session_imports.json"))
-	if !bytes.Contains(list, []byte(s.Conversation)) {
-		return false
-	}
-	for record := range jsonscan.Value(bytes.TrimSpace(list)).Get("records").Elements() {
-		if !record.Get("imported_thread_id").Is(s.Conversation) {
-			continue
-		}
-		path := strings.ReplaceAll(record.Get("source_path").Text(), `\`, "/")
-		client := catalog.Claude
-		if strings.Contains(path, "/.cursor/") {
-			client = "cursor"
-		}
-		r.log.BelongsTo(s.Session, client)
-		r.log.CopyOf(s.Session, strings.TrimSuffix(filepath.Base(path), ".jsonl"))
-		found = true
-	}
-	return found
-}
-
 // indexedTitle returns the thread's latest name in Codex's index, or "".
 func (r *reader) indexedTitle() string {
 	index := r.from.Beside(filepath.Join(r.home, "session_index.jsonl"))

@@ -260,6 +260,11 @@ func (r *reader) applyItem(micros int64) {
 	if len(blocks) == 0 {
 		return
 	}
+	if r.state.InImport {
+		for _, block := range blocks {
+			r.tellCopiedTools(block.Text)
+		}
+	}
 	message := agents.Message{
 		Context: r.state.Context, ID: agents.Name(l.id, ""), Replayed: replayed,
 		Role: role, Time: micros, Type: agents.Name(l.itemType, "message"), Blocks: blocks,
