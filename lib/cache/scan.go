@@ -78,7 +78,7 @@ func (t *Table) Scan(ctx context.Context, files []*File, workers int, visit Visi
 	for worker := range min(workers, len(pieces)) {
 		group.Go(func() error {
 			s := scanners.Get()
-			defer scanners.Put(s)
+			defer s.release()
 			s.table = t
 			s.root = root
 			s.visit = func(row *Row) error { return visit(worker, row) }
@@ -112,6 +112,12 @@ type scanner struct {
 	typeErr error // a column of the group has the wrong type
 	fields  []Field
 	row     Row
+}
+
+// release lets go of the visitor, which may hold all that a scan has gathered.
+func (s *scanner) release() {
+	s.visit = nil
+	scanners.Put(s)
 }
 
 func (s *scanner) scanPiece(ctx context.Context, p piece) error {

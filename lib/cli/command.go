@@ -56,7 +56,7 @@ func Main(root *Command) {
 
 // paceCollector lets garbage reach the given bytes or a twentieth of the live heap, or fill a small heap. Short runs
 // seldom collect, and long ones stay near their live size. A memory limit would thrash once that size passed it.
-// A collection costs as much as the heap that holds pointers, so garbage may also reach a third of that.
+// A collection costs as much as the heap that holds pointers, so garbage may also reach half of that.
 func paceCollector(garbage uint64) {
 	const smallHeap = 32 << 20
 	const baseHeap = 4 << 20 // Go lets any heap reach the percentage of this
@@ -66,7 +66,7 @@ func paceCollector(garbage uint64) {
 		live := max(sample[0].Value.Uint64(), 1)
 		if live != pacedFor {
 			pacedFor = live
-			goal := max(live+garbage, live+live/20, live+sample[1].Value.Uint64()/3, smallHeap)
+			goal := max(live+garbage, live+live/20, live+sample[1].Value.Uint64()/2, smallHeap)
 			debug.SetGCPercent(int(min(100*(goal-live)/live, 100*goal/baseHeap)))
 		}
 	}

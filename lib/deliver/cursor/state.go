@@ -43,11 +43,13 @@ func (c *Cursor) States(
 		if !left.Intersects(rows) {
 			return
 		}
-		states[state] = left // shared, since most groups are in one state
-		left = roaring64.AndNot(left, rows)
-		if !left.IsEmpty() {
-			states[state] = roaring64.And(states[state], rows)
+		if left.AndCardinality(rows) == left.GetCardinality() { // most groups are in one state, and need no copy
+			states[state] = left
+			left = roaring64.New()
+			return
 		}
+		states[state] = roaring64.And(left, rows)
+		left = roaring64.AndNot(left, rows)
 	}
 	take(Sent, record.Sent.Bitmap)
 	rest := Withheld

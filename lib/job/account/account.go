@@ -106,6 +106,7 @@ func take(snap *snapshot.Snapshot, destination enrol.Destination, all []*seam.Cl
 		if cursorErr == nil {
 			failed = errors.Join(failed, c.Prepare(rows, snap.Index))
 		}
+		account.Entries = slices.Grow(account.Entries, len(rows.Groups))
 		for _, group := range rows.Groups {
 			if cursorErr != nil {
 				account.Entries = append(account.Entries, Entry{rows, group, cursor.Unknown, group.Rows})

@@ -121,34 +121,31 @@ func (c *Classification) findOrigins(ctx context.Context, query Query) (err erro
 
 // giveRulings looks at the directories of every origin, and only then judges.
 func giveRulings(snap *snapshot.Snapshot, query Query, all []*Classification) error {
-	survey := snap.Index.NewSurvey(query.Disk)
-	origins := 0
-	for _, c := range all {
-		for _, group := range c.Groups {
-			if err := survey.LookAtRows(&group.Origin); err != nil {
-				return err
-			}
-			origins++
-		}
-	}
-	if origins == 0 {
+	groups := bySession(all)
+	if len(groups) == 0 {
 		return nil
+	}
+	survey := snap.Index.NewSurvey(query.Disk)
+	for _, group := range groups {
+		if err := survey.LookAtRows(&group.Origin); err != nil {
+			return err
+		}
 	}
 	survey.Finish()
 	judge := newJudge(snap, query)
 	for _, c := range all {
 		c.rulings = make(map[cache.Origin]*ruling, len(c.Groups))
-		for _, group := range c.Groups {
-			session, remotes, err := survey.Rows(&group.Origin)
-			if err != nil {
-				return err
-			}
-			row := policy.Row{
-				Dataset: c.Dataset, Partition: c.Name, Client: group.Client, Source: group.Source, Cwd: group.Cwd,
-				Remotes: remotes,
-			}
-			c.rulings[group.Origin] = judge.rule(subject{row, session, group.Session != ""})
+	}
+	for _, group := range groups {
+		session, remotes, err := survey.Rows(&group.Origin)
+		if err != nil {
+			return err
 		}
+		row := policy.Row{
+			Dataset: group.in.Dataset, Partition: group.in.Name, Client: group.Client, Source: group.Source,
+			Cwd: group.Cwd, Remotes: remotes,
+		}
+		group.in.rulings[group.Origin] = judge.rule(subject{row, session, group.Session != ""})
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/policy"
+	"hypkit/lib/privacy/sessions"
 )
 
 type groupKey struct {
@@ -128,4 +129,23 @@ func (g *grouper) merge(other *grouper) {
 	for file, keys := range other.spans {
 		g.widen(file, keys)
 	}
+}
+
+// placedGroup is a group with its classification.
+type placedGroup struct {
+	*Group
+	in      *Classification
+	session policy.SessionKey
+}
+
+// bySession returns all the groups in the order in which the index stores their sessions, which it reads quickest.
+func bySession(all []*Classification) (groups []placedGroup) {
+	for _, c := range all {
+		groups = slices.Grow(groups, len(c.Groups))
+		for _, group := range c.Groups {
+			groups = append(groups, placedGroup{group, c, sessions.KeyOfRows(&group.Origin)})
+		}
+	}
+	slices.SortFunc(groups, func(a, b placedGroup) int { return cmp.Compare(a.session, b.session) })
+	return groups
 }

@@ -60,6 +60,9 @@ type ruling struct {
 	began     int64    // of the oldest session that they may sum up
 }
 
+// unrestricted is shared by the origins of which no rule says anything.
+var unrestricted = &ruling{}
+
 // verdict decides whether a row may leave.
 func (r *ruling) verdict(row *cache.Row, index *sessions.Index) (policy.Verdict, error) {
 	if r.standing.Reason != policy.None || len(r.cutoffs) == 0 {
@@ -122,6 +125,9 @@ func (j *judge) rule(s subject) *ruling {
 	}
 	for _, source := range s.session.WithSources() {
 		r.began = min(r.began, source.Began)
+	}
+	if len(r.matches) == 0 && len(r.cutoffs) == 0 && r.wait.Reason == policy.None {
+		return unrestricted
 	}
 	return r
 }

@@ -63,10 +63,11 @@ func appendTexts(value []byte, texts ...string) []byte {
 }
 
 func readTexts(value []byte, texts ...*string) {
+	all, start := string(value), 0 // one copy serves them all
 	for _, text := range texts {
-		length, width := binary.Uvarint(value)
-		*text = string(value[width:][:length])
-		value = value[width+int(length):]
+		length, width := binary.Uvarint(value[start:])
+		*text = all[start+width:][:length]
+		start += width + int(length)
 	}
 }
 

@@ -91,11 +91,8 @@ func (x *Index) readMember(family *Family, member policy.SessionKey) error {
 		family.Places = append(family.Places, decodePlace(place))
 		family.workers = append(family.workers, member)
 	}
-	all, err := x.detailsOf(member)
-	for _, d := range all {
-		family.add(d)
-	}
-	return err
+	key := factKey(detailOfSession, uint64(member))
+	return x.facts.Range(key, key, func(_ uint64, value []byte) { family.add(decodeDetail(value)) })
 }
 
 func (f *Family) add(d detail) {
