@@ -142,6 +142,9 @@ func TestConfigSetNamesWhatHypkitWillIgnore(t *testing.T) {
 	wantEqual(t, gjson.Get(stdout, "ignored|@ugly").Raw,
 		`["the key plugins.enabled","the key redaction.level","the key retention","the plugin @hypaware/s3"]`)
 	wantIn(t, stderr, "retention")
+	wantNotIn(t, stderr, "sync_repos")
+	_, stderr = run(t, fault.ExitOK, `{"version":2,"sync_repos":[ ]}`, "config", "set", "acme", "-")
+	wantIn(t, stderr, "allows no repository")
 }
 
 func TestAMachineIsRevokedByItsNameIfNoOtherActiveOneHasIt(t *testing.T) {

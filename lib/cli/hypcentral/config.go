@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cli"
@@ -71,6 +73,9 @@ func (d *database) runSetConfig(ctx context.Context, env *cli.Env, args []string
 	}
 	if len(ignored) > 0 {
 		env.Note("hypkit will ignore %s. `hyp-central config --help` lists what it obeys.", cli.List(ignored))
+	}
+	if gjson.Get(string(config), "sync_repos.#").Raw == "0" {
+		env.Note("An empty sync_repos allows no repository. Leave the key out to allow all.")
 	}
 	return d.use(ctx, env, store.Existing, func(db *store.Store) error {
 		return setConfig(ctx, env, db, org, config, ignored)
