@@ -79,6 +79,10 @@ func runeWidth(r rune) int {
 	if r <= unicode.MaxASCII {
 		return 1
 	}
+	return widthBeyondASCII(r)
+}
+
+func widthBeyondASCII(r rune) int {
 	if unicode.Is(unicode.Mn, r) {
 		return 0
 	}

@@ -6,11 +6,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"hypkit/lib/base/catalog"
+	"hypkit/lib/base/fault"
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
 )
@@ -44,6 +46,10 @@ func Prune(ctx context.Context, request PruneRequest) (PruneResult, error) {
 		result:       PruneResult{DryRun: request.DryRun},
 	}
 	err := p.run(ctx)
+	if errors.Is(err, syscall.ENOSPC) {
+		err = fault.WithHint(err, "A segment that also has rows to keep must be written again, which takes room. "+
+			"Free as much as the largest one holds, or give a shorter age, so that whole segments go.")
+	}
 	return p.result, err
 }
 

@@ -4,6 +4,7 @@ package conversation
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"hypkit/lib/base/catalog"
@@ -48,6 +49,7 @@ func Lines(parts []dialogue.Part, style cli.Style, full bool) (lines []string, f
 }
 
 func appendIndented(lines []string, indent string, more []string) []string {
+	lines = slices.Grow(lines, len(more))
 	for _, line := range more {
 		lines = append(lines, strings.TrimRight(indent+line, " "))
 	}
