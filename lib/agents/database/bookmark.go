@@ -39,8 +39,6 @@ type head struct {
 	Again     bool   // from its start
 	Waits     bool   // some of it was unfinished, so each run looks at it
 	IsCounted bool   // as left out
-
-	IDBytes, StateBytes uint32
 }
 
 // decodeBookmark returns an empty bookmark for a damaged one.
@@ -52,16 +50,10 @@ func decodeBookmark(data []byte) *bookmark {
 		return empty
 	}
 	for len(rest) > 0 {
-		e := &entry{}
-		size, err := binary.Decode(rest, binary.LittleEndian, &e.head)
-		rest = rest[size:]
-		if err != nil || int(e.IDBytes)+int(e.StateBytes) > len(rest) {
+		var e *entry
+		if e, rest = cutEntry(rest); e == nil {
 			return empty
 		}
-		e.id = string(rest[:e.IDBytes])
-		rest = rest[e.IDBytes:]
-		e.state = rest[:e.StateBytes]
-		rest = rest[e.StateBytes:]
 		mark.sessions = append(mark.sessions, e)
 	}
 	return &mark
@@ -70,13 +62,57 @@ func decodeBookmark(data []byte) *bookmark {
 func (b *bookmark) encode() []byte {
 	data, _ := json.Marshal(b.ends) // plain data always encodes
 	data = append(data, '\n')
+	size := 0
 	for _, e := range b.sessions {
-		e.IDBytes = uint32(len(e.id))
-		e.StateBytes = uint32(len(e.state))
-		data, _ = binary.Append(data, binary.LittleEndian, &e.head) // and so does a struct of numbers
-		data = append(append(data, e.id...), e.state...)
+		size += headBytes + len(e.id) + len(e.state)
+	}
+	data = slices.Grow(data, size)
+	for _, e := range b.sessions {
+		data = e.appendTo(data)
 	}
 	return data
+}
+
+// headBytes holds a head's three numbers and four flags, and the sizes of the id and the state. Every run that
+// finds a change goes through all the entries, and encoding/binary's reflection would take a tenth of its time.
+const headBytes = 3*8 + 4 + 2*4
+
+func (h *head) flags() [4]*bool { return [4]*bool{&h.Due, &h.Again, &h.Waits, &h.IsCounted} }
+
+func (e *entry) appendTo(data []byte) []byte {
+	data = binary.LittleEndian.AppendUint64(data, e.Version)
+	data = binary.LittleEndian.AppendUint64(data, e.Opening)
+	data = binary.LittleEndian.AppendUint64(data, uint64(e.ChangedAt))
+	for _, flag := range e.flags() {
+		if *flag {
+			data = append(data, 1)
+		} else {
+			data = append(data, 0)
+		}
+	}
+	data = binary.LittleEndian.AppendUint32(data, uint32(len(e.id)))
+	data = binary.LittleEndian.AppendUint32(data, uint32(len(e.state)))
+	return append(append(data, e.id...), e.state...)
+}
+
+// cutEntry returns the entry with which the data begins, or nil if that is cut short.
+func cutEntry(data []byte) (e *entry, rest []byte) {
+	if len(data) < headBytes {
+		return nil, nil
+	}
+	idEnd := headBytes + int(binary.LittleEndian.Uint32(data[28:]))
+	end := idEnd + int(binary.LittleEndian.Uint32(data[32:]))
+	if end > len(data) {
+		return nil, nil
+	}
+	e = &entry{id: string(data[headBytes:idEnd]), state: data[idEnd:end]}
+	e.Version = binary.LittleEndian.Uint64(data)
+	e.Opening = binary.LittleEndian.Uint64(data[8:])
+	e.ChangedAt = int64(binary.LittleEndian.Uint64(data[16:]))
+	for i, flag := range e.flags() {
+		*flag = data[24+i] != 0
+	}
+	return e, data[end:]
 }
 
 func (b *bookmark) hasDue() bool {
