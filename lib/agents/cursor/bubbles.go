@@ -135,9 +135,11 @@ func callIn(call jsonscan.Value, bubbleID string) agents.Block {
 	block.Type = agents.ResultBlock
 	block.HasText = true
 	block.IsError = status.Is("error")
-	block.Text = call.Get("result").Text()
-	if result := jsonIn(call.Get("result")); result.IsObject() || result.IsString() || agents.IsListOfBlocks(result) {
+	stored := call.Get("result")
+	if result := jsonIn(stored); result.IsObject() || result.IsString() || agents.IsListOfBlocks(result) {
 		block.Text = resultText(result)
+	} else {
+		block.Text = stored.Text()
 	}
 	if block.Text == "" {
 		block.Text = strings.TrimSpace(call.Get("error").Text())
