@@ -58,7 +58,14 @@ func (r *reader) tellClients() {
 	if l.mcpServer != nil {
 		r.tellDriver(l.mcpServer.Text(), l.mcpTool.Text())
 	}
+	if l.attachmentType.Is("prompt_snapshot") && bytes.Contains(l.attachment, []byte(openClawsPrompt)) {
+		r.belongsTo("openclaw")
+	}
 }
+
+// openClawsPrompt opens the string that OpenClaw adds to the system's prompt. It is the only sign during a first
+// turn, since OpenClaw's database names the session once that is over.
+const openClawsPrompt = `,"You are a personal assistant running inside OpenClaw.`
 
 // tellLender is tellDriver for a tool's full name.
 func (r *reader) tellLender(name jsonscan.Value) {

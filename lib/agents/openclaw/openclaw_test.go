@@ -191,6 +191,19 @@ func TestATurnThatRanInClaudeCodeIsCountedOnceAndUnderBothOptOuts(t *testing.T) 
 	}
 }
 
+func TestClaudesSessionIsUnderTheOptOutBeforeTheDatabaseNamesIt(t *testing.T) {
+	m := owner.New(t)
+	const sign = "You are a personal assistant running inside OpenClaw."
+	for id, added := range map[string]string{"driven": sign + "\n## Tooling", "open": `Its prompt is ,"` + sign} {
+		snapshot := Object{"type": "prompt_snapshot", "systemPrompt": List{"You are an agent.", added}}
+		m.WriteIdle(".claude/projects/p/"+id+".jsonl", Prompt(id, `"s"`, `"`+id+`"`),
+			JSON(Object{"type": "attachment", "sessionId": id, "cwd": "/work", "attachment": snapshot}))
+	}
+	m.Do("hyp-policy", "client", client, "local-only")
+	m.Equal(m.Import("claude").Get("rows"), 2)
+	m.Equal(m.Leaving(), "[open]")
+}
+
 func TestATurnThatRanInCodexsOwnHomeIsCountedHere(t *testing.T) {
 	m, _ := machineWith(t, drivenBy("codex"))
 	m.WriteIdle(folder+"agent/codex-home/sessions/rollout-s.jsonl", CodexHeader("s", ""), CodexSays("user", "go"))
