@@ -107,23 +107,17 @@ type wordSet struct {
 	wordList
 	// outlines has a bit for the first byte of each word, filed under its length and last byte.
 	outlines [128]uint32
-	// openings has a bit for the second byte of each word, filed under its first.
-	openings [32]uint32
 }
 
 func setOfWords(list wordList) *wordSet {
 	set := &wordSet{wordList: list}
 	for word := range list.words() {
 		set.outlines[outline(len(word), word[len(word)-1])] |= 1 << (word[0] % 32)
-		set.openings[word[0]%32] |= 1 << (at([]byte(word), 1) % 32)
 	}
 	return set
 }
 
 func outline(length int, last byte) int { return (length*32 + int(last%32) + length/4) % 128 }
-
-// mayStart reports whether a text starts as some word does.
-func (set *wordSet) mayStart(s []byte) bool { return set.openings[at(s, 0)%32]>>(at(s, 1)%32)&1 != 0 }
 
 // has is false for a nil set.
 func (set *wordSet) has(word []byte) bool {
