@@ -69,7 +69,8 @@ func printRecall(bin, path string, verbose bool) error {
 			fmt.Printf("missed %d: %s\n", missed, kind.Name)
 		}
 	}
-	fmt.Printf("%d kinds: %.1f%% of %d secrets masked\n", len(kinds), 100*float64(masked)/float64(len(secrets)), len(secrets))
+	share := 100 * float64(masked) / float64(len(secrets))
+	fmt.Printf("%d kinds: %.1f%% of %d secrets masked\n", len(kinds), share, len(secrets))
 	return nil
 }
 

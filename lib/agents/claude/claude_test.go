@@ -9,6 +9,7 @@ import (
 	. "hypkit/lib/job/transcript/transcripttest"
 
 	"hypkit/lib/base/catalog"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/sessions"
 )
 
@@ -57,8 +58,8 @@ func TestAForksHistoryIsItsParents(t *testing.T) {
 	m.Add()
 	m.Equal(m.Fields("part_id", "session_id"), "[a#0:s b#0:s c#0:t]")
 	var want sessions.Notes
-	want.Saw("s", sessions.Place{Cwd: "/work"})
-	want.Saw("t", sessions.Place{Cwd: "/work"})
+	want.Saw("s", dirs.Place{Cwd: "/work"})
+	want.Saw("t", dirs.Place{Cwd: "/work"})
 	want.BelongsTo("t", "claude")
 	want.Message("t", []byte("a"))
 	m.Equal(m.Notes, want)

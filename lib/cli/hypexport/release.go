@@ -22,7 +22,7 @@ func (o *options) confirm(ctx context.Context, env *cli.Env, plan *export.Report
 	plan.ReviewUntil = nil
 	terminal.Show(func(w *cli.Text) {
 		writePlan(w, plan)
-		w.Line("What is sent can't be taken back. Type r to review projects and sessions first.")
+		w.Line("What is sent is out of your hands. Type r to review projects and sessions first.")
 	})
 	answer, err := terminal.Ask(ctx, "End the review window and send? [y/N]")
 	if err != nil {

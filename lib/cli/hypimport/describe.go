@@ -32,7 +32,7 @@ func leftOut(client *transcript.ClientResult) string {
 	}{
 		{client.Duplicates, "row", "seen before"},
 		{client.Ignored, "row", "left out for an ignore directory"},
-		{client.Waiting, "row", "waiting"},
+		{client.Waiting, "row", "waiting for a response to finish"},
 		{client.Unplaced, "session", "left out as a group's, deleted or in no known directory"},
 		{client.DamagedLines, "corrupt or oversized line", "skipped"},
 	} {

@@ -110,8 +110,12 @@ func setDir(ctx context.Context, env *cli.Env, dir, word string) error {
 	report := describeDir(after, accounts, dir)
 	report.Exception = isException
 	report.wasFreed = !class.Withholds()
-	if class != "" && report.Rows+report.Withheld == 0 && after.NewResolver().Look(dir).Real == "" {
-		env.Note("Warning: %s doesn't exist as a directory, and covers no row. The mark stands; check the spelling.", dir)
+	if class != "" && report.Rows+report.Withheld == 0 && !statefile.Exists(dir) {
+		env.Note("Warning: %s doesn't exist, and covers no cached row. The mark stands; check the spelling.", dir)
+	}
+	if class.Withholds() && policy.IsUnder(accounts[0].Disk.Homes()[0], dir) {
+		env.Note("This mark passes over files in hidden folders, go, Library and AppData that are read from elsewhere. " +
+			"Mark such a folder itself to keep its readers local.")
 	}
 	err = env.Result(report, report.write)
 	noteRecall(env, after, accounts[0], isCoveredBy(policy.Directory, dir))

@@ -17,7 +17,7 @@ func leaveCommand() *cli.Command {
 		Summary: "end the enrolment, and send the org nothing more",
 		Help: `Removes the enrolment and every copy of its credential. Policy, cursors and the
 cache stay. An org that you join later, even this one, gets only rows from then
-on, unless you replay the rest.`,
+on, unless you replay the rest. Recall any session first: afterwards you can't.`,
 		Examples: []cli.Example{{Does: "Leave the org", Line: "hyp-policy leave"}},
 		Run:      runLeave,
 	}
@@ -38,6 +38,9 @@ func runLeave(ctx context.Context, env *cli.Env, _ []string) error {
 			env.Note("hypkit's own enrolment was removed.")
 		}
 		return join.ErrEnrolledByHypAware
+	}
+	if wasEnrolled {
+		env.Note("After leaving, only the org's admin can delete what this machine sent.")
 	}
 	if len(machine.Stores) > 0 {
 		env.Note("Directory and S3 destinations still get rows; `hyp-policy dest` lists them.")

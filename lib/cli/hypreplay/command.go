@@ -147,5 +147,5 @@ func confirm(ctx context.Context, env *cli.Env, report *replay.Report) error {
 	}
 	defer terminal.Close() //nolint:errcheck // nothing is buffered
 	terminal.Show(func(w *cli.Text) { writePreview(w, report) })
-	return terminal.Confirm(ctx, "What is sent can't be taken back. Send this history?")
+	return terminal.Confirm(ctx, "What is sent is out of your hands. Send this history?")
 }

@@ -148,8 +148,11 @@ func writeDestination(w *cli.Text, d status.Destination) {
 	w.Line("  %s pending, %d set aside. Last success: %s.",
 		cli.Count(d.Pending, "row"), d.SetAside, timeOrNever(d.LastSuccess))
 	if d.TooNew > 0 {
-		w.Wrap("  ", fmt.Sprintf("%s of those are too new to leave: the first until %s, the last until %s.",
-			humanize.Comma(d.TooNew), cli.Time(*d.FirstOfAge), cli.Time(*d.LastOfAge)))
+		until := cli.Time(*d.FirstOfAge)
+		if last := cli.Time(*d.LastOfAge); last != until {
+			until += ", and the last until " + last
+		}
+		w.Wrap("  ", "Too new to leave: "+humanize.Comma(d.TooNew)+" of those, until "+until+".")
 	}
 	if d.LastError != "" {
 		w.Wrap("  ", "Last error, at "+timeOrNever(d.LastErrorAt)+": "+d.LastError)

@@ -1,7 +1,7 @@
 // Package dialogue reads rows as the parts of a conversation: who said what, what the session is called,
 // and where a phrase shows best. A machine and the server both use it, so that the two agree.
 //
-//	part := dialogue.PartOf(dataset, line, dialogue.Place{Micros: micros})
+//	part := dialogue.PartOf(dataset, line, dialogue.Position{Micros: micros})
 //	if title := part.Title(); title.IsBetterThan(best) {
 //		best = title
 //	}
@@ -37,26 +37,26 @@ type Part struct {
 	// Unmaskable is set for a row that can't be masked, and so is neither shown nor sent.
 	Unmaskable bool `json:"unmaskable,omitempty"`
 
-	IsSummary bool  `json:"-"` // of the conversation so far, by the client
-	Place     Place `json:"-"`
+	IsSummary bool     `json:"-"` // of the conversation so far, by the client
+	Position  Position `json:"-"`
 }
 
-// Place orders the parts of a session, by each field in turn.
-type Place struct{ Micros, Message, Part, Row int64 }
+// Position orders the parts of a session, by each field in turn.
+type Position struct{ Micros, Message, Part, Row int64 }
 
-func (p Place) compare(other Place) int {
+func (p Position) compare(other Position) int {
 	return cmp.Or(cmp.Compare(p.Micros, other.Micros), cmp.Compare(p.Message, other.Message),
 		cmp.Compare(p.Part, other.Part), cmp.Compare(p.Row, other.Row))
 }
 
 // Sort puts parts in the order in which they were made.
 func Sort(parts []Part) {
-	slices.SortStableFunc(parts, func(a, b Part) int { return a.Place.compare(b.Place) })
+	slices.SortStableFunc(parts, func(a, b Part) int { return a.Position.compare(b.Position) })
 }
 
-// PartOf reads a line as the wire has it. The caller sets Time, and gives the place's Micros and Row.
-func PartOf(dataset, line string, place Place) Part {
-	part := Part{Dataset: dataset, Place: place}
+// PartOf reads a line as the wire has it. The caller sets Time, and gives the position's Micros and Row.
+func PartOf(dataset, line string, position Position) Part {
+	part := Part{Dataset: dataset, Position: position}
 	whole := gjson.Parse(line)
 	if dataset != catalog.Messages {
 		part.ID = whole.Get("part_id").Str
@@ -70,8 +70,8 @@ func PartOf(dataset, line string, place Place) Part {
 	part.Tool = fields["tool_name"].Str
 	part.Subagent = fields["is_sidechain"].Bool()
 	part.IsSummary = fields["is_compact_summary"].Bool()
-	part.Place.Message = fields["message_index"].Int()
-	part.Place.Part = fields["part_index"].Int()
+	part.Position.Message = fields["message_index"].Int()
+	part.Position.Part = fields["part_index"].Int()
 	part.Text = TextOf(fields["content_text"], fields["tool_args"])
 	return part
 }

@@ -18,9 +18,9 @@ const longestQuote = 120
 // The zero value is none.
 type Quote struct {
 	Text string
-	// Of two quotes the better has the lower Rank, and then the lower Place.
-	Rank  Rank
-	Place Place
+	// Of two quotes the better has the lower Rank, and then the lower Position.
+	Rank     Rank
+	Position Position
 }
 
 // Rank is the kind of part that a quote is from.
@@ -42,20 +42,21 @@ func (q Quote) IsBetterThan(other Quote) bool {
 	if q.Rank == None || other.Rank == None {
 		return q.Rank != None
 	}
-	return cmp.Or(cmp.Compare(q.Rank, other.Rank), q.Place.compare(other.Place)) < 0
+	return cmp.Or(cmp.Compare(q.Rank, other.Rank), q.Position.compare(other.Position)) < 0
 }
 
 // BestTitle returns the best that Title could be, whatever the part's text.
 func (p *Part) BestTitle() Quote {
 	switch {
 	case p.Type == TitleType: // the latest counts, so its place runs backwards
-		return Quote{Rank: ClientsTitle, Place: Place{^p.Place.Micros, ^p.Place.Message, ^p.Place.Part, ^p.Place.Row}}
+		at := p.Position
+		return Quote{Rank: ClientsTitle, Position: Position{^at.Micros, ^at.Message, ^at.Part, ^at.Row}}
 	case !p.isPrompt():
 		return Quote{}
 	case p.Subagent:
-		return Quote{Rank: SubagentsPrompt, Place: p.Place}
+		return Quote{Rank: SubagentsPrompt, Position: p.Position}
 	}
-	return Quote{Rank: OwnersPrompt, Place: p.Place}
+	return Quote{Rank: OwnersPrompt, Position: p.Position}
 }
 
 // Title returns what the part would call its session, if anything: the client's own title, or the start
@@ -91,7 +92,7 @@ func TitleOf(parts []Part) string {
 
 // BestHit returns the best that Hit could be, whatever the part's text.
 func (p *Part) BestHit() Quote {
-	hit := Quote{Rank: Other, Place: p.Place}
+	hit := Quote{Rank: Other, Position: p.Position}
 	switch {
 	case p.isPrompt() && !p.Subagent:
 		hit.Rank = OwnersPrompt

@@ -39,7 +39,7 @@ func TestTitleIsWhatTheUserWrote(t *testing.T) {
 
 func inOrder(parts ...Part) []Part {
 	for i := range parts {
-		parts[i].Place.Micros = int64(i)
+		parts[i].Position.Micros = int64(i)
 	}
 	return parts
 }
@@ -73,7 +73,7 @@ func TestTheBestHitIsInWhatTheOwnerTyped(t *testing.T) {
 		{Part{Type: "tool_call", Text: `{"command":"cat \"Salary\""}`}, `{"command":"cat "Salary""}`},
 		{Part{Role: "assistant", Text: strings.Repeat("word ", 99) + "key=[REDACTED]"}, "…word word word key=[REDACTED]"},
 		{Part{Role: "user", Text: "<ide_selection>salary</ide_selection>Is my\nSALARY fair?"}, "Is my SALARY fair?"},
-		{Part{Role: "user", Text: "A later salary", Place: Place{Micros: 1}}, "Is my SALARY fair?"},
+		{Part{Role: "user", Text: "A later salary", Position: Position{Micros: 1}}, "Is my SALARY fair?"},
 	} {
 		if hit := step.part.Hit(NewPhrase("salary")); hit.IsBetterThan(best) {
 			best = hit

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -75,27 +74,18 @@ func (p *planner) encode(ctx context.Context, rows *cursor.Part, part *Part) err
 		p.printed[rows.Name] = roaring64.New()
 	}
 	printed := p.printed[rows.Name]
-	var mu sync.Mutex
-	return rows.Encode(ctx, roaring64.AndNot(rows.Pending, printed), seam.Output{
-		Unencodable: func(uint64, error) {
-			mu.Lock()
-			defer mu.Unlock()
-			part.SetAside++
-		},
-		Batch: func(batch *seam.Batch) error {
-			defer batch.Release()
-			mu.Lock()
-			defer mu.Unlock()
-			part.Add(batch.Totals())
-			if p.out == nil {
-				p.Progress(part.Name, part.Rows, part.Pending)
-				return nil
-			}
-			printed.Or(batch.Keys())
-			_, err := p.out.Write(batch.Body())
-			return err
-		},
+	unencodable, err := rows.Preview(ctx, roaring64.AndNot(rows.Pending, printed), func(batch *seam.Batch) error {
+		part.Add(batch.Totals())
+		if p.out == nil {
+			p.Progress(part.Name, part.Rows, part.Pending)
+			return nil
+		}
+		printed.Or(batch.Keys())
+		_, err := p.out.Write(batch.Body())
+		return err
 	})
+	part.SetAside += unencodable
+	return err
 }
 
 // agreement is the rows that a plan showed.

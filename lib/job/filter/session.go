@@ -17,7 +17,7 @@ import (
 var ErrNoSession = errors.New("no session here has an id that begins with")
 
 // FindSession returns the id of the one session that a prefix stands for, among those that are cached or
-// marked. A whole id also finds a session whose rows have been pruned.
+// marked, or else among those that have been pruned.
 func FindSession(ctx context.Context, snap *snapshot.Snapshot, prefix string) (string, error) {
 	if strings.TrimSpace(prefix) == "" {
 		return "", fault.New(fault.Usage, "the session id is empty")
@@ -34,7 +34,14 @@ func FindSession(ctx context.Context, snap *snapshot.Snapshot, prefix string) (s
 	if id != prefix && unreadable != nil {
 		return "", fault.WithHint(unreadable, "While a part of the cache can't be read, give a session's whole id.")
 	}
-	return id, err
+	if !errors.Is(err, ErrNoSession) {
+		return id, err
+	}
+	ids, err = snap.Index.IDs()
+	if err != nil {
+		return "", err
+	}
+	return ChooseSession(ids, prefix)
 }
 
 // ChooseSession returns the id that is the prefix, or else the only one that begins with it in any case.

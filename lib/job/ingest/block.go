@@ -9,6 +9,7 @@ import (
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/cache/segment"
 	"hypkit/lib/format/rowfile"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/sessions"
 )
 
@@ -65,7 +66,7 @@ func (b *block) recycled() *block {
 // origin is what a row says of its session.
 type origin struct {
 	session, parent string
-	place           sessions.Place
+	place           dirs.Place
 }
 
 // encode parses the lines, notes where each was made, and compresses those that are to be recorded.
@@ -103,7 +104,7 @@ func (p *parser) origin() origin {
 	return origin{
 		session: string(p.value(p.session)),
 		parent:  string(p.value(p.parentThread)),
-		place:   sessions.Place{Cwd: string(p.value(p.cwd)), Remote: string(p.value(p.remote)), RepoRoot: p.repoRoot},
+		place:   dirs.Place{Cwd: string(p.value(p.cwd)), Remote: string(p.value(p.remote)), RepoRoot: p.repoRoot},
 	}
 }
 

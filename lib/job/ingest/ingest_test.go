@@ -18,6 +18,7 @@ import (
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/fault"
 	"hypkit/lib/format/rowfile"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/sessions"
 )
 
@@ -189,9 +190,9 @@ func TestLeftOutRowsAreNoted(t *testing.T) {
 	m.ingest(`{"part_id":"n#0","message_id":"own","session_id":"moved","cwd":"/ignored","repo_root":"/"}
 		{"part_id":"m#0","session_id":"fork","cwd":"/work","parent_thread_id":"parent"}`)
 	var want sessions.Notes
-	want.Saw("moved", sessions.Place{Cwd: "/ignored", RepoRoot: "/"})
+	want.Saw("moved", dirs.Place{Cwd: "/ignored", RepoRoot: "/"})
 	want.Message("moved", []byte("own"))
-	want.Saw("fork", sessions.Place{Cwd: "/work"})
+	want.Saw("fork", dirs.Place{Cwd: "/work"})
 	want.Link("fork", "parent")
 	want.Message("fork", []byte("m"))
 	m.equal(*m.notes, want)

@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -71,8 +70,11 @@ func (r *Replay) preview(ctx context.Context, out io.Writer) error {
 	}
 	r.Report.Projects = projects.Largest()
 	r.Report.setNeverSent(neverSent)
+	count := func(batch *seam.Batch) error { return r.count(batch, out) }
 	for _, rows := range all {
-		if err := r.encode(ctx, rows, out); err != nil {
+		unencodable, err := rows.Preview(ctx, r.agreed[rows.Name], count)
+		r.Report.SetAside += unencodable
+		if err != nil {
 			return rows.Failed(err)
 		}
 	}
@@ -123,23 +125,6 @@ func (r *Replay) countLeftOut(rows *seam.Classification) {
 			r.Report.Unattributed += count
 		}
 	}
-}
-
-func (r *Replay) encode(ctx context.Context, rows *seam.Classification, out io.Writer) error {
-	var mu sync.Mutex
-	return rows.Encode(ctx, r.agreed[rows.Name], seam.Output{
-		Unencodable: func(uint64, error) {
-			mu.Lock()
-			defer mu.Unlock()
-			r.Report.SetAside++
-		},
-		Batch: func(batch *seam.Batch) error {
-			defer batch.Release()
-			mu.Lock()
-			defer mu.Unlock()
-			return r.count(batch, out)
-		},
-	})
 }
 
 func (r *Replay) count(batch *seam.Batch, out io.Writer) error {

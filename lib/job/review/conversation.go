@@ -63,7 +63,7 @@ func show(ctx context.Context, sessions []*Session, visit func(*cache.Row, []byt
 
 // partOf takes all its text from the line, which is masked, and none from the row.
 func partOf(row *cache.Row, line []byte) dialogue.Part {
-	part := dialogue.PartOf(row.Group.Table.Dataset.Name, string(line), placeOf(row))
+	part := dialogue.PartOf(row.Group.Table.Dataset.Name, string(line), positionOf(row))
 	part.Unmaskable = line == nil
 	if row.Time() != cache.Undated {
 		part.Time = timeOf(row.Time())
@@ -71,8 +71,8 @@ func partOf(row *cache.Row, line []byte) dialogue.Part {
 	return part
 }
 
-func placeOf(row *cache.Row) dialogue.Place {
-	return dialogue.Place{Micros: row.Time(), Row: int64(row.Key)}
+func positionOf(row *cache.Row) dialogue.Position {
+	return dialogue.Position{Micros: row.Time(), Row: int64(row.Key)}
 }
 
 // outliner reads what kind of part a row is, and none of its text, in which most of the time would go.
@@ -81,7 +81,7 @@ type outliner struct {
 }
 
 func (o *outliner) outline(row *cache.Row) dialogue.Part {
-	part := dialogue.Part{Dataset: row.Group.Table.Dataset.Name, Place: placeOf(row)}
+	part := dialogue.Part{Dataset: row.Group.Table.Dataset.Name, Position: positionOf(row)}
 	if part.Dataset != catalog.Messages {
 		return part
 	}

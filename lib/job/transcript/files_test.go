@@ -19,6 +19,7 @@ import (
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/format/rowfile"
 	"hypkit/lib/job/imports"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/sessions"
 )
 
@@ -54,8 +55,8 @@ func TestALinePastTheLimitIsSkippedButItsDirectoryCounts(t *testing.T) {
 	m.Equal(m.Add().Client(catalog.Claude).DamagedLines, 1)
 	m.Equal(m.Fields("content_text"), "[after long]")
 	var want sessions.Notes
-	want.Saw("s", sessions.Place{Cwd: "/work"})
-	want.Saw("s", sessions.Place{Cwd: "/private"})
+	want.Saw("s", dirs.Place{Cwd: "/work"})
+	want.Saw("s", dirs.Place{Cwd: "/private"})
 	m.Equal(m.Notes, want)
 }
 

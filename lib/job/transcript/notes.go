@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"hypkit/lib/agents"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/sessions"
 	"hypkit/lib/privacy/touch"
 )
@@ -49,8 +50,8 @@ func (r *recorder) notePlace(session string, place agents.Place, micros int64) {
 	}
 }
 
-func placeForPolicy(place agents.Place) sessions.Place {
-	return sessions.Place{Cwd: place.Cwd, Remote: place.Remote, RepoRoot: place.RepoRoot}
+func placeForPolicy(place agents.Place) dirs.Place {
+	return dirs.Place{Cwd: place.Cwd, Remote: place.Remote, RepoRoot: place.RepoRoot}
 }
 
 // noteWorkDirs is notePlace for the directories in which a message's calls say that they ran.

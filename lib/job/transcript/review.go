@@ -7,7 +7,7 @@ import (
 
 	"hypkit/lib/cache"
 	"hypkit/lib/privacy/added"
-	"hypkit/lib/privacy/sessions"
+	"hypkit/lib/privacy/dirs"
 )
 
 // This file opens the review window before history that its owner may have forgotten enters the cache.
@@ -20,7 +20,7 @@ const restoredAge = 24 * time.Hour
 type newestRow struct {
 	micros int64
 	client string
-	place  sessions.Place
+	place  dirs.Place
 }
 
 // checkReview notes in the result whether the round's rows need a review.

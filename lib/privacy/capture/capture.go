@@ -3,7 +3,7 @@
 // They leave out what is under an ignore directory, and tell the index of every line that they read,
 // recorded or not, so that the rest of its session is withheld:
 //
-//	notes.Saw(session, sessions.Place{Cwd: cwd})
+//	notes.Saw(session, dirs.Place{Cwd: cwd})
 //	if !policy.Ignores(cwd) { /* add the line's rows to a segment */ }
 //	err = policy.Commit(ctx, &notes, publishSegment)
 package capture

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"hypkit/lib/privacy/capture"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/sessions"
 	"hypkit/lib/privacy/snapshot"
@@ -24,9 +25,9 @@ func TestOnlyWorkUnderAnIgnoreMarkGoesUnrecorded(t *testing.T) {
 		e.KeepDir("/diary", policy.LocalOnly)
 	})
 	var notes sessions.Notes
-	notes.Saw("worked", sessions.Place{Cwd: "/scratch/a"})
+	notes.Saw("worked", dirs.Place{Cwd: "/scratch/a"})
 	notes.Link("worked", "its subagent")
-	notes.Saw("touched", sessions.Place{Cwd: "/diary"})
+	notes.Saw("touched", dirs.Place{Cwd: "/diary"})
 	notes.Call("touched", "/diary", "Read", []byte(`{"path":"/scratch/a"}`))
 	m.Check(open(t, m).Commit(t.Context(), &notes, func() error { return nil }))
 	for session, want := range map[string]bool{"worked": true, "its subagent": true, "touched": false} {
@@ -40,7 +41,7 @@ func TestWhatWithholdsRowsIsOnDiskBeforeTheyAre(t *testing.T) {
 	m := fixture.New(t)
 	m.Write("diary/.hypignore", "local-only")
 	var notes sessions.Notes
-	notes.Saw("s", sessions.Place{Cwd: m.Home + "/diary"})
+	notes.Saw("s", dirs.Place{Cwd: m.Home + "/diary"})
 	errKilled := errors.New("killed while publishing")
 	if err := open(t, m).Commit(t.Context(), &notes, func() error { return errKilled }); !errors.Is(err, errKilled) {
 		t.Fatal(err)

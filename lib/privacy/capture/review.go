@@ -21,7 +21,7 @@ func (p *Policy) AnyNewMayLeave(ctx context.Context, origins []cache.Origin) (bo
 	}
 	var notes sessions.Notes
 	for _, origin := range origins {
-		notes.Saw(origin.Session, sessions.Place{Cwd: origin.Cwd, Remote: origin.Remote, RepoRoot: origin.RepoRoot})
+		notes.Saw(origin.Session, sessions.PlaceOf(&origin))
 	}
 	scratch, err := snapshot.Open(ctx, p.snap.State, snapshot.Counting, func([]policy.Notice) {})
 	if err != nil {

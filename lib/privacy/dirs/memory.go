@@ -10,6 +10,7 @@
 package dirs
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"path/filepath"
@@ -33,17 +34,18 @@ const MemoryVersion = 2
 // the keys of Links, which also has a symlink as it was reached.
 type Memory struct {
 	statefile.Version
-	Dotfiles   map[string]policy.Class `json:"dotfiles"`   // by the directory that held one
-	Renamed    map[string]policy.Class `json:"renamed"`    // the later names of listed directories
-	Identities map[string]string       `json:"identities"` // each marked directory's last name, by IdentityOf
-	Moved      map[string]policy.Class `json:"moved"`      // those that left a name before it was unmarked
-	Links      map[string][]string     `json:"links"`      // every target that a symlink has had
-	Checkouts  map[string][]string     `json:"checkouts"`  // the main checkouts of each linked worktree
-	Repos      map[string][]string     `json:"repos"`      // main checkouts, by their origin
-	Worktrees  map[string][]string     `json:"worktrees"`  // those of each bare repository
-	Moves      map[string][]string     `json:"moves"`      // the later names of touched directories, by IdentityOf
-	Names      map[string]bool         `json:"names"`      // as in policy.DiskMarks
-	FoldCase   bool                    `json:"fold_case"`  // a mark is on a volume that ignores case
+	Dotfiles   map[string]policy.Class `json:"dotfiles"`       // by the directory that held one
+	Renamed    map[string]policy.Class `json:"renamed"`        // the later names of listed directories
+	Identities map[string]string       `json:"identities"`     // each marked directory's last name, by IdentityOf
+	Moved      map[string]policy.Class `json:"moved"`          // those that left a name before it was unmarked
+	Links      map[string][]string     `json:"links"`          // every target that a symlink has had
+	Checkouts  map[string][]string     `json:"checkouts"`      // the main checkouts of each linked worktree
+	Repos      map[string][]string     `json:"repos"`          // main checkouts, by their origin
+	Worktrees  map[string][]string     `json:"worktrees"`      // those of each bare repository
+	Moves      map[string][]string     `json:"moves"`          // the later names of touched directories, by IdentityOf
+	Names      map[string]bool         `json:"names"`          // as in policy.DiskMarks
+	FoldCase   bool                    `json:"fold_case"`      // a mark is on a volume that ignores case
+	Home       string                  `json:"home,omitempty"` // the home directory, until it is gone
 }
 
 // NewMemory returns a memory of nothing.
@@ -113,6 +115,7 @@ func (m *Memory) Add(other *Memory) {
 	addAll(m.Checkouts, other.Checkouts)
 	addAll(m.Repos, other.Repos)
 	m.FoldCase = m.FoldCase || other.FoldCase
+	m.Home = cmp.Or(other.Home, m.Home)
 }
 
 func addAll(to, from map[string][]string) {

@@ -53,6 +53,7 @@ func NewResolver(memory *Memory, marks []policy.Mark) *Resolver {
 		gitFiles: map[string]gitConfig{}, identities: map[string]string{}, byIdentity: map[string]string{},
 		searched: map[string]bool{},
 	}
+	r.followHome()
 	marks = slices.DeleteFunc(slices.Clone(marks), func(mark policy.Mark) bool { return !mark.Class.Withholds() })
 	for _, mark := range marks { // first, since the way to one mark may lead through another's new name
 		for _, dir := range respell(mark.Dir, memory.Links) {

@@ -13,7 +13,8 @@ var (
 	// asked are the last words of what is asked for.
 	asked = setOf("password passphrase passcode pin token key secret credentials")
 	// askedParts are in those however they are capitalised, and turn most messages away at little cost.
-	askedParts = bytes.Split([]byte("assw,assph,assc,ASSW, pin,PIN,oken,OKEN, key,Key,KEY,ecret,ECRET,redent"), []byte(","))
+	askedParts = bytes.Split(
+		[]byte("assw,assph,assc,ASSW, pin,PIN,oken,OKEN, key,Key,KEY,ecret,ECRET,redent"), []byte(","))
 	// afterAsked may follow them. Another word makes them part of something else: "password hashing".
 	afterAsked = setOf(`for to of here and or so if please you that is was in from on as i now again below because
 		should do does`)

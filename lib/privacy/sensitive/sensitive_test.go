@@ -165,7 +165,8 @@ func TestRequestsForAPasswordAndTheirAnswers(t *testing.T) {
 		"Password:": true, "Please enter your API key.": true, "What's the sudo password?": true,
 		"Which password should I use?": true, "Do you have the password for admin?": true,
 		"It's prompting for a password. Let me know it.": true,
-		"Should I hash the password?":                    false, "What password hashing do you need?": false, "What next?": false,
+		"Should I hash the password?":                    false, "What next?": false,
+		"What password hashing do you need?": false,
 	} {
 		if AsksForPassword([]byte(text)) != want {
 			t.Errorf("%q: want %t", text, want)

@@ -7,15 +7,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"hypkit/lib/cache"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/policy"
 )
-
-// Place is where a session worked, as one of its lines tells it.
-type Place struct {
-	Cwd      string
-	Remote   string // git_remote, or ""
-	RepoRoot string // repo_root, or ""
-}
 
 // Link is the way in which one session draws on another.
 type Link string
@@ -42,7 +36,7 @@ type Notes struct {
 
 type sessionPlace struct {
 	session policy.SessionKey
-	Place
+	dirs.Place
 }
 
 type sessionMessage struct {
@@ -59,13 +53,18 @@ func KeyOfRows(origin *cache.Origin) policy.SessionKey {
 	return policy.KeyOf(strings.Join([]string{"", origin.Source, origin.Cwd, origin.Remote, origin.RepoRoot}, "\x00"))
 }
 
+// PlaceOf returns where the rows of an origin were made.
+func PlaceOf(origin *cache.Origin) dirs.Place {
+	return dirs.Place{Cwd: origin.Cwd, Remote: origin.Remote, RepoRoot: origin.RepoRoot}
+}
+
 // Saw notes that the session worked in the place. The session may be "".
-func (n *Notes) Saw(session string, place Place) {
+func (n *Notes) Saw(session string, place dirs.Place) {
 	n.saw(policy.KeyOf(session), place)
 	n.hadBegun(session, math.MaxInt64)
 }
 
-func (n *Notes) saw(session policy.SessionKey, place Place) {
+func (n *Notes) saw(session policy.SessionKey, place dirs.Place) {
 	if n.places == nil {
 		n.places = map[sessionPlace]bool{}
 	}

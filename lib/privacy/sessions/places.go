@@ -33,7 +33,7 @@ func (x *Index) sightingOf(p sessionPlace) (s sighting, err error) {
 }
 
 func (p sessionPlace) factKey() uint64 {
-	place := encodePlace(dirs.Place{Cwd: p.Cwd, Remote: p.Remote, RepoRoot: p.RepoRoot})
+	place := encodePlace(dirs.Place{Cwd: p.Cwd, Remote: p.Remote, RepoRoot: p.RepoRoot}) // whether or not it WasGone
 	return factKey(originOfPlace, xxh3.HashSeed(place, uint64(p.session)))
 }
 

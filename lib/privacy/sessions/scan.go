@@ -11,6 +11,7 @@ import (
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/cache"
+	"hypkit/lib/privacy/dirs"
 	"hypkit/lib/privacy/policy"
 	"hypkit/lib/privacy/touch"
 	"hypkit/lib/redact"
@@ -125,7 +126,7 @@ func (r *rowReader) startOrigin(origin *cache.Origin) {
 	r.lastMessages = [2]uint64{}
 	r.rowsKey = KeyOfRows(origin)
 	r.earliest = math.MaxInt64
-	place := Place{origin.Cwd, origin.Remote, origin.RepoRoot}
+	place := PlaceOf(origin)
 	r.notes.Saw(origin.Session, place)
 	r.notes.saw(r.rowsKey, place)
 	r.notes.BelongsTo(origin.Session, origin.Source)
@@ -215,7 +216,7 @@ type content struct {
 
 func (r *rowReader) lineOf(row *cache.Row, call uint64) line {
 	return line{
-		session: r.origin.Session, key: r.rowsKey, place: Place{Cwd: r.origin.Cwd, RepoRoot: r.origin.RepoRoot},
+		session: r.origin.Session, key: r.rowsKey, place: dirs.Place{Cwd: r.origin.Cwd, RepoRoot: r.origin.RepoRoot},
 		call: cmp.Or(call, uint64(r.rowsKey)), tool: string(r.content.Tool(row)), at: max(row.Time(), 0),
 	}
 }

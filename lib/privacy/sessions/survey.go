@@ -62,17 +62,14 @@ func (s *Survey) Look(key policy.SessionKey) error {
 
 // LookAtRows is Look for the session of an origin's rows, and for the place where they were made.
 func (s *Survey) LookAtRows(origin *cache.Origin) error {
-	seen, err := s.index.sightingOf(placeOf(origin))
+	place := PlaceOf(origin)
+	seen, err := s.index.sightingOf(sessionPlace{policy.KeyOf(origin.Session), place})
 	if err != nil {
 		return err
 	}
-	place := dirs.Place{Cwd: origin.Cwd, Remote: origin.Remote, RepoRoot: origin.RepoRoot, WasGone: seen.wasGone}
+	place.WasGone = seen.wasGone
 	s.lookAtPlace(KeyOfRows(origin), place)
 	return s.Look(KeyOfRows(origin))
-}
-
-func placeOf(origin *cache.Origin) sessionPlace {
-	return sessionPlace{policy.KeyOf(origin.Session), Place{origin.Cwd, origin.Remote, origin.RepoRoot}}
 }
 
 func (s *Survey) lookAtPlace(key policy.SessionKey, place dirs.Place) {
@@ -129,13 +126,13 @@ func (s *Survey) Rows(origin *cache.Origin) (session *policy.Session, remotes []
 	if err != nil {
 		return nil, nil, err
 	}
-	place := placeOf(origin)
-	seen, err := s.index.sightingOf(place)
-	return session, s.remotesOf(place.Place, seen), err
+	place := PlaceOf(origin)
+	seen, err := s.index.sightingOf(sessionPlace{policy.KeyOf(origin.Session), place})
+	return session, s.remotesOf(place, seen), err
 }
 
 // remotesOf returns a place's git_remote, or else the origins that the checkout around it has had.
-func (s *Survey) remotesOf(place Place, seen sighting) []string {
+func (s *Survey) remotesOf(place dirs.Place, seen sighting) []string {
 	switch {
 	case place.Remote != "":
 		return []string{s.resolver.AsGitReads(place.Remote, s.resolver.LookAtCwd(place.Cwd).Checkout)}
@@ -151,7 +148,7 @@ func (s *Survey) remotesOf(place Place, seen sighting) []string {
 // reposOf returns the repositories in which a family has worked, but for those that don't count.
 func (s *Survey) reposOf(family *Family) (all []policy.Work, err error) {
 	for i, place := range family.Places {
-		worked := sessionPlace{family.workers[i], Place{Cwd: place.Cwd, Remote: place.Remote, RepoRoot: place.RepoRoot}}
+		worked := sessionPlace{family.workers[i], place}
 		remotes := []string{worked.Remote}
 		if worked.Remote == "" {
 			seen, err := s.index.sightingOf(worked)

@@ -18,7 +18,7 @@ import (
 type line struct {
 	session string // may be ""
 	key     policy.SessionKey
-	place   Place
+	place   dirs.Place
 	call    uint64 // that it makes or answers
 	tool    string
 	at      int64
@@ -28,7 +28,7 @@ type line struct {
 // the session's latest.
 func leftOut(session, cwd string) line {
 	key := policy.KeyOf(session)
-	return line{session: session, key: key, place: Place{Cwd: cwd}, call: uint64(key)}
+	return line{session: session, key: key, place: dirs.Place{Cwd: cwd}, call: uint64(key)}
 }
 
 // Call notes what a tool call names. Recorded rows are read for this anyway, so like Result and Prompt it
@@ -53,7 +53,7 @@ func (n *Notes) Prompt(session, cwd string, text []byte) {
 func (n *Notes) noteCall(l line, call touch.Call, kind policy.EvidenceKind) {
 	for _, path := range call.Paths {
 		if path.Use == touch.WorkedIn && path.Full != "" {
-			n.saw(l.key, Place{Cwd: path.Full})
+			n.saw(l.key, dirs.Place{Cwd: path.Full})
 		} else {
 			n.noteTouched(l, path.Full, kind)
 		}
@@ -158,7 +158,7 @@ func (x *Index) basesOf(result shownResult, notes *Notes) ([]string, error) {
 }
 
 // topOf returns the top of the checkout around a directory, which is where git's diffs start from.
-func topOf(dir string, place Place, resolver *dirs.Resolver) string {
+func topOf(dir string, place dirs.Place, resolver *dirs.Resolver) string {
 	if !resolver.MayAskAbout(dir, []dirs.Place{{Cwd: place.Cwd}}) {
 		return dir
 	}

@@ -108,7 +108,7 @@ func Read(ctx context.Context, db *store.Store, org, session string) ([]dialogue
 
 func partOf(record store.Record) dialogue.Part {
 	at := record.Time.Instant()
-	part := dialogue.PartOf(record.Dataset, record.Line, dialogue.Place{Micros: at.UnixMicro()})
+	part := dialogue.PartOf(record.Dataset, record.Line, dialogue.Position{Micros: at.UnixMicro()})
 	part.Time = &at
 	return part
 }

@@ -52,8 +52,8 @@ func (s *Said) Outline(micros int64) dialogue.Part {
 		Role: s.role.TextLike("assistant"), Type: s.partType.Text(),
 		Subagent: s.isSidechain.IsTrue(), IsSummary: s.isSummary.IsTrue(),
 	}
-	part.Place.Micros = micros
-	part.Place.Message, _ = s.messageIndex.Int()
-	part.Place.Part, _ = s.partIndex.Int()
+	part.Position.Micros = micros
+	part.Position.Message, _ = s.messageIndex.Int()
+	part.Position.Part, _ = s.partIndex.Int()
 	return part
 }

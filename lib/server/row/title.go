@@ -28,5 +28,5 @@ func (s *Said) title(micros int64) Title {
 	quote := part.Title()
 	unsigned := func(n int64) uint64 { return uint64(n ^ math.MinInt64) } // keeps the order
 	return Title{Text: quote.Text, Precedence: fmt.Sprintf("%d %016x %016x %016x",
-		quote.Rank, unsigned(quote.Place.Micros), unsigned(quote.Place.Message), unsigned(quote.Place.Part))}
+		quote.Rank, unsigned(quote.Position.Micros), unsigned(quote.Position.Message), unsigned(quote.Position.Part))}
 }
