@@ -11,7 +11,7 @@ repo=$PWD
 # A Debian version starts with a digit, and has no hyphen unless a packager adds one.
 case $version in
 v[0-9]*.* | [0-9]*.*) deb_version=${version#v} ;;
-*) deb_version=0~$version ;;
+*) deb_version=0~git$(date -u +%Y%m%d%H%M%S)+$version ;; # a commit's name alone would not sort after an earlier one's
 esac
 deb_version=${deb_version//-rc/\~rc}
 deb_version=${deb_version//-/+}
