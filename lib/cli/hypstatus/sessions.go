@@ -86,7 +86,11 @@ func (o *sessionsOptions) run(ctx context.Context, env *cli.Env, _ []string) err
 		}
 	}
 	if len(overview.Sessions) == 0 {
-		noteNoRows(env)
+		if o.only != "" || o.secrets || o.match != nil {
+			env.Note("No cached row fits.")
+		} else {
+			noteNoRows(env)
+		}
 		return errors.Join(failed, env.Result(list, nil))
 	}
 	err := env.Result(list, func(w *cli.Text) { writeSessions(w, cli.StyleOf(env.Stdout), overview.Sessions) })

@@ -160,8 +160,9 @@ func (f *finder) expand(dir, word string) string {
 // operands finds the paths among the words after a program's name.
 func (f *finder) operands(command Command, dir string, depth int) {
 	program, words := command.Program, command.Operands
-	takesFiles := readers[program] || searchers[program]
-	awaitsPattern := searchers[program] && !slices.ContainsFunc(words, givesPattern)
+	searches, lists := searchers[program], listers[program]
+	takesFiles := readers[program] || searches
+	awaitsPattern := searches && !slices.ContainsFunc(words, givesPattern)
 	for i, word := range words {
 		flag := ""
 		if i > 0 {
@@ -169,7 +170,7 @@ func (f *finder) operands(command Command, dir string, depth int) {
 		}
 		switch {
 		case isProse(program, flag, word):
-		case flag == "-C" && !searchers[program]: // git, make and tar then work there
+		case flag == "-C" && !searches: // git, make and tar then work there
 			f.add(dir, word, Listed)
 			dir = Resolve(dir, f.expand(dir, word))
 			f.ranIn(dir)
@@ -181,7 +182,7 @@ func (f *finder) operands(command Command, dir string, depth int) {
 		case isFlag(flag) && isNumber(word): // a count, as in grep -A 3
 		case awaitsPattern:
 			awaitsPattern = false
-		case listers[program]:
+		case lists:
 			f.add(dir, word, Listed)
 		case takesFiles && !isWebAddress(word):
 			f.add(dir, word, Opened)
@@ -201,12 +202,20 @@ func isProse(program, flag, word string) bool {
 		ownFlag, _, hasValue := strings.Cut(word, "=")
 		return proseFlags[flag] || hasValue && proseFlags[ownFlag]
 	}
-	return searchers[program] && flag == "-e" || strings.HasPrefix(word, "--exclude")
+	return flag == "-e" && searchers[program] || strings.HasPrefix(word, "--exclude")
 }
+
+const signsOfScript = " \t\n'\"(;|"
+
+// signsOfName are the bytes without which such a word names nothing.
+var signsOfName = bytesOf(signsOfScript + "/._@")
 
 // word finds what a word names whose meaning isn't known. One that was quoted may be a script.
 func (f *finder) word(word, dir string, depth int) {
-	if !strings.ContainsAny(word, " \t\n'\"(;|") {
+	if signsOfName.index(word) == len(word) {
+		return
+	}
+	if !strings.ContainsAny(word, signsOfScript) {
 		f.pieces(word, dir)
 		return
 	}

@@ -160,6 +160,9 @@ func nameOfHit(line []byte) []byte {
 	if len(line) == 0 || !mayBeInName(line[0]) || line[0] == ' ' {
 		return nil
 	}
+	if bytes.IndexByte(line, ':') < 0 && bytes.IndexByte(line, '-') < 0 { // which is much quicker to ask
+		return nil
+	}
 	hasSpace := false
 	for i, c := range line[:min(len(line), longestPath)] {
 		rest := line[i+1:]

@@ -38,7 +38,8 @@ type heredoc struct {
 
 // commands reads up to the closer, or to the end if that is 0.
 func (l *lexer) commands(closer byte) []simpleCommand {
-	all := []simpleCommand{{}}
+	const usualCommands, usualWords = 4, 8
+	all := make([]simpleCommand, 1, usualCommands)
 	var heredocs []heredoc
 	for l.skipSpace(); l.rest != ""; l.skipSpace() {
 		current := &all[len(all)-1]
@@ -65,6 +66,9 @@ func (l *lexer) commands(closer byte) []simpleCommand {
 			}
 			all = append(all, simpleCommand{})
 		default:
+			if current.words == nil {
+				current.words = make([]string, 0, usualWords)
+			}
 			current.words = append(current.words, l.word(current, closer))
 		}
 	}
@@ -134,13 +138,24 @@ func (l *lexer) heredocs(all []simpleCommand, heredocs []heredoc) {
 	}
 }
 
+var (
+	endsWord = bytesOf(" \t\r\n;&|()<>")
+	notPlain = bytesOf(" \t\r\n;&|()<>'\"\\$`")
+)
+
 // word reads one word, and adds the substitutions in it to the command.
 func (l *lexer) word(in *simpleCommand, closer byte) string {
+	plain := l.rest[:notPlain.index(l.rest)]
+	l.rest = l.rest[len(plain):]
+	if l.rest == "" || endsWord[l.rest[0]] { // as most do, which then need no copy
+		return plain
+	}
 	var word strings.Builder
+	word.WriteString(plain)
 	for l.rest != "" {
 		c := l.rest[0]
 		switch {
-		case c == closer && closer != 0, strings.IndexByte(" \t\r\n;&|()<>", c) >= 0:
+		case c == closer && closer != 0, endsWord[c]:
 			return word.String()
 		case c == '\'':
 			text, after, _ := strings.Cut(l.rest[1:], "'")

@@ -125,3 +125,24 @@ func setOf(words string) wordSet {
 	}
 	return set
 }
+
+// byteSet is a set of bytes. Searching a short word for one is several times as quick as strings.IndexAny.
+type byteSet [256]bool
+
+func bytesOf(members string) *byteSet {
+	var set byteSet
+	for i := range len(members) {
+		set[members[i]] = true
+	}
+	return &set
+}
+
+// index returns where the text first has a member, or its length.
+func (s *byteSet) index(text string) int {
+	for i := range len(text) {
+		if s[text[i]] {
+			return i
+		}
+	}
+	return len(text)
+}
