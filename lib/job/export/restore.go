@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
+	"github.com/dustin/go-humanize"
 
 	"hypkit/lib/base/fault"
 	"hypkit/lib/base/journal"
@@ -49,7 +50,7 @@ func (t *tick) makeGoodRestore(ctx context.Context, link *ship.Link, c *cursor.C
 	if err != nil {
 		return err
 	}
-	text := fmt.Sprintf("the org's server was restored from a backup, and was sent %d rows again", rows.Rows)
+	text := "the org's server was restored from a backup, and was sent " + humanize.Comma(rows.Rows) + " rows again"
 	t.note(strings.ToUpper(text[:1]) + text[1:] + ".")
 	return errors.Join(journal.Append(ctx, t.State, journal.Changes(text)...), restore.Finish(ctx))
 }

@@ -3,8 +3,9 @@ package repair
 import (
 	"context"
 	"errors"
-	"fmt"
 	"syscall"
+
+	"github.com/dustin/go-humanize"
 
 	"hypkit/lib/base/statefile"
 	"hypkit/lib/cache"
@@ -53,7 +54,7 @@ func repairSegments(ctx context.Context, state statefile.Dir, report *statefile.
 	for _, segment := range damaged {
 		count := "Its rows"
 		if rows, isKnown := index.RowsOf(segment.partition, segment.unit); isKnown {
-			count = fmt.Sprintf("Its %d rows", rows)
+			count = "Its " + humanize.Comma(rows) + " rows"
 		}
 		if err := statefile.Quarantine(segment.path); err != nil {
 			return errors.Join(failed, err)
