@@ -14,14 +14,12 @@ package segment
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
 
 	"hypkit/lib/base/catalog"
 	"hypkit/lib/base/statefile"
@@ -65,8 +63,6 @@ type Draft struct {
 	keys *sorter
 	rows int64
 
-	earlySync errgroup.Group // writes a long draft to disk while more of it is made
-
 	index *indexWriter // of the rows that are left, once duplicates have been looked for
 }
 
@@ -79,17 +75,14 @@ func NewDraft(state statefile.Dir, dataset *catalog.Dataset, dryRun bool) (*Draf
 		return nil, err
 	}
 	columns := rowfile.NewRow(Columns(dataset)).Columns
-	d := &Draft{
+	return &Draft{
 		space: space, dataset: dataset, columns: columns,
 		file: file, out: startSegment(file, columns), keys: &sorter{space: space},
-	}
-	d.earlySync.SetLimit(1)
-	return d, nil
+	}, nil
 }
 
 // Close discards whatever was not committed.
 func (d *Draft) Close() {
-	_ = d.earlySync.Wait() // publish has its error, if that matters
 	d.file.close()
 	d.keys.close()
 	if d.index != nil {
@@ -130,9 +123,6 @@ func (r *Rows) Encode() error { return r.writer.Encode() }
 func (d *Draft) Append(group *Rows) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.rows > 0 && !d.space.dryRun {
-		d.earlySync.TryGo(d.file.Sync)
-	}
 	for i, key := range group.keys {
 		if err := d.keys.add(key, uint64(d.rows)+uint64(i)); err != nil {
 			return err
@@ -194,7 +184,7 @@ func (d *Draft) publish(ctx context.Context, dir string, guard func(func() error
 	if d.rows == 0 {
 		return guard(func() error { return nil })
 	}
-	if err := errors.Join(d.earlySync.Wait(), d.file.Sync()); err != nil {
+	if err := d.file.Sync(); err != nil {
 		return err
 	}
 	first, err := reserveNumbers(d.space.state, dir, uint64(d.rows))
