@@ -2,6 +2,7 @@ package test
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -28,6 +29,9 @@ var guards = []struct{ name, file, text, without string }{
 	{"a rebuilt cache is noticed", "deliver/internal/ledger/record.go", "r.keepOnly(unchanged.Bitmap)", "_ = unchanged"},
 }
 
+// modelFailure finds a fault in rapid's report, which calls a leak flaky if a rerun shows it at another destination.
+var modelFailure = regexp.MustCompile(`\[rapid\] failed after .*|Original traceback \(leaked .*`)
+
 // TestModelMissesNoGuard builds the code without each guard in turn, and expects TestModel to fail.
 func TestModelMissesNoGuard(t *testing.T) {
 	for _, guard := range guards {
@@ -43,11 +47,11 @@ func TestModelMissesNoGuard(t *testing.T) {
 			changed := map[string]string{"lib/" + guard.file: strings.Replace(string(source), guard.text, guard.without, 1)}
 			said, _ := goCommand(t, changed, "test", "-vet=off", "-run", "TestModel$", ".",
 				"-rapid.checks=2000", "-rapid.shrinktime=1ms", "-rapid.nofailfile")
-			_, failure, isCaught := strings.Cut(said, "[rapid] failed after ")
-			if !isCaught {
+			failure := modelFailure.FindString(said)
+			if failure == "" {
 				t.Fatalf("the model didn't notice: %.2000s", said)
 			}
-			t.Logf("caught after %.70s", failure)
+			t.Logf("caught: %.90s", failure)
 		})
 	}
 }
