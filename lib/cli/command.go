@@ -66,7 +66,8 @@ func paceCollector(garbage uint64) {
 		live := max(sample[0].Value.Uint64(), 1)
 		if live != pacedFor {
 			pacedFor = live
-			goal := max(live+garbage, live+live/20, live+sample[1].Value.Uint64()/2, smallHeap)
+			withPointers := sample[1].Value.Uint64()
+			goal := max(live+garbage, live+live/20, live+withPointers/2, smallHeap)
 			debug.SetGCPercent(int(min(100*(goal-live)/live, 100*goal/baseHeap)))
 		}
 	}

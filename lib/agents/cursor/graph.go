@@ -42,7 +42,8 @@ func (r *reader) readGraph(root message) {
 	}
 	hashes := root.all(rootTurns)
 	if len(hashes) > 0 { // a chat that was forked or duplicated names no source, and has its turns
-		for _, other := range r.OpensWith(xxh3.Hash(hashes[0])) {
+		r.OpensWith(xxh3.Hash(hashes[0]))
+		for _, other := range r.Lookalikes() {
 			r.Log.Link(r.ID, other)
 		}
 	}

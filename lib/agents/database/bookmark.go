@@ -50,11 +50,12 @@ func decodeBookmark(data []byte) *bookmark {
 		return empty
 	}
 	for len(rest) > 0 {
-		var e *entry
-		if e, rest = cutEntry(rest); e == nil {
+		e, after := cutEntry(rest)
+		if e == nil {
 			return empty
 		}
 		mark.sessions = append(mark.sessions, e)
+		rest = after
 	}
 	return &mark
 }

@@ -109,10 +109,11 @@ func (s *Session[S]) Refuse(err error) { s.refusal = err }
 // Damaged counts a value that is corrupt or too large.
 func (s *Session[S]) Damaged() { s.damage++ }
 
-// OpensWith remembers a hash of how the session begins. It returns the other sessions that begin so, even if they have
-// since been deleted.
-func (s *Session[S]) OpensWith(opening uint64) (ids []string) {
-	s.entry.Opening = opening
+// OpensWith remembers a hash of how the session begins.
+func (s *Session[S]) OpensWith(opening uint64) { s.entry.Opening = opening }
+
+// Lookalikes returns the other sessions that begin as this one does, even if they have since been deleted.
+func (s *Session[S]) Lookalikes() (ids []string) {
 	for _, e := range s.mark.sessions {
 		if e.Opening == s.entry.Opening && e != s.entry {
 			ids = append(ids, e.id)

@@ -91,14 +91,14 @@ func lookUpFile(from agents.Start, folder, sessionID string) (session, error) {
 		}
 	}
 	if about.details == nil { // the index forgets a session when it is reset
-		about.isLeftOut = looksLikeGroups(from.Path)
+		about.isLeftOut = looksLikeGroupChat(from.Path)
 	}
 	return about, nil
 }
 
-// looksLikeGroups reports whether a file is named as a forum's topic is, or has the note that OpenClaw puts before
+// looksLikeGroupChat reports whether a file is named as a forum's topic is, or has the note that OpenClaw puts before
 // a group's messages among its first entries.
-func looksLikeGroups(path string) bool {
+func looksLikeGroupChat(path string) bool {
 	const firstEntries = 16
 	count := 0
 	for line := range lines.All(path) {
@@ -106,7 +106,8 @@ func looksLikeGroups(path string) bool {
 		if isPrompt && groupNote().Match(line) {
 			return true
 		}
-		if count++; count == firstEntries {
+		count++
+		if count == firstEntries {
 			break
 		}
 	}

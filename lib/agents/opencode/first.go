@@ -94,9 +94,9 @@ func (r *reader) wentOnInSecond(row database.Row) bool {
 
 // findOriginal links a fork to the sessions that open with the same message, since nothing names its source.
 func (r *reader) findOriginal(first *agents.Message) {
-	lookalikes := r.OpensWith(xxh3.HashString(fmt.Sprint(first.Time, first.Blocks[0].Text)))
+	r.OpensWith(xxh3.HashString(fmt.Sprint(first.Time, first.Blocks[0].Text)))
 	if first.Replayed {
-		for _, other := range lookalikes {
+		for _, other := range r.Lookalikes() {
 			r.Log.Link(r.ID, other)
 		}
 	}

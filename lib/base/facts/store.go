@@ -114,7 +114,7 @@ func (s *Store) Save() (Manifest, error) {
 		s.files = s.files[:len(s.files)-1]
 	}
 	if size <= maxMergeBytes && len(s.unsaved) > 1 {
-		if err := s.mergeUnsaved(); err != nil {
+		if err := s.mergeUnsaved(size); err != nil {
 			return Manifest{}, err
 		}
 	}
@@ -126,13 +126,11 @@ func (s *Store) Save() (Manifest, error) {
 	return s.manifest(), nil
 }
 
-func (s *Store) mergeUnsaved() error {
-	var size int64
-	for _, r := range s.unsaved {
-		size += r.size
-	}
-	const leastEntryBytes = 20 // of nearly all
-	all := Pending{entries: make([]entry, 0, size/leastEntryBytes), values: make([]byte, 0, size/2)}
+// mergeUnsaved makes one run of those that are unsaved, which have that many bytes. Unlike a lookup, it keeps no
+// block that it has read.
+func (s *Store) mergeUnsaved(size int64) error {
+	const usualFactBytes = 20
+	all := Pending{entries: make([]entry, 0, size/usualFactBytes), values: make([]byte, 0, size/2)}
 	for _, r := range s.unsaved {
 		for i := range r.blocks {
 			b, err := r.readBlock(i)

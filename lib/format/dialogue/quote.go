@@ -48,7 +48,7 @@ func (q Quote) IsBetterThan(other Quote) bool {
 // BestTitle returns the best that Title could be, whatever the part's text.
 func (p *Part) BestTitle() Quote {
 	switch {
-	case p.Type == TitleType: // the latest counts, so its place runs backwards
+	case p.Type == TitleType: // the latest counts, so its position runs backwards
 		at := p.Position
 		return Quote{Rank: ClientsTitle, Position: Position{^at.Micros, ^at.Message, ^at.Part, ^at.Row}}
 	case !p.isPrompt():

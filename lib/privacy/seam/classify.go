@@ -121,7 +121,7 @@ func (c *Classification) findOrigins(ctx context.Context, query Query) (err erro
 
 // giveRulings looks at the directories of every origin, and only then judges.
 func giveRulings(snap *snapshot.Snapshot, query Query, all []*Classification) error {
-	groups := bySession(all)
+	groups := inIndexOrder(all)
 	if len(groups) == 0 {
 		return nil
 	}
@@ -142,10 +142,10 @@ func giveRulings(snap *snapshot.Snapshot, query Query, all []*Classification) er
 			return err
 		}
 		row := policy.Row{
-			Dataset: group.in.Dataset, Partition: group.in.Name, Client: group.Client, Source: group.Source,
+			Dataset: group.from.Dataset, Partition: group.from.Name, Client: group.Client, Source: group.Source,
 			Cwd: group.Cwd, Remotes: remotes,
 		}
-		group.in.rulings[group.Origin] = judge.rule(subject{row, session, group.Session != ""})
+		group.from.rulings[group.Origin] = judge.rule(subject{row, session, group.Session != ""})
 	}
 	return nil
 }

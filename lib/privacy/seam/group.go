@@ -131,21 +131,21 @@ func (g *grouper) merge(other *grouper) {
 	}
 }
 
-// placedGroup is a group with its classification.
-type placedGroup struct {
+// classifiedGroup is a group with the classification that holds it.
+type classifiedGroup struct {
 	*Group
-	in      *Classification
+	from    *Classification
 	session policy.SessionKey
 }
 
-// bySession returns all the groups in the order in which the index stores their sessions, which it reads quickest.
-func bySession(all []*Classification) (groups []placedGroup) {
+// inIndexOrder returns all the groups in the order in which the index stores their sessions, which it reads quickest.
+func inIndexOrder(all []*Classification) (groups []classifiedGroup) {
 	for _, c := range all {
 		groups = slices.Grow(groups, len(c.Groups))
 		for _, group := range c.Groups {
-			groups = append(groups, placedGroup{group, c, sessions.KeyOfRows(&group.Origin)})
+			groups = append(groups, classifiedGroup{group, c, sessions.KeyOfRows(&group.Origin)})
 		}
 	}
-	slices.SortFunc(groups, func(a, b placedGroup) int { return cmp.Compare(a.session, b.session) })
+	slices.SortFunc(groups, func(a, b classifiedGroup) int { return cmp.Compare(a.session, b.session) })
 	return groups
 }

@@ -41,6 +41,7 @@ func AsksForPassword(text []byte) bool {
 	return namesSecret(lower) && asks(lower)
 }
 
+// namesSecret reports whether a text in lower case names one of the things that are asked for.
 func namesSecret(text string) bool {
 	for clause := range strings.FieldsFuncSeq(text, endsClause) {
 		isAfterName := false
@@ -57,6 +58,7 @@ func namesSecret(text string) bool {
 	return false
 }
 
+// asks reports whether a text in lower case has a word that asks, or is as short as a prompt.
 func asks(text string) bool {
 	count := 0
 	for clause := range strings.FieldsFuncSeq(text, endsClause) {

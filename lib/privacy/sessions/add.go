@@ -84,11 +84,9 @@ func (x *Index) lookAtTouched(batch *facts.Pending, notes *Notes, resolver *dirs
 }
 
 func (x *Index) addDetails(batch *facts.Pending, session policy.SessionKey, added details, now time.Time) error {
-	stored, err := x.detailsOf(session)
 	known := details{}
-	for _, d := range stored {
-		known.add(d)
-	}
+	err := x.eachDetail(session, func(d detail) { known.add(d) })
+	wasKnown := len(known) > 0
 	for _, d := range added {
 		if d.kind == began {
 			d.time = min(d.time, now.UnixMicro())
@@ -97,7 +95,7 @@ func (x *Index) addDetails(batch *facts.Pending, session policy.SessionKey, adde
 			continue
 		}
 		batch.Add(factKey(detailOfSession, uint64(session)), d.encode())
-		if len(stored) > 0 {
+		if wasKnown {
 			x.grown[session] = true
 		}
 	}

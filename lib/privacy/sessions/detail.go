@@ -84,9 +84,8 @@ func (s details) add(d detail) bool {
 	return true
 }
 
-func (x *Index) detailsOf(session policy.SessionKey) ([]detail, error) {
-	var all []detail
+// eachDetail visits a session's stored details, perhaps more than once.
+func (x *Index) eachDetail(session policy.SessionKey, visit func(detail)) error {
 	key := factKey(detailOfSession, uint64(session))
-	err := x.facts.Range(key, key, func(_ uint64, value []byte) { all = append(all, decodeDetail(value)) })
-	return all, err
+	return x.facts.Range(key, key, func(_ uint64, value []byte) { visit(decodeDetail(value)) })
 }

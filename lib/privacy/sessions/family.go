@@ -91,8 +91,7 @@ func (x *Index) readMember(family *Family, member policy.SessionKey) error {
 		family.Places = append(family.Places, decodePlace(place))
 		family.workers = append(family.workers, member)
 	}
-	key := factKey(detailOfSession, uint64(member))
-	return x.facts.Range(key, key, func(_ uint64, value []byte) { family.add(decodeDetail(value)) })
+	return x.eachDetail(member, family.add)
 }
 
 func (f *Family) add(d detail) {

@@ -106,12 +106,12 @@ func isHistory(fullPath string) bool {
 		return false
 	}
 	return slices.ContainsFunc(histories, func(pattern string) bool {
-		start, _, _ := strings.Cut(strings.TrimPrefix(pattern, "~/"), "/")
-		if !strings.Contains(fullPath, strings.TrimSuffix(start, "*")) { // which is much quicker to ask
+		firstElement, _, _ := strings.Cut(strings.TrimPrefix(pattern, "~/"), "/")
+		if !strings.Contains(fullPath, strings.TrimSuffix(firstElement, "*")) { // much quicker to ask than a match
 			return false
 		}
 		if strings.HasPrefix(pattern, "~") {
-			return strings.HasSuffix(fullPath, start) && fullPath == Resolve("", pattern)
+			return fullPath == Resolve("", pattern)
 		}
 		matches, _ := path.Match(pattern, lastElements(fullPath, strings.Count(pattern, "/")+1))
 		return matches

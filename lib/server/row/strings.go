@@ -1,11 +1,13 @@
 package row
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
-	"strings"
 	"unicode/utf8"
 	"unsafe"
+
+	"hypkit/lib/format/jsonscan"
 )
 
 // hasSoundStrings checks what the scanner doesn't, in a document whose structure the scanner has passed.
@@ -18,7 +20,7 @@ func hasSoundStrings(doc string) bool {
 	if hasControlByte(raw) { // which may stand between values, but not in a string
 		return json.Valid(raw)
 	}
-	return hasSoundEscapes(doc)
+	return hasSoundEscapes(raw)
 }
 
 // hasControlByte tries eight bytes at once.
@@ -38,23 +40,17 @@ func hasControlByte(text []byte) bool {
 	return false
 }
 
-// hasSoundEscapes relies on the structure: each backslash is in a string, so at least a quote follows it.
-func hasSoundEscapes(doc string) bool {
+// hasSoundEscapes relies on the structure, by which each backslash is in a string.
+func hasSoundEscapes(doc []byte) bool {
 	for {
-		at := strings.IndexByte(doc, '\\')
+		at := bytes.IndexByte(doc, '\\')
 		if at < 0 {
 			return true
 		}
-		letter := doc[at+1]
-		doc = doc[at+2:]
-		switch letter {
-		case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
-		case 'u':
-			if len(doc) < 4 || strings.Trim(doc[:4], "0123456789abcdefABCDEF") != "" {
-				return false
-			}
-		default:
+		_, width := jsonscan.Escape(doc[at:])
+		if width == 0 {
 			return false
 		}
+		doc = doc[at+width:]
 	}
 }
